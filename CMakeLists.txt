@@ -1,0 +1,63 @@
+cmake_minimum_required(VERSION 3.18)
+project(
+  coterie
+  VERSION 0.1.0
+  DESCRIPTION "Community detection for graphs too big for one machine"
+  LANGUAGES C)
+
+option(COTERIE_64BIT_INDICES "Use the distribution's PETSc with 64-bit PetscInt" OFF)
+option(COTERIE_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(COTERIE_WERROR "Treat compiler warnings as errors" OFF)
+option(BUILD_TESTING "Build the tests" ON)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
+
+# Contracting a*b+c would round differently from one processor to the next, and flip ties between labels.
+add_compile_options(-Wall -Wextra -Wshadow -ffp-contract=off -fno-math-errno)
+add_compile_definitions(_DEFAULT_SOURCE)
+if(COTERIE_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(COTERIE_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+add_library(coterie SHARED ${library_sources})
+set_target_properties(coterie PROPERTIES VERSION ${PROJECT_VERSION}
+                                         SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+target_compile_options(coterie PRIVATE -fno-semantic-interposition)
+target_include_directories(coterie PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(coterie PUBLIC PkgConfig::PETSC MPI::MPI_C PRIVATE $<BUILD_INTERFACE:coterie_internals>)
+
+# What the program, the tests and the benchmarks need to reach past the public headers.
+add_library(coterie_internals INTERFACE)
+target_include_directories(coterie_internals INTERFACE src ${PROJECT_BINARY_DIR}/generated ${RANDOM123_INCLUDE_DIR})
+target_compile_definitions(coterie_internals INTERFACE COTERIE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(coterie_internals INTERFACE PkgConfig::SLEPC PkgConfig::HDF5 PkgConfig::SUPPORT m)
+
+foreach(part src/report src/cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
+    add_subdirectory(${part})
+  endif()
+endforeach()
+if(EXISTS ${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt)
+  add_subdirectory(bench)
+endif()
+include(cmake/Install.cmake OPTIONAL)
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

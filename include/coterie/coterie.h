@@ -1,0 +1,8 @@
+/* libcoterie: distributed community detection. Call PetscInitialize() first. */
+#pragma once
+
+#include <coterie/detect.h>
+#include <coterie/graph.h>
+#include <coterie/io.h>
+#include <coterie/partition.h>
+#include <coterie/score.h>

@@ -1,0 +1,85 @@
+#include "core/bundle.h"
+
+#include "core/layout.h"
+
+size_t CoterieTypeSize(CoterieType type)
+{
+  static const size_t sizes[] = {
+      [COTERIE_UINT8] = 1, [COTERIE_INT32] = 4, [COTERIE_INT64] = 8, [COTERIE_FLOAT32] = 4, [COTERIE_FLOAT64] = 8};
+
+  return sizes[type];
+}
+
+static size_t RowSize(const CoterieArray *array)
+{
+  return CoterieTypeSize(array->type) * PetscMax(array->width, 1);
+}
+
+int64_t CoterieArrayRows(const CoterieArray *array)
+{
+  return (int64_t)(array->values.size / RowSize(array));
+}
+
+CoterieArray *CoterieBundleFind(const CoterieBundle *bundle, const char name[])
+{
+  for (int i = 0; i < CoterieBundleCount(bundle); i++) {
+    if (!strcmp(CoterieBundleAt(bundle, i)->name, name)) return CoterieBundleAt(bundle, i);
+  }
+  return NULL;
+}
+
+PetscErrorCode CoterieBundleAppend(CoterieBundle *bundle, const char name[], CoterieType type, CoterieSpread spread,
+                                   int64_t rows, int64_t width, const void *values)
+{
+  CoterieArray *array = CoterieBundleFind(bundle, name);
+
+  PetscFunctionBegin;
+  if (!array) {
+    CoterieArray added = {.type = type, .spread = spread, .width = width};
+
+    PetscCall(PetscStrncpy(added.name, name, sizeof(added.name)));
+    PetscCall(CoterieBufferPush(&bundle->arrays, &added));
+    array = CoterieBundleAt(bundle, CoterieBundleCount(bundle) - 1);
+  }
+  PetscCall(CoterieBufferAppend(&array->values, values, rows * RowSize(array)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static bool IsIndex(CoterieType type)
+{
+  return type == COTERIE_INT32 || type == COTERIE_INT64;
+}
+
+PetscErrorCode CoterieBundleGet(MPI_Comm comm, const CoterieBundle *bundle, const char name[], CoterieType type,
+                                int64_t rows, int64_t width, void *values)
+{
+  const CoterieArray *array = CoterieBundleFind(bundle, name);
+  void               *stored = values;
+
+  PetscFunctionBegin;
+  PetscCheck(array, comm, COTERIE_ERR_INPUT, "the stored state has no array '%s'", name);
+  int64_t surplus = CoterieArrayRows(array) - rows;
+  if (array->spread == COTERIE_DISTRIBUTED) PetscCall(CoteriePrefixSum(comm, surplus, NULL, &surplus));
+  PetscCheck(!surplus && array->width == width && (array->type == type || (IsIndex(type) && IsIndex(array->type))),
+             comm, COTERIE_ERR_INPUT, "the stored array '%s' has another shape than this run needs", name);
+  if (array->type != type) PetscCall(PetscMalloc(rows * RowSize(array), &stored));
+  if (array->spread == COTERIE_DISTRIBUTED)
+    PetscCall(CoterieRedistribute(comm, RowSize(array), CoterieArrayRows(array), array->values.data, rows, stored));
+  else if (rows) memcpy(stored, array->values.data, array->values.size);
+  if (array->type == type) PetscFunctionReturn(PETSC_SUCCESS);
+  for (int64_t i = 0; i < rows * PetscMax(width, 1); i++) {
+    if (type == COTERIE_INT64) ((int64_t *)values)[i] = ((const int32_t *)stored)[i];
+    else ((int32_t *)values)[i] = (int32_t)((const int64_t *)stored)[i];
+  }
+  PetscCall(PetscFree(stored));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieBundleClear(CoterieBundle *bundle)
+{
+  PetscFunctionBegin;
+  for (int i = 0; i < CoterieBundleCount(bundle); i++)
+    PetscCall(CoterieBufferClear(&CoterieBundleAt(bundle, i)->values));
+  PetscCall(CoterieBufferClear(&bundle->arrays));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,55 @@
+/* Numbers the distinct keys that one rank meets 0, 1, ... in increasing order: add them all, seal, then look up.
+
+   Keys from a range not much wider than their number go in a bitmap, which stays in cache; others go in a hash map.
+   Either way the memory is bounded by the number of keys added. */
+#pragma once
+
+#include "core/map.h"
+
+typedef struct {
+  uint32_t present; /* one bit for each of 32 keys */
+  uint32_t before;  /* the number of keys in earlier words */
+} CoterieKeyWord;
+
+typedef struct {
+  int64_t         count; /* once sealed */
+  int64_t         low, wordCount;
+  CoterieKeyWord *words; /* NULL when the map is in use */
+  CoterieMap      map;
+} CoterieKeySet;
+
+/* For about `additions` calls of Add, with keys from `low` to `high` inclusive. */
+PetscErrorCode CoterieKeySetOpen(CoterieKeySet *set, int64_t low, int64_t high, int64_t additions);
+PetscErrorCode CoterieKeySetSeal(CoterieKeySet *set);
+PetscErrorCode CoterieKeySetClose(CoterieKeySet *set);
+
+/* Writes the `count` keys of a sealed set in order. */
+void CoterieKeySetList(const CoterieKeySet *set, int64_t keys[]);
+
+static inline PetscErrorCode CoterieKeySetAdd(CoterieKeySet *set, int64_t key)
+{
+  const uint64_t bit = (uint64_t)key - (uint64_t)set->low;
+  int64_t        unused = 0;
+
+  if (!set->words) return CoterieMapInsert(&set->map, key, &unused);
+  set->words[bit / 32].present |= UINT32_C(1) << bit % 32;
+  return PETSC_SUCCESS;
+}
+
+/* Inline, where the builtin would be a library call on baseline x86-64. */
+static inline uint32_t CoterieCountBits(uint32_t bits)
+{
+  bits -= bits >> 1 & 0x55555555u;
+  bits = (bits & 0x33333333u) + (bits >> 2 & 0x33333333u);
+  return ((bits + (bits >> 4)) & 0x0F0F0F0Fu) * 0x01010101u >> 24;
+}
+
+/* The number of a key that was added. */
+static inline int64_t CoterieKeySetFind(const CoterieKeySet *set, int64_t key)
+{
+  const uint64_t bit = (uint64_t)key - (uint64_t)set->low;
+
+  if (!set->words) return CoterieMapGet(&set->map, key);
+  const CoterieKeyWord word = set->words[bit / 32];
+  return word.before + CoterieCountBits(word.present & ((UINT32_C(1) << bit % 32) - 1));
+}

@@ -1,0 +1,136 @@
+#include "core/layout.h"
+
+#include "core/mail.h"
+
+PetscErrorCode CoterieLayoutCreate(MPI_Comm comm, int64_t count, PetscLayout *layout)
+{
+  int64_t total;
+
+  PetscFunctionBegin;
+  PetscCall(CoteriePrefixSum(comm, count, NULL, &total));
+  PetscCheck(total < PETSC_MAX_INT, comm, COTERIE_ERR_INPUT,
+             "%" PRId64 " nodes are too many for 32-bit indices: build coterie with -DCOTERIE_64BIT_INDICES=ON", total);
+  PetscCall(PetscLayoutCreateFromSizes(comm, (PetscInt)count, (PetscInt)total, 1, layout));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieLayoutBalance(PetscLayout layout, const int64_t offset[], int64_t itemCost, PetscLayout *balanced)
+{
+  int64_t     before, total, *counts, count;
+  PetscMPIInt owner = 0;
+
+  PetscFunctionBegin;
+  PetscCall(CoteriePrefixSum(layout->comm, offset[layout->n] + itemCost * layout->n, &before, &total));
+  PetscCall(PetscCalloc1(layout->size, &counts));
+  int64_t limit = CoterieEvenStart(total, 1, layout->size);
+  for (PetscInt i = 0; i < layout->n; i++) {
+    const int64_t middle = before + (offset[i] + offset[i + 1]) / 2 + itemCost * i;
+
+    while (owner + 1 < layout->size && middle >= limit) limit = CoterieEvenStart(total, ++owner + 1, layout->size);
+    counts[owner]++;
+  }
+  PetscCallMPI(MPI_Reduce_scatter_block(counts, &count, 1, MPI_INT64_T, MPI_SUM, layout->comm));
+  PetscCall(PetscFree(counts));
+  PetscCall(CoterieLayoutCreate(layout->comm, count, balanced));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Constant sizes let the compiler turn the common copies into one move. */
+static inline void CopyItem(void *to, int64_t toIndex, const void *from, int64_t fromIndex, size_t itemSize)
+{
+  if (itemSize == 4) memcpy((char *)to + 4 * toIndex, (const char *)from + 4 * fromIndex, 4);
+  else if (itemSize == 8) memcpy((char *)to + 8 * toIndex, (const char *)from + 8 * fromIndex, 8);
+  else memcpy((char *)to + itemSize * toIndex, (const char *)from + itemSize * fromIndex, itemSize);
+}
+
+static PetscErrorCode AnswerFetch(PetscLayout layout, size_t itemSize, const void *owned, CoterieMail *mail)
+{
+  PetscFunctionBegin;
+  for (PetscMPIInt r = 0; r < mail->size; r++) {
+    const int64_t   count = (int64_t)((mail->inboxStart[r + 1] - mail->inboxStart[r]) / sizeof(PetscInt));
+    CoterieBuffer  *outbox = &mail->outbox[r];
+    const PetscInt *wanted = count ? CoterieMailTakeBytes(mail, r, count * sizeof(PetscInt)) : NULL;
+
+    PetscCall(CoterieBufferReserve(outbox, count * itemSize));
+    for (int64_t i = 0; i < count; i++) CopyItem(outbox->data, i, owned, wanted[i] - layout->rstart, itemSize);
+    mail->posted += outbox->size = count * itemSize;
+  }
+  PetscCall(CoterieMailDeliver(mail, NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieLayoutFetch(PetscLayout layout, size_t itemSize, const void *owned, int64_t count,
+                                  const PetscInt wanted[], void *found)
+{
+  const PetscInt first = layout->rstart, last = layout->rend;
+  CoterieMail    mail;
+  int64_t        asked = 0, answered = 0;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieMailOpen(layout->comm, &mail));
+  const int64_t perRound = (int64_t)PetscMax(1, mail.roundBytes / PetscMax(itemSize, sizeof(PetscInt)));
+  for (bool more = true; more;) {
+    for (int64_t questions = 0; asked < count && questions < perRound; asked++) {
+      if (wanted[asked] < 0 || (wanted[asked] >= first && wanted[asked] < last)) continue;
+      PetscCall(CoterieMailPost(&mail, CoterieLayoutOwner(layout, wanted[asked]), &wanted[asked]));
+      questions++;
+    }
+    more = asked < count;
+    PetscCall(CoterieMailDeliver(&mail, &more));
+    PetscCall(AnswerFetch(layout, itemSize, owned, &mail));
+    for (; answered < asked; answered++) {
+      const PetscInt index = wanted[answered];
+
+      if (index >= first && index < last) CopyItem(found, answered, owned, index - first, itemSize);
+      else if (index >= 0)
+        CopyItem(found, answered, CoterieMailTakeBytes(&mail, CoterieLayoutOwner(layout, index), itemSize), 0,
+                 itemSize);
+    }
+  }
+  PetscCall(CoterieMailClose(&mail));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieRedistribute(MPI_Comm comm, size_t itemSize, int64_t have, const void *given, int64_t want,
+                                   void *taken)
+{
+  const int64_t bytes[2] = {have * (int64_t)itemSize, want * (int64_t)itemSize};
+  CoterieMail   mail;
+  int64_t(*start)[2], *received; /* where each rank's bytes start, before and after */
+  PetscMPIInt taker = 0;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieMailOpen(comm, &mail));
+  PetscCall(PetscCalloc2(mail.size + 1, &start, mail.size, &received));
+  PetscCallMPI(MPI_Allgather(bytes, 2, MPI_INT64_T, start + 1, 2, MPI_INT64_T, comm));
+  for (PetscMPIInt r = 0; r < mail.size; r++) {
+    for (int side = 0; side < 2; side++) start[r + 1][side] += start[r][side];
+  }
+  PetscCheck(start[mail.size][0] == start[mail.size][1], comm, PETSC_ERR_ARG_SIZ, "The totals differ");
+  const int64_t givenStart = start[mail.rank][0], givenEnd = start[mail.rank + 1][0], takenStart = start[mail.rank][1];
+  int64_t       next = givenStart;
+  for (bool more = true; more;) {
+    while (next < givenEnd && !CoterieMailIsFull(&mail)) {
+      while (start[taker + 1][1] <= next) taker++;
+      const int64_t end = PetscMin(givenEnd, start[taker + 1][1]);
+      const int64_t length = taker == mail.rank ? end - next : PetscMin(end - next, (int64_t)mail.roundBytes);
+      const char   *piece = (const char *)given + (next - givenStart);
+
+      if (taker == mail.rank) memcpy((char *)taken + (next - takenStart), piece, length);
+      else PetscCall(CoterieMailPostBytes(&mail, taker, piece, length));
+      next += length;
+    }
+    more = next < givenEnd;
+    PetscCall(CoterieMailDeliver(&mail, &more));
+    for (PetscMPIInt r = 0; r < mail.size; r++) {
+      const size_t  length = mail.inboxStart[r + 1] - mail.inboxStart[r];
+      const int64_t place = PetscMax(start[r][0] - takenStart, 0) + received[r];
+
+      if (length) memcpy((char *)taken + place, CoterieMailTakeBytes(&mail, r, length), length);
+      received[r] += (int64_t)length;
+    }
+  }
+  PetscCall(PetscFree2(start, received));
+  PetscCall(CoterieMailClose(&mail));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,33 @@
+/* Arrays whose consecutive runs lie on consecutive ranks. */
+#pragma once
+
+#include "core/base.h"
+
+#include <petscis.h>
+
+/* Collective. A layout in which this rank holds `count` items. Refuses a total that PetscInt cannot hold. */
+PetscErrorCode CoterieLayoutCreate(MPI_Comm comm, int64_t count, PetscLayout *layout);
+
+/* Collective. A layout of the same items whose ranks have nearly equal costs. Item i costs
+   itemCost + offset[i + 1] - offset[i]. */
+PetscErrorCode CoterieLayoutBalance(PetscLayout layout, const int64_t offset[], int64_t itemCost,
+                                    PetscLayout *balanced);
+
+static inline PetscMPIInt CoterieLayoutOwner(PetscLayout layout, PetscInt index)
+{
+  PetscMPIInt low = 0;
+
+  for (PetscMPIInt span = layout->size; span > 1; span -= span / 2) {
+    low += layout->range[low + span / 2] <= index ? span / 2 : 0;
+  }
+  return low;
+}
+
+/* Collective. found[i] = the item at global index wanted[i], from the `owned` array of whichever rank holds it.
+   A negative index leaves found[i] alone. `found` may be `wanted` when the items are PetscInt. */
+PetscErrorCode CoterieLayoutFetch(PetscLayout layout, size_t itemSize, const void *owned, int64_t count,
+                                  const PetscInt wanted[], void *found);
+
+/* Collective. Moves the boundaries between ranks: this rank gives `have` items and takes `want`. The totals agree. */
+PetscErrorCode CoterieRedistribute(MPI_Comm comm, size_t itemSize, int64_t have, const void *given, int64_t want,
+                                   void *taken);

@@ -1,0 +1,65 @@
+/* The one way to exchange irregular data: post records to any ranks, then deliver them together.
+
+   Data that grows with the graph goes in bounded rounds:
+
+     for (bool more = true; more;) {
+       for (; i < count && !CoterieMailIsFull(&mail); i++) PetscCall(CoterieMailPost(&mail, owner, &record));
+       more = i < count;
+       PetscCall(CoterieMailDeliver(&mail, &more));
+       const Record *inbox = mail.inbox.data;
+       for (int64_t r = 0; r < CoterieMailCount(&mail, Record); r++) ...
+     }
+
+   The inbox is ordered by sender, and then as posted. To answer, post one reply for each record to its sender and
+   deliver again; the asker reads the replies in the order of its questions with CoterieMailTake(). */
+#pragma once
+
+#include "core/buffer.h"
+
+typedef struct {
+  MPI_Comm       comm;
+  PetscMPIInt    rank, size, tag;
+  CoterieBuffer *outbox;     /* one for each rank */
+  size_t         posted;     /* bytes in all outboxes */
+  CoterieBuffer  inbox;      /* valid until the next delivery */
+  size_t        *inboxStart; /* the bytes from rank r are inboxStart[r] to inboxStart[r + 1] */
+  size_t        *taken;
+  int64_t       *announced;
+  CoterieBuffer  requests;
+  size_t         roundBytes; /* the size of a round and of the largest message; -coterie_round_bytes lowers it */
+} CoterieMail;
+
+/* Collective. */
+PetscErrorCode CoterieMailOpen(MPI_Comm comm, CoterieMail *mail);
+PetscErrorCode CoterieMailClose(CoterieMail *mail);
+
+/* Collective. `more`, unless NULL, says whether this rank has more to post, and returns whether any rank has. */
+PetscErrorCode CoterieMailDeliver(CoterieMail *mail, bool *more);
+
+static inline PetscErrorCode CoterieMailPostBytes(CoterieMail *mail, PetscMPIInt rank, const void *bytes, size_t size)
+{
+  mail->posted += size;
+  return CoterieBufferAppend(&mail->outbox[rank], bytes, size);
+}
+
+static inline bool CoterieMailIsFull(const CoterieMail *mail)
+{
+  return mail->posted >= mail->roundBytes;
+}
+
+/* The next `size` unread bytes from a rank. They are aligned only if every record has the same size. */
+static inline const void *CoterieMailTakeBytes(CoterieMail *mail, PetscMPIInt rank, size_t size)
+{
+  mail->taken[rank] += size;
+  return (const char *)mail->inbox.data + (mail->taken[rank] - size);
+}
+
+static inline bool CoterieMailHasUnread(const CoterieMail *mail, PetscMPIInt rank)
+{
+  return mail->taken[rank] < mail->inboxStart[rank + 1];
+}
+
+#define CoterieMailPost(mail, rank, record) CoterieMailPostBytes(mail, rank, record, sizeof(*(record)))
+#define CoterieMailTake(mail, rank, record)                                                                            \
+  ((void)memcpy(record, CoterieMailTakeBytes(mail, rank, sizeof(*(record))), sizeof(*(record))))
+#define CoterieMailCount(mail, type) CoterieBufferCount(&(mail)->inbox, type)

@@ -1,0 +1,259 @@
+#include "core/options.h"
+
+#include "core/buffer.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <strings.h>
+
+enum { LONGEST_WORD = 48 };
+
+/* Counts a swap of neighbouring letters as one edit, and ignores case. */
+static size_t EditDistance(const char a[], size_t aLength, const char b[], size_t bLength)
+{
+  size_t edits[LONGEST_WORD + 1][LONGEST_WORD + 1];
+
+  for (size_t i = 0; i <= aLength; i++) {
+    for (size_t j = 0; j <= bLength; j++) {
+      size_t least = i + j;
+
+      if (i && j) {
+        least = edits[i - 1][j - 1] + (tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]));
+        least = PetscMin(least, PetscMin(edits[i - 1][j], edits[i][j - 1]) + 1);
+      }
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+        least = PetscMin(least, edits[i - 2][j - 2] + 1);
+      edits[i][j] = least;
+    }
+  }
+  return edits[aLength][bLength];
+}
+
+void CoterieSuggest(CoterieSuggestion *suggestion, const char prefix[], const char candidate[])
+{
+  const size_t typed = strlen(suggestion->word), meant = strlen(candidate);
+
+  if (typed > LONGEST_WORD || meant > LONGEST_WORD) return;
+  const bool   abbreviated = typed >= 3 && !strncasecmp(suggestion->word, candidate, typed);
+  const size_t distance = abbreviated ? 1 : EditDistance(suggestion->word, typed, candidate, meant);
+  if (distance > (meant + 1) / 3 || (suggestion->hint[0] && distance >= suggestion->distance)) return;
+  suggestion->distance = distance;
+  snprintf(suggestion->hint, sizeof(suggestion->hint), "; did you mean %s%s?", prefix, candidate);
+}
+
+static CoterieSetting *FindSetting(const CoterieOptions *options, const char name[])
+{
+  for (int i = 0; i < options->count; i++) {
+    if (!strcmp(options->settings[i].option->name, name)) return &options->settings[i];
+  }
+  return NULL;
+}
+
+/* Copies choice number `position` of "one|other". */
+static bool GetChoice(const char choices[], int position, char choice[LONGEST_WORD])
+{
+  for (; position > 0; position--) {
+    if (!(choices = strchr(choices, '|'))) return false;
+    choices++;
+  }
+  snprintf(choice, LONGEST_WORD, "%.*s", (int)strcspn(choices, "|"), choices);
+  return true;
+}
+
+/* Whole numbers may also be written like 1e6. */
+static bool ParseInteger(const char text[], int64_t *value)
+{
+  char *end;
+
+  errno = 0;
+  *value = strtoll(text, &end, 10);
+  if (end != text && !*end) return !errno;
+  const double real = strtod(text, &end);
+  if (end == text || *end || !(fabs(real) <= 0x1p53) || real != floor(real)) return false;
+  *value = (int64_t)real;
+  return true;
+}
+
+static PetscErrorCode CheckNumber(MPI_Comm comm, const CoterieOption *option, const char value[])
+{
+  const bool   whole = option->kind == COTERIE_INTEGER;
+  const char  *noun = whole ? "a whole number" : "a number", *dashes = CoterieOptionDashes(option->name);
+  char        *end;
+  const double number = strtod(value, &end);
+  int64_t      integer;
+
+  PetscFunctionBegin;
+  PetscCheck(whole ? ParseInteger(value, &integer) : end != value && !*end && isfinite(number), comm, COTERIE_ERR_INPUT,
+             "%s%s takes %s, not '%s'", dashes, option->name, noun, value);
+  PetscCheck(number >= option->low, comm, COTERIE_ERR_INPUT, "%s%s must be at least %.15g, not %s", dashes,
+             option->name, option->low, value);
+  PetscCheck(number <= option->high, comm, COTERIE_ERR_INPUT, "%s%s must be at most %.15g, not %s", dashes,
+             option->name, option->high, value);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MatchChoice(MPI_Comm comm, const CoterieOption *option, const char value[],
+                                  char choice[LONGEST_WORD])
+{
+  CoterieSuggestion suggestion = {.word = value};
+
+  PetscFunctionBegin;
+  for (int position = 0; GetChoice(option->value, position, choice); position++) {
+    if (!strcasecmp(choice, value)) PetscFunctionReturn(PETSC_SUCCESS);
+    CoterieSuggest(&suggestion, "", choice);
+  }
+  SETERRQ(comm, COTERIE_ERR_INPUT, "%s%s takes %s, not '%s'%s", CoterieOptionDashes(option->name), option->name,
+          option->value, value, suggestion.hint);
+}
+
+PetscErrorCode CoterieOptionsOpen(MPI_Comm comm, const char owner[], CoterieOptions *options)
+{
+  PetscFunctionBegin;
+  *options = (CoterieOptions){.comm = comm};
+  PetscCall(PetscStrncpy(options->owner, owner, sizeof(options->owner)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieOptionsDeclare(CoterieOptions *options, const CoterieOption table[])
+{
+  const size_t  size = options->count * sizeof(CoterieSetting);
+  CoterieBuffer settings = {options->settings, size, size};
+
+  PetscFunctionBegin;
+  for (; table && table->name; table++) {
+    const CoterieSetting setting = {table, NULL};
+
+    if (FindSetting(options, table->name)) continue;
+    PetscCall(CoterieBufferPush(&settings, &setting));
+    options->settings = settings.data;
+    options->count++;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieOptionsSet(CoterieOptions *options, const char name[], const char value[])
+{
+  CoterieSetting *setting = FindSetting(options, name);
+  const char     *dashes = CoterieOptionDashes(name);
+  char            choice[LONGEST_WORD];
+
+  PetscFunctionBegin;
+  if (!setting) {
+    CoterieSuggestion suggestion = {.word = name};
+
+    for (int i = 0; i < options->count; i++) {
+      const char *known = options->settings[i].option->name;
+
+      CoterieSuggest(&suggestion, CoterieOptionDashes(known), known);
+    }
+    SETERRQ(options->comm, COTERIE_ERR_INPUT, "%s has no option %s%s%s", options->owner, dashes, name, suggestion.hint);
+  }
+  const CoterieOption *option = setting->option;
+  if (option->kind == COTERIE_FLAG) {
+    PetscCheck(!value, options->comm, COTERIE_ERR_INPUT, "%s%s takes no value", dashes, name);
+    value = "";
+  } else {
+    PetscCheck(value && value[0], options->comm, COTERIE_ERR_INPUT, "%s%s needs a value: %s", dashes, name,
+               option->value);
+  }
+  if (option->kind == COTERIE_INTEGER || option->kind == COTERIE_REAL)
+    PetscCall(CheckNumber(options->comm, option, value));
+  if (option->kind == COTERIE_CHOICE) {
+    PetscCall(MatchChoice(options->comm, option, value, choice));
+    value = choice;
+  }
+  PetscCall(PetscFree(setting->given));
+  PetscCall(PetscStrallocpy(value, &setting->given));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieOptionsUnset(CoterieOptions *options, const char name[])
+{
+  CoterieSetting *setting = FindSetting(options, name);
+
+  PetscFunctionBegin;
+  if (setting) PetscCall(PetscFree(setting->given));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieOptionsClose(CoterieOptions *options)
+{
+  PetscFunctionBegin;
+  for (int i = 0; i < options->count; i++) PetscCall(PetscFree(options->settings[i].given));
+  PetscCall(PetscFree(options->settings));
+  options->count = 0;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieOptionsDescribe(const CoterieOptions *options, char *text[])
+{
+  CoterieBuffer line = {0};
+
+  PetscFunctionBegin;
+  for (int i = 0; i < options->count; i++) {
+    const char *name = options->settings[i].option->name, *value = CoterieOptionText(options, name);
+
+    if (!value) continue;
+    const char *pieces[] = {line.size ? " " : "", CoterieOptionDashes(name), name, value[0] ? " " : "", value};
+    for (size_t p = 0; p < PETSC_STATIC_ARRAY_LENGTH(pieces); p++)
+      PetscCall(CoterieBufferAppend(&line, pieces[p], strlen(pieces[p])));
+  }
+  PetscCall(CoterieBufferAppend(&line, "", 1));
+  *text = line.data;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+const CoterieOption *CoterieOptionsFind(const CoterieOptions *options, const char name[])
+{
+  const CoterieSetting *setting = FindSetting(options, name);
+
+  return setting ? setting->option : NULL;
+}
+
+bool CoterieOptionGiven(const CoterieOptions *options, const char name[])
+{
+  const CoterieSetting *setting = FindSetting(options, name);
+
+  return setting && setting->given;
+}
+
+const char *CoterieOptionText(const CoterieOptions *options, const char name[])
+{
+  const CoterieSetting *setting = FindSetting(options, name);
+
+  if (!setting) return NULL;
+  return setting->given ? setting->given : setting->option->fallback;
+}
+
+int64_t CoterieOptionInteger(const CoterieOptions *options, const char name[])
+{
+  const char *text = CoterieOptionText(options, name);
+  int64_t     value;
+
+  return text && ParseInteger(text, &value) ? value : 0;
+}
+
+double CoterieOptionReal(const CoterieOptions *options, const char name[])
+{
+  const char *text = CoterieOptionText(options, name);
+
+  return text ? strtod(text, NULL) : 0;
+}
+
+bool CoterieOptionIs(const CoterieOptions *options, const char name[], const char choice[])
+{
+  const char *text = CoterieOptionText(options, name);
+
+  return text && !strcmp(text, choice);
+}
+
+int CoterieOptionChoice(const CoterieOptions *options, const char name[])
+{
+  const CoterieOption *option = CoterieOptionsFind(options, name);
+  char                 choice[LONGEST_WORD];
+
+  for (int position = 0; option && GetChoice(option->value, position, choice); position++) {
+    if (CoterieOptionIs(options, name, choice)) return position;
+  }
+  return -1;
+}

@@ -1,0 +1,73 @@
+/* Options as tables: a row is the one place for an option's name, range, default and help. */
+#pragma once
+
+#include "core/base.h"
+
+typedef enum {
+  COTERIE_FLAG,
+  COTERIE_INTEGER,
+  COTERIE_REAL,
+  COTERIE_CHOICE,
+  COTERIE_TEXT,
+  COTERIE_INPUT_FILE,
+  COTERIE_OUTPUT_FILE
+} CoterieOptionKind;
+
+/* A table ends with a row whose name is NULL. */
+typedef struct {
+  const char       *name; /* without dashes */
+  CoterieOptionKind kind;
+  const char       *value;    /* what the help shows as the value; for a choice, "one|other" */
+  const char       *fallback; /* the default, or NULL for none */
+  const char       *help;
+  double            low, high; /* the range of a number, inclusive */
+} CoterieOption;
+
+typedef struct {
+  const CoterieOption *option;
+  char                *given; /* NULL unless set */
+} CoterieSetting;
+
+typedef struct {
+  MPI_Comm        comm;
+  char            owner[64]; /* the method or command, for messages */
+  int             count;
+  CoterieSetting *settings;
+} CoterieOptions;
+
+/* All are logically collective: every rank passes the same arguments, and all refuse together. */
+PetscErrorCode CoterieOptionsOpen(MPI_Comm comm, const char owner[], CoterieOptions *options);
+PetscErrorCode CoterieOptionsDeclare(CoterieOptions *options, const CoterieOption table[]);
+PetscErrorCode CoterieOptionsSet(CoterieOptions *options, const char name[], const char value[]);
+PetscErrorCode CoterieOptionsUnset(CoterieOptions *options, const char name[]);
+PetscErrorCode CoterieOptionsClose(CoterieOptions *options);
+
+/* Every option that has a value, as "--name value ...". The caller frees the text. */
+PetscErrorCode CoterieOptionsDescribe(const CoterieOptions *options, char *text[]);
+
+/* NULL when the option is not declared. */
+const CoterieOption *CoterieOptionsFind(const CoterieOptions *options, const char name[]);
+
+/* Values were checked when set, so reading cannot fail. Without a value or default they give NULL, 0 or false. */
+bool        CoterieOptionGiven(const CoterieOptions *options, const char name[]);
+const char *CoterieOptionText(const CoterieOptions *options, const char name[]);
+int64_t     CoterieOptionInteger(const CoterieOptions *options, const char name[]);
+double      CoterieOptionReal(const CoterieOptions *options, const char name[]);
+bool        CoterieOptionIs(const CoterieOptions *options, const char name[], const char choice[]);
+int         CoterieOptionChoice(const CoterieOptions *options, const char name[]); /* its position, or -1 */
+
+/* "-" or "--", as the command line spells the option. */
+static inline const char *CoterieOptionDashes(const char name[])
+{
+  return name[0] && !name[1] ? "-" : "--";
+}
+
+/* Finds what a mistyped word was meant to be: start from {word}, offer every candidate, and print `hint`, which is
+   empty or like "; did you mean --seed?". */
+typedef struct {
+  const char *word;
+  size_t      distance;
+  char        hint[96];
+} CoterieSuggestion;
+
+void CoterieSuggest(CoterieSuggestion *suggestion, const char prefix[], const char candidate[]);

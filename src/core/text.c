@@ -1,0 +1,87 @@
+#include "core/text.h"
+
+#include "core/layout.h"
+
+bool CoterieStringToUnsigned(CoterieString string, uint64_t *value)
+{
+  if (!string.length || (string.bytes[0] == '0' && string.length > 1)) return false;
+  *value = 0;
+  for (size_t i = 0; i < string.length; i++) {
+    const unsigned digit = (unsigned)(unsigned char)string.bytes[i] - '0';
+
+    if (digit > 9 || __builtin_mul_overflow(*value, 10, value) || __builtin_add_overflow(*value, digit, value))
+      return false;
+  }
+  return true;
+}
+
+bool CoterieStringToSigned(CoterieString string, int64_t *value)
+{
+  const bool negative = string.length && string.bytes[0] == '-';
+  uint64_t   magnitude;
+
+  if (!CoterieStringToUnsigned((CoterieString){string.bytes + negative, string.length - negative}, &magnitude))
+    return false;
+  if (magnitude > (uint64_t)INT64_MAX + negative || (negative && !magnitude)) return false;
+  *value = (int64_t)(negative ? 0 - magnitude : magnitude);
+  return true;
+}
+
+PetscErrorCode CoterieTextAppend(CoterieText *text, CoterieString string)
+{
+  const int64_t end = (int64_t)(text->bytes.size + string.length);
+
+  PetscFunctionBegin;
+  PetscCall(CoterieBufferAppend(&text->bytes, string.bytes, string.length));
+  PetscCall(CoterieBufferPush(&text->ends, &end));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieTextClear(CoterieText *text)
+{
+  PetscFunctionBegin;
+  PetscCall(CoterieBufferClear(&text->bytes));
+  PetscCall(CoterieBufferClear(&text->ends));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieTextRedistribute(MPI_Comm comm, CoterieText *text, int64_t want)
+{
+  const int64_t have = CoterieTextCount(text);
+  int64_t      *lengths = text->ends.data;
+  CoterieText   moved = {0};
+  bool          changes = have != want;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieAny(comm, &changes));
+  if (!changes) PetscFunctionReturn(PETSC_SUCCESS);
+  for (int64_t i = have - 1; i > 0; i--) lengths[i] -= lengths[i - 1];
+  PetscCall(CoterieBufferReserve(&moved.ends, moved.ends.size = want * sizeof(int64_t)));
+  int64_t *ends = moved.ends.data;
+  PetscCall(CoterieRedistribute(comm, sizeof(int64_t), have, lengths, want, ends));
+  for (int64_t i = 1; i < want; i++) ends[i] += ends[i - 1];
+  PetscCall(CoterieBufferReserve(&moved.bytes, moved.bytes.size = want ? ends[want - 1] : 0));
+  PetscCall(CoterieRedistribute(comm, 1, (int64_t)text->bytes.size, text->bytes.data, (int64_t)moved.bytes.size,
+                                moved.bytes.data));
+  PetscCall(CoterieTextClear(text));
+  *text = moved;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieMailPostString(CoterieMail *mail, PetscMPIInt rank, CoterieString string)
+{
+  const uint32_t length = (uint32_t)string.length;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieMailPost(mail, rank, &length));
+  PetscCall(CoterieMailPostBytes(mail, rank, string.bytes, length));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+CoterieString CoterieMailTakeString(CoterieMail *mail, PetscMPIInt rank)
+{
+  uint32_t length;
+
+  CoterieMailTake(mail, rank, &length);
+  return (CoterieString){CoterieMailTakeBytes(mail, rank, length), length};
+}

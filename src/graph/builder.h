@@ -1,0 +1,67 @@
+/* Turns edges, listed on any ranks in any order, into a graph. This is where "what a graph means" is decided. */
+#pragma once
+
+#include "graph/dictionary.h"
+#include "graph/graph.h"
+
+typedef enum {
+  COTERIE_DUPLICATES_AUTO, /* unweighted: one edge; weighted: add up, but a symmetric file counts one direction */
+  COTERIE_DUPLICATES_SUM,  /* every listing adds, weighted or not */
+  COTERIE_DUPLICATES_MAX,
+  COTERIE_DUPLICATES_ONCE /* one edge, with the mean of the listed weights */
+} CoterieDuplicates;
+
+typedef struct {
+  /* Set by the caller, the same on every rank, before any edge is added. */
+  const char       *source; /* starts the messages */
+  CoterieDuplicates duplicates;
+  bool              ignoreWeights;
+
+  /* Set by a reader, on any rank. */
+  bool directed;     /* only for the summary */
+  bool declaredOnly; /* refuse an edge to a node that was not added, and a node added twice */
+
+  MPI_Comm          comm;
+  CoterieBuffer     ends;    /* int64_t, two for each edge: an id or, once ids are text, the dictionary's number */
+  CoterieBuffer     weights; /* double, for the first edges; the rest weigh 1 */
+  CoterieBuffer     nodes;   /* int64_t, like `ends` */
+  CoterieText       names, attributes; /* for the first nodes; the rest have none */
+  CoterieText       pendingIds;        /* text ids that wait for a flush */
+  CoterieBuffer     pendingPlaces;     /* int64_t: 2i for ends[i], 2i + 1 for nodes[i] */
+  int64_t           flushedEnds, flushedNodes;
+  bool              idsAreText;
+  CoterieDictionary dictionary;
+} CoterieBuilder;
+
+/* Collective. */
+PetscErrorCode CoterieBuilderOpen(MPI_Comm comm, const char source[], CoterieBuilder *builder);
+
+/* Not collective. An edge between two integer ids. */
+static inline PetscErrorCode CoterieBuilderAddEdge(CoterieBuilder *builder, int64_t from, int64_t to)
+{
+  const int64_t ends[2] = {from, to};
+
+  return CoterieBufferPush(&builder->ends, &ends);
+}
+
+/* Not collective. An edge between two ids as they were written, integers or not. */
+PetscErrorCode CoterieBuilderAddTextEdge(CoterieBuilder *builder, CoterieString from, CoterieString to);
+
+/* Not collective. Weighs the last edge added, and makes the input weighted. The reader has checked that the weight
+   is finite and not negative. */
+PetscErrorCode CoterieBuilderSetWeight(CoterieBuilder *builder, double weight);
+
+/* Not collective. A node that exists even without edges, and the name or attribute of the last one added. */
+PetscErrorCode CoterieBuilderAddNode(CoterieBuilder *builder, int64_t id);
+PetscErrorCode CoterieBuilderAddTextNode(CoterieBuilder *builder, CoterieString id);
+PetscErrorCode CoterieBuilderSetName(CoterieBuilder *builder, CoterieString name);
+PetscErrorCode CoterieBuilderSetAttribute(CoterieBuilder *builder, CoterieString value);
+
+/* Collective. Hands text ids to their owners. Call it every few megabytes of input, so that none pile up. */
+PetscErrorCode CoterieBuilderFlush(CoterieBuilder *builder);
+
+/* Collective. Evens out the edges and nodes added since the last call, for input that passes through one rank. */
+PetscErrorCode CoterieBuilderSpread(CoterieBuilder *builder);
+
+/* Collective. Closes the builder. */
+PetscErrorCode CoterieBuilderFinish(CoterieBuilder *builder, CoterieGraph *graph);

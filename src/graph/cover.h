@@ -1,0 +1,22 @@
+/* Any number of communities for each of a rank's nodes: an overlapping result, a truth or seeds. */
+#pragma once
+
+#include "core/base.h"
+
+/* Zeroed, there is none. */
+typedef struct {
+  PetscInt  count;     /* communities, numbered from 0; the same on every rank */
+  int64_t  *offset;    /* n + 1; not NULL on any rank once the cover exists */
+  PetscInt *community; /* increasing within a node */
+  float    *strength;  /* or NULL */
+} CoterieCover;
+
+static inline PetscErrorCode CoterieCoverClear(CoterieCover *cover)
+{
+  PetscFunctionBegin;
+  PetscCall(PetscFree(cover->offset));
+  PetscCall(PetscFree(cover->community));
+  PetscCall(PetscFree(cover->strength));
+  cover->count = 0;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,101 @@
+/* The distributed graph.
+
+   Nodes have positions 0 to N - 1 in the canonical order of their ids, and each rank owns a run of them. On a rank,
+   local numbers 0 to n - 1 are its own nodes and n to n + ghostCount - 1 the other ranks' nodes that they touch. */
+#pragma once
+
+#include "core/layout.h"
+#include "graph/ids.h"
+
+#include <coterie/graph.h>
+#include <petscsf.h>
+
+/* What reading did to the input, for the summary. The same on every rank. */
+typedef struct {
+  int64_t listed;    /* edges as the input listed them */
+  int64_t merged;    /* listings that repeated a pair */
+  int64_t selfLoops; /* distinct */
+  bool    directed;  /* the input declared a direction */
+  bool    symmetric; /* every edge was listed both ways, with equal weight */
+} CoterieGraphOrigin;
+
+struct _n_CoterieGraph {
+  MPI_Comm     comm;
+  PetscLayout  layout; /* N nodes in all; this rank's start at layout->rstart */
+  CoterieLocal n, ghostCount;
+  PetscInt    *ghost; /* the position of each ghost, increasing */
+
+  /* Rows in CSR form, each in increasing order of position, without self-loops. Both directions are stored. */
+  int64_t      *offset;
+  CoterieLocal *neighbor;
+  double       *weight; /* NULL on all ranks when every weight is 1; NULL also on a rank without entries */
+  double       *loop;   /* each node's self-loop weight w; NULL when the graph has none */
+  double       *degree; /* the row's sum, plus 2w */
+
+  /* The same on every rank, and on any number of ranks. */
+  int64_t edges;        /* distinct pairs, self-loops included */
+  bool    weighted;     /* some entry has a weight other than 1 */
+  bool    hasLoops;     /* test these two, not the pointers, before a collective step */
+  double  totalDegree;  /* 2m */
+  double  weightScale;  /* a power of two that brings the mean weight near 1 */
+  double  integerScale; /* see CoterieGraphIntegerWeight() */
+
+  CoterieIds         ids;
+  bool               hasNames;
+  CoterieText        names;     /* one for each own node, where hasNames */
+  CoterieText        attribute; /* likewise, where the reader was asked for one; empty for a node without it */
+  CoterieGraphOrigin origin;
+
+  PetscSF  halo; /* made on first use */
+  bool     hasChecksum;
+  uint64_t checksum;
+};
+
+/* Rows whose columns are positions, sorted and symmetric, as in the graph. */
+typedef struct {
+  CoterieLocal n;
+  int64_t     *offset;
+  PetscInt    *column;
+  double      *weight, *loop; /* either may be NULL */
+} CoterieRows;
+
+/* Collective. Takes over the rows' arrays, which come from PetscMalloc1(). The ids are the positions until the caller
+   fills in graph->ids. */
+PetscErrorCode CoterieGraphCreateFromRows(MPI_Comm comm, CoterieRows *rows, CoterieGraph *graph);
+
+/* Collective. Turns `entries` positions into local numbers, in the same memory, and lists the ghosts. */
+PetscErrorCode CoterieLocalizeColumns(PetscLayout layout, int64_t entries, PetscInt *column[], CoterieLocal *neighbor[],
+                                      CoterieLocal *ghostCount, PetscInt *ghost[]);
+
+/* Collective. Refuses rows that are unsorted, out of range, negative or not symmetric; `source` starts the message. */
+PetscErrorCode CoterieRowsCheck(MPI_Comm comm, const CoterieRows *rows, const char source[]);
+
+/* Collective. Roots are the own nodes and leaves the ghosts, from 0: broadcast from `values` to `values + n`. */
+PetscErrorCode CoterieGraphGetHalo(CoterieGraph graph, PetscSF *halo);
+
+/* Collective. Fills the ghosts' part of an array of n + ghostCount items from their owners. */
+PetscErrorCode CoterieGraphUpdateGhosts(CoterieGraph graph, MPI_Datatype item, void *values);
+
+static inline PetscInt CoterieGraphPosition(CoterieGraph graph, CoterieLocal node)
+{
+  return node < graph->n ? graph->layout->rstart + node : graph->ghost[node - graph->n];
+}
+
+static inline double CoterieGraphWeight(CoterieGraph graph, int64_t entry)
+{
+  return graph->weight ? graph->weight[entry] : 1;
+}
+
+static inline double CoterieGraphLoop(CoterieGraph graph, CoterieLocal node)
+{
+  return graph->loop ? graph->loop[node] : 0;
+}
+
+/* A weight as an integer, for sums that are exact in any order. All the degrees add up to less than 2^62, no weight
+   but zero becomes zero, and weights that are whole numbers already stay as they are. */
+static inline int64_t CoterieGraphIntegerWeight(CoterieGraph graph, double weight)
+{
+  const int64_t rounded = (int64_t)(weight * graph->weightScale * graph->integerScale + 0.5);
+
+  return rounded ? rounded : weight > 0;
+}

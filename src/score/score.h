@@ -1,0 +1,38 @@
+/* Scores of a partition: by itself, community by community, and against a truth. All are collective. */
+#pragma once
+
+#include "partition/partition.h"
+
+#include <coterie/score.h>
+
+/* Any non-negative labels; a node with -1 counts as alone. The same bits on any rank count, and quick enough to call
+   once a layer. NaN for a graph without weight. */
+PetscErrorCode CoterieModularity(CoterieGraph graph, const PetscInt labels[], double resolution, double *modularity);
+
+/* The communities of a renumbered partition, spread over the ranks. */
+typedef struct {
+  PetscLayout layout;
+  int64_t    *size;
+  double     *internalWeight, *degree, *conductance;
+  int64_t    *offset; /* the weights between communities, both ways, as sorted CSR with local offsets */
+  int64_t    *neighbor;
+  double     *weight;
+} CoterieCommunities;
+
+PetscErrorCode CoterieCommunitiesMeasure(CoterieGraph graph, CoteriePartition partition,
+                                         CoterieCommunities *communities);
+PetscErrorCode CoterieCommunitiesClear(CoterieCommunities *communities);
+
+/* As CoteriePartitionScore(), from communities that are measured already. */
+PetscErrorCode CoterieCommunitiesScore(CoterieGraph graph, CoteriePartition partition,
+                                       const CoterieCommunities *communities, double resolution, CoterieScores *scores);
+
+/* Over the nodes that the truth labels. A score that does not apply is NaN: NMI and ARI need a truth without
+   overlaps, and overlapping NMI is given where either side is a cover. */
+typedef struct {
+  double  nmi, ari, onmi;
+  int64_t labelledNodes;
+} CoterieAgreement;
+
+PetscErrorCode CoteriePartitionAgreement(CoterieGraph graph, CoteriePartition partition, const CoterieCover *truth,
+                                         CoterieAgreement *agreement);
