@@ -1,0 +1,205 @@
+/* A product goes panel by panel. A panel's columns are scaled into aligned rows, so that an unweighted graph needs no
+   value for each entry, and the ghosts' rows arrive behind them. While they travel, the rank multiplies the panel
+   before, and the rows that touch no ghost. */
+#include "dense/convolution.h"
+
+#include "dense/vector.h"
+
+enum { LINE_BYTES = 64, LINE_FLOATS = LINE_BYTES / sizeof(float), PANEL_BYTES = 128 << 20, ROW_GROUP = 32 };
+
+static int RoundUp(int count, int multiple)
+{
+  return (count + multiple - 1) / multiple * multiple;
+}
+
+/* As wide as a fixed budget allows, but no narrower than the cache line that each access fetches anyway. */
+static int PanelWidth(double rows, int maxWidth)
+{
+  int width = COTERIE_PANEL_WIDTH;
+
+  while (width > LINE_FLOATS && rows * width * sizeof(float) > PANEL_BYTES) width /= 2;
+  return PetscMin(width, RoundUp(maxWidth, COTERIE_LANES));
+}
+
+double CoterieConvolutionBytes(double nodes, double ghosts, double weightedEntries, int maxWidth)
+{
+  const int    width = PanelWidth(nodes + ghosts, maxWidth);
+  const double panels = ghosts > 0 && maxWidth > width ? 2 : 1;
+
+  /* PetscSF packs about as many rows to send as it receives. */
+  return sizeof(float) * (3 * nodes + weightedEntries + panels * width * (nodes + 2 * ghosts));
+}
+
+static PetscErrorCode Normalize(CoterieConvolution *c)
+{
+  const CoterieGraph graph = c->graph;
+  const double       mean = graph->totalDegree > 0 ? graph->totalDegree / (2 * (double)graph->edges) : 1;
+
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc3(graph->n, &c->diagonal, graph->n, &c->inverse, graph->n, &c->inverseRoot));
+  for (CoterieLocal i = 0; i < graph->n; i++) {
+    const double rowSum = 1 + graph->degree[i] / mean;
+
+    c->diagonal[i] = (float)(1 + 2 * (CoterieGraphLoop(graph, i) / mean));
+    c->inverse[i] = (float)(1 / rowSum);
+    c->inverseRoot[i] = (float)(1 / sqrt(rowSum));
+  }
+  if (graph->weight || mean != 1) {
+    PetscCall(PetscMalloc1(graph->offset[graph->n], &c->value));
+    for (int64_t e = 0; e < graph->offset[graph->n]; e++) c->value[e] = (float)(CoterieGraphWeight(graph, e) / mean);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieConvolutionOpen(CoterieGraph graph, int maxWidth, CoterieConvolution *c)
+{
+  const int64_t rows = (int64_t)graph->n + graph->ghostCount;
+  int64_t       mostRows = rows;
+
+  PetscFunctionBegin;
+  *c = (CoterieConvolution){.graph = graph};
+  PetscCall(Normalize(c));
+  PetscCall(CoterieAllreduce(graph->comm, &mostRows, 1, MPI_INT64_T, MPI_MAX));
+  c->panelWidth = PanelWidth((double)mostRows, maxWidth);
+
+  const bool   pipelined = graph->layout->size > 1 && maxWidth > c->panelWidth;
+  const size_t floats = (size_t)(rows + rows % 2) * c->panelWidth;
+  PetscCall(PetscCalloc((pipelined ? 2 : 1) * floats * sizeof(float) + LINE_BYTES, &c->panelMemory));
+  c->panel[0] = (float *)((char *)c->panelMemory + -(uintptr_t)c->panelMemory % LINE_BYTES);
+  c->panel[1] = c->panel[0] + (pipelined ? floats : 0);
+  for (int v = 0; v < c->panelWidth / COTERIE_LANES; v++) {
+    PetscCallMPI(MPI_Type_contiguous((v + 1) * COTERIE_LANES, MPI_FLOAT, &c->rowType[v]));
+    PetscCallMPI(MPI_Type_commit(&c->rowType[v]));
+  }
+  c->pipelined = pipelined;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieConvolutionClose(CoterieConvolution *c)
+{
+  PetscFunctionBegin;
+  for (int v = 0; v < c->panelWidth / COTERIE_LANES; v++) PetscCallMPI(MPI_Type_free(&c->rowType[v]));
+  PetscCall(PetscFree3(c->diagonal, c->inverse, c->inverseRoot));
+  PetscCall(PetscFree(c->value));
+  PetscCall(PetscFree(c->panelMemory));
+  *c = (CoterieConvolution){0};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+typedef struct {
+  CoterieConvolution *convolution;
+  PetscSF             halo; /* NULL on one rank */
+  CoterieSparse       matrix;
+  const float        *columnScale, *x;
+  float              *y;
+  int                 width;
+} Product;
+
+typedef struct {
+  int          start, width, stride;
+  float       *rows, *ghostRows;
+  MPI_Datatype type;
+} Panel;
+
+static Panel PanelAt(const Product *p, int number)
+{
+  const CoterieConvolution *c = p->convolution;
+  Panel                     panel = {.start = number * c->panelWidth, .rows = c->panel[number % 2]};
+
+  panel.width = PetscMin(c->panelWidth, p->width - panel.start);
+  panel.stride = RoundUp(panel.width, COTERIE_LANES);
+  panel.ghostRows = panel.rows + (int64_t)c->graph->n * panel.stride;
+  panel.type = c->rowType[panel.stride / COTERIE_LANES - 1];
+  return panel;
+}
+
+COTERIE_VECTORIZED static void ScaleColumns(const Product *p, Panel panel)
+{
+  const int lastStart = panel.width - COTERIE_LANES;
+
+  for (int64_t i = 0; i < p->matrix.rows; i++) {
+    const float  scale = p->columnScale ? p->columnScale[i] : 1;
+    const float *in = p->x + i * p->width + panel.start;
+    float       *out = panel.rows + i * panel.stride;
+
+    if (lastStart < 0) {
+      for (int c = 0; c < COTERIE_LANES; c++) out[c] = c < panel.width ? scale * in[c] : 0;
+      continue;
+    }
+    for (int c = 0; c < lastStart; c += COTERIE_LANES)
+      *(CoterieVector *)(out + c) = scale * *(const CoterieVector *)(in + c);
+    *(CoterieVector *)(out + lastStart) = scale * *(const CoterieVector *)(in + lastStart);
+  }
+}
+
+static PetscErrorCode Send(const Product *p, Panel panel)
+{
+  PetscFunctionBegin;
+  ScaleColumns(p, panel);
+  if (p->halo) PetscCall(PetscSFBcastBegin(p->halo, panel.type, panel.rows, panel.ghostRows, MPI_REPLACE));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void MultiplyRows(const Product *p, Panel panel, CoterieLocal first, CoterieLocal last)
+{
+  if (first < last)
+    CoterieSparseMultiplyRows(&p->matrix, first, last, panel.width, panel.rows, panel.stride, p->y + panel.start,
+                              p->width);
+}
+
+/* A row is in order of position, so any ghosts are at its ends. */
+static bool TouchesGhost(const CoterieSparse *a, int64_t first, int64_t last)
+{
+  for (int64_t i = first; i < last; i++) {
+    const int64_t begin = a->offset[i], end = a->offset[i + 1];
+
+    if (begin < end && (a->column[begin] >= a->rows || a->column[end - 1] >= a->rows)) return true;
+  }
+  return false;
+}
+
+/* Rows go in groups, so that prefetching runs on from one row to the next. */
+static void MultiplyGroups(const Product *p, Panel panel, bool withGhosts)
+{
+  const int64_t rows = p->matrix.rows;
+  int64_t       runStart = 0;
+
+  for (int64_t first = 0; first < rows; first += ROW_GROUP) {
+    const int64_t last = PetscMin(first + ROW_GROUP, rows);
+
+    if (TouchesGhost(&p->matrix, first, last) == withGhosts) continue;
+    MultiplyRows(p, panel, runStart, first);
+    runStart = last;
+  }
+  MultiplyRows(p, panel, runStart, rows);
+}
+
+static PetscErrorCode Multiply(const Product *p, Panel panel)
+{
+  PetscFunctionBegin;
+  if (p->halo) {
+    MultiplyGroups(p, panel, false);
+    PetscCall(PetscSFBcastEnd(p->halo, panel.type, panel.rows, panel.ghostRows, MPI_REPLACE));
+    MultiplyGroups(p, panel, true);
+  } else MultiplyRows(p, panel, 0, p->matrix.rows);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieConvolutionApply(CoterieConvolution *c, CoterieNormalization normalization, int width,
+                                       const float x[], float y[])
+{
+  const CoterieGraph graph = c->graph;
+  const float *const left[] = {c->inverseRoot, c->inverse, NULL}, *const right[] = {c->inverseRoot, NULL, c->inverse};
+  const int panels = (width + c->panelWidth - 1) / c->panelWidth, ahead = c->pipelined;
+  Product   p = {.convolution = c, .columnScale = right[normalization], .x = x, .y = y, .width = width};
+
+  PetscFunctionBegin;
+  p.matrix = (CoterieSparse){graph->n,    graph->n + graph->ghostCount, graph->offset, graph->neighbor, c->value,
+                             c->diagonal, left[normalization]};
+  if (graph->layout->size > 1) PetscCall(CoterieGraphGetHalo(graph, &p.halo));
+  for (int number = -ahead; number < panels; number++) {
+    if (number + ahead < panels) PetscCall(Send(&p, PanelAt(&p, number + ahead)));
+    if (number >= 0) PetscCall(Multiply(&p, PanelAt(&p, number)));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
