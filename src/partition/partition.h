@@ -46,8 +46,12 @@ PetscErrorCode CoteriePartitionNote(CoteriePartition partition, const char key[]
 /* Collective. Numbers any non-negative labels from 0, the largest community first and ties by first node. */
 PetscErrorCode CoterieLabelsRenumber(CoterieGraph graph, PetscInt labels[], PetscInt *count);
 
-/* Collective. The same for the partition, its cover and its soft columns. The levels are left as they are. */
+/* Collective. The same for the partition, its cover and its soft columns. The levels are left as they are.
+   Communities that only the cover has come last and are counted; soft columns that nothing uses come after them. */
 PetscErrorCode CoteriePartitionRenumber(CoterieGraph graph, CoteriePartition partition);
+
+/* Collective. A copy of the own nodes' labels, followed by the ghosts'. The caller frees it. */
+PetscErrorCode CoterieLabelsWithGhosts(CoterieGraph graph, const PetscInt labels[], PetscInt *extended[]);
 
 /* Collective. Does not depend on the rank count. */
 PetscErrorCode CoteriePartitionChecksum(CoterieGraph graph, CoteriePartition partition, uint64_t *checksum);

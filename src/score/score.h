@@ -12,15 +12,21 @@ PetscErrorCode CoterieModularity(CoterieGraph graph, const PetscInt labels[], do
 /* The communities of a renumbered partition, spread over the ranks. */
 typedef struct {
   PetscLayout layout;
+  PetscInt    alone; /* own nodes without a community; in the next four arrays they follow the layout->n communities */
   int64_t    *size;
   double     *internalWeight, *degree, *conductance;
   int64_t    *offset; /* the weights between communities, both ways, as sorted CSR with local offsets */
   int64_t    *neighbor;
   double     *weight;
+  double      totalDegree;
 } CoterieCommunities;
 
 PetscErrorCode CoterieCommunitiesMeasure(CoterieGraph graph, CoteriePartition partition,
                                          CoterieCommunities *communities);
+
+/* The same without the weights between communities, which can be as many as the edges. */
+PetscErrorCode CoterieCommunitiesMeasureTotals(CoterieGraph graph, CoteriePartition partition,
+                                               CoterieCommunities *communities);
 PetscErrorCode CoterieCommunitiesClear(CoterieCommunities *communities);
 
 /* As CoteriePartitionScore(), from communities that are measured already. */

@@ -1,0 +1,27 @@
+/* Totals that live with an owner rank. Add up what you can on each rank first (core/groups.h). */
+#pragma once
+
+#include "core/buffer.h"
+
+#include <petscis.h>
+
+/* Collective. Records are `keyWords` words and an int64_t. Sorts them as CoterieSort() does, and leaves one record for
+   each key, holding the sum. */
+PetscErrorCode CoterieTally(MPI_Comm comm, CoterieBuffer *records, int keyWords);
+
+/* Folds `part` into `total`. The order of the parts must not matter. */
+typedef void CoterieCombineFunction(void *total, const void *part);
+void         CoterieCombineSum(void *total, const void *part); /* of int64_t */
+
+/* Collective. The reverse of CoterieLayoutFetch(): folds parts[i] into the item at global index index[i], in the
+   `owned` array of whichever rank holds it. */
+PetscErrorCode CoterieLayoutCombine(PetscLayout layout, size_t itemSize, CoterieCombineFunction *combine, int64_t count,
+                                    const PetscInt index[], const void *parts, void *owned);
+
+/* Collective. As CoterieLayoutFetch(), but asks once for each distinct index, so that an item which all want does not
+   swamp its owner. */
+PetscErrorCode CoterieLayoutFetchShared(PetscLayout layout, size_t itemSize, const void *owned, int64_t count,
+                                        const PetscInt wanted[], void *found);
+
+/* Collective. How often each of this rank's indices occurs among all ranks' labels. The caller frees the counts. */
+PetscErrorCode CoterieLayoutCount(PetscLayout layout, int64_t items, const PetscInt labels[], int64_t *counts[]);

@@ -1,0 +1,66 @@
+/* The scores of a whole partition, from its communities' totals. */
+#include "score/score.h"
+
+#include "core/sum.h"
+#include "core/tally.h"
+#include "graph/components.h"
+
+static PetscErrorCode CountDisconnected(CoterieGraph graph, const PetscInt community[], PetscLayout layout,
+                                        PetscInt *disconnected)
+{
+  PetscInt *component;
+  int64_t  *pieces, roots = 0;
+
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc1(graph->n, &component));
+  PetscCall(CoterieGraphComponents(graph, community, false, component));
+  for (CoterieLocal i = 0; i < graph->n; i++) {
+    if (component[i] == graph->layout->rstart + i) component[roots++] = community[i];
+  }
+  PetscCall(CoterieLayoutCount(layout, roots, component, &pieces));
+  *disconnected = 0;
+  for (PetscInt c = 0; c < layout->n; c++) *disconnected += pieces[c] > 1;
+  PetscCall(CoterieAllreduce(graph->comm, disconnected, 1, MPIU_INT, MPI_SUM));
+  PetscCall(PetscFree(pieces));
+  PetscCall(PetscFree(component));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieCommunitiesScore(CoterieGraph graph, CoteriePartition partition,
+                                       const CoterieCommunities *communities, double resolution, CoterieScores *scores)
+{
+  const int64_t count = communities->layout->n + communities->alone;
+  const double  total = communities->totalDegree;
+  double       *terms, inside, expected, conductance;
+
+  PetscFunctionBegin;
+  *scores = (CoterieScores){.modularity = NAN, .coverage = NAN};
+  PetscCall(CountDisconnected(graph, partition->community, communities->layout, &scores->disconnected));
+  if (total == 0) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscMalloc1(count, &terms));
+  for (int64_t c = 0; c < count; c++) terms[c] = PetscSqr(communities->degree[c] / total);
+  PetscCall(CoterieExactSum(graph->comm, count, terms, &expected));
+  for (int64_t c = 0; c < count; c++) terms[c] = communities->conductance[c] * (double)communities->size[c];
+  PetscCall(CoterieExactSum(graph->comm, count, terms, &conductance));
+  PetscCall(PetscFree(terms));
+  PetscCall(CoterieExactSum(graph->comm, count, communities->internalWeight, &inside));
+  scores->coverage = 2 * inside / total;
+  scores->modularity = scores->coverage - resolution * expected;
+  scores->conductance = conductance / (double)graph->layout->N;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoteriePartitionScore(CoterieGraph graph, CoteriePartition partition, PetscReal resolution,
+                                     CoterieScores *scores)
+{
+  CoterieCommunities communities;
+  bool               foreign = partition->n != graph->n;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieAny(graph->comm, &foreign));
+  PetscCheck(!foreign, graph->comm, COTERIE_ERR_INPUT, "the partition is not distributed like the graph");
+  PetscCall(CoterieCommunitiesMeasureTotals(graph, partition, &communities));
+  PetscCall(CoterieCommunitiesScore(graph, partition, &communities, resolution, scores));
+  PetscCall(CoterieCommunitiesClear(&communities));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
