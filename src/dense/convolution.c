@@ -185,21 +185,30 @@ static PetscErrorCode Multiply(const Product *p, Panel panel)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode CoterieConvolutionMultiply(CoterieConvolution *c, const CoterieSparse *matrix, const float columnScale[],
+                                          int width, const float x[], float y[])
+{
+  const int panels = (width + c->panelWidth - 1) / c->panelWidth, ahead = c->pipelined;
+  Product   p = {c, NULL, *matrix, columnScale, x, y, width};
+
+  PetscFunctionBegin;
+  if (c->graph->layout->size > 1) PetscCall(CoterieGraphGetHalo(c->graph, &p.halo));
+  for (int number = -ahead; number < panels; number++) {
+    if (number + ahead < panels) PetscCall(Send(&p, PanelAt(&p, number + ahead)));
+    if (number >= 0) PetscCall(Multiply(&p, PanelAt(&p, number)));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode CoterieConvolutionApply(CoterieConvolution *c, CoterieNormalization normalization, int width,
                                        const float x[], float y[])
 {
   const CoterieGraph graph = c->graph;
   const float *const left[] = {c->inverseRoot, c->inverse, NULL}, *const right[] = {c->inverseRoot, NULL, c->inverse};
-  const int panels = (width + c->panelWidth - 1) / c->panelWidth, ahead = c->pipelined;
-  Product   p = {.convolution = c, .columnScale = right[normalization], .x = x, .y = y, .width = width};
+  const CoterieSparse matrix = {graph->n,    graph->n + graph->ghostCount, graph->offset, graph->neighbor, c->value,
+                                c->diagonal, left[normalization]};
 
   PetscFunctionBegin;
-  p.matrix = (CoterieSparse){graph->n,    graph->n + graph->ghostCount, graph->offset, graph->neighbor, c->value,
-                             c->diagonal, left[normalization]};
-  if (graph->layout->size > 1) PetscCall(CoterieGraphGetHalo(graph, &p.halo));
-  for (int number = -ahead; number < panels; number++) {
-    if (number + ahead < panels) PetscCall(Send(&p, PanelAt(&p, number + ahead)));
-    if (number >= 0) PetscCall(Multiply(&p, PanelAt(&p, number)));
-  }
+  PetscCall(CoterieConvolutionMultiply(c, &matrix, right[normalization], width, x, y));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -35,5 +35,10 @@ PetscErrorCode CoterieConvolutionClose(CoterieConvolution *convolution);
 PetscErrorCode CoterieConvolutionApply(CoterieConvolution *convolution, CoterieNormalization normalization, int width,
                                        const float x[], float y[]);
 
+/* Collective. The same for any matrix whose columns are the graph's own nodes and ghosts, each row in order of
+   position. `columnScale`, unless NULL, multiplies each own node's row of x first. */
+PetscErrorCode CoterieConvolutionMultiply(CoterieConvolution *convolution, const CoterieSparse *matrix,
+                                          const float columnScale[], int width, const float x[], float y[]);
+
 /* Not collective. About what an open convolution holds on one rank, for cost models. */
 double CoterieConvolutionBytes(double nodes, double ghosts, double weightedEntries, int maxWidth);
