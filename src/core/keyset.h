@@ -53,3 +53,23 @@ static inline int64_t CoterieKeySetFind(const CoterieKeySet *set, int64_t key)
   const CoterieKeyWord word = set->words[bit / 32];
   return word.before + CoterieCountBits(word.present & ((UINT32_C(1) << bit % 32) - 1));
 }
+
+/* These two number the `n` keys from `first` as 0 to n - 1 and the others from n up, as a rank numbers its nodes and
+   its ghosts. Both kinds must lie in the set's range. They avoid a branch that could not be predicted. */
+static inline PetscErrorCode CoterieKeySetAddOutside(CoterieKeySet *set, int64_t key, int64_t first, int64_t n)
+{
+  const uint64_t bit = (uint64_t)key - (uint64_t)set->low;
+  const uint32_t outside = (uint64_t)(key - first) >= (uint64_t)n;
+
+  if (!set->words) return outside ? CoterieKeySetAdd(set, key) : PETSC_SUCCESS;
+  set->words[bit / 32].present |= outside << bit % 32;
+  return PETSC_SUCCESS;
+}
+
+static inline int64_t CoterieKeySetFindOutside(const CoterieKeySet *set, int64_t key, int64_t first, int64_t n)
+{
+  const int64_t inside = -(int64_t)((uint64_t)(key - first) < (uint64_t)n);
+
+  if (!set->words) return inside ? key - first : n + CoterieMapGet(&set->map, key);
+  return (inside & (key - first)) | (~inside & (n + CoterieKeySetFind(set, key)));
+}

@@ -8,7 +8,10 @@
 /* 64 bits that depend on all three arguments; `item` is usually a node's position. */
 static inline uint64_t CoterieRandom(uint64_t seed, uint64_t item, uint64_t step)
 {
-  return philox2x64((philox2x64_ctr_t){{item, step}}, (philox2x64_key_t){{seed}}).v[0];
+  const philox2x64_ctr_t counter = {{item, step}};
+  const philox2x64_key_t key = {{seed}};
+
+  return philox2x64(counter, key).v[0];
 }
 
 /* An independent seed for one purpose. */

@@ -2,7 +2,7 @@
 
 #include "core/mail.h"
 
-enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS, SAMPLES_PER_RANK = 128, INSERTION_LIMIT = 48 };
+enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS, SAMPLES_PER_RANK = 128, INSERTION_LIMIT = 24, MERGE_LIMIT = 512 };
 
 static inline bool KeyIsLess(const uint64_t a[], const uint64_t b[], int keyWords)
 {
@@ -23,6 +23,27 @@ static void InsertionSort(uint64_t records[], int64_t count, int64_t words, int 
         r[w - words] = held;
       }
     }
+  }
+}
+
+/* For lists too short to repay a radix sort's table. */
+static void MergeSort(uint64_t records[], uint64_t spare[], int64_t count, int64_t words, int keyWords)
+{
+  if (count <= INSERTION_LIMIT) {
+    InsertionSort(records, count, words, keyWords);
+    return;
+  }
+  const int64_t   half = count / 2;
+  const uint64_t *left = spare, *right = records + half * words, *leftEnd = spare + half * words;
+  const uint64_t *rightEnd = records + count * words;
+
+  MergeSort(records, spare, half, words, keyWords);
+  MergeSort(records + half * words, spare, count - half, words, keyWords);
+  memcpy(spare, records, half * words * sizeof(uint64_t));
+  while (left < leftEnd) {
+    const uint64_t **next = right < rightEnd && KeyIsLess(right, left, keyWords) ? &right : &left;
+
+    for (int64_t w = 0; w < words; w++) *records++ = *(*next)++;
   }
 }
 
@@ -54,7 +75,8 @@ PetscErrorCode CoterieSortLocal(void *records, int64_t count, size_t recordSize,
   }
   PetscCall(PetscMalloc1(count * words, &spare));
   to = spare;
-  for (int word = keyWords - 1; word >= 0; word--) {
+  if (count <= MERGE_LIMIT) MergeSort(from, spare, count, words, keyWords);
+  for (int word = keyWords - 1; count > MERGE_LIMIT && word >= 0; word--) {
     uint64_t varying = 0;
 
     for (int64_t i = 0; i < count; i++) varying |= from[i * words + word] ^ from[word];

@@ -68,6 +68,34 @@ PetscErrorCode CoterieTextRedistribute(MPI_Comm comm, CoterieText *text, int64_t
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode Broadcast(MPI_Comm comm, CoterieBuffer *buffer)
+{
+  uint64_t size = buffer->size;
+
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Bcast(&size, 1, MPI_UINT64_T, 0, comm));
+  PetscCall(CoterieBufferReserve(buffer, buffer->size = size));
+  for (uint64_t start = 0; start < size; start += INT_MAX)
+    PetscCallMPI(MPI_Bcast((char *)buffer->data + start, (int)PetscMin(size - start, INT_MAX), MPI_BYTE, 0, comm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieTextAllgather(MPI_Comm comm, const CoterieText *own, CoterieText *all)
+{
+  PetscMPIInt rank;
+  int64_t     total;
+
+  PetscFunctionBegin;
+  *all = (CoterieText){0};
+  for (int64_t i = 0; i < CoterieTextCount(own); i++) PetscCall(CoterieTextAppend(all, CoterieTextGet(own, i)));
+  PetscCallMPI(MPI_Comm_rank(comm, &rank));
+  PetscCall(CoteriePrefixSum(comm, CoterieTextCount(own), NULL, &total));
+  PetscCall(CoterieTextRedistribute(comm, all, rank ? 0 : total));
+  PetscCall(Broadcast(comm, &all->bytes));
+  PetscCall(Broadcast(comm, &all->ends));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode CoterieMailPostString(CoterieMail *mail, PetscMPIInt rank, CoterieString string)
 {
   const uint32_t length = (uint32_t)string.length;

@@ -29,7 +29,8 @@ static inline CoterieString CoterieTextGet(const CoterieText *text, int64_t i)
 {
   const int64_t *ends = text->ends.data, start = i ? ends[i - 1] : 0;
 
-  return (CoterieString){ends[i] > start ? (const char *)text->bytes.data + start : "", (size_t)(ends[i] - start)};
+  if (!text->bytes.data) return (CoterieString){"", 0};
+  return (CoterieString){(const char *)text->bytes.data + start, (size_t)(ends[i] - start)};
 }
 
 /* Byte order. */
@@ -49,6 +50,9 @@ PetscErrorCode CoterieTextClear(CoterieText *text);
 
 /* Collective. As CoterieRedistribute(), in place. */
 PetscErrorCode CoterieTextRedistribute(MPI_Comm comm, CoterieText *text, int64_t want);
+
+/* Collective. Every rank's strings, in rank order, on every rank: only for a few strings a rank. */
+PetscErrorCode CoterieTextAllgather(MPI_Comm comm, const CoterieText *own, CoterieText *all);
 
 /* A string taken from the mail points into the inbox. */
 PetscErrorCode CoterieMailPostString(CoterieMail *mail, PetscMPIInt rank, CoterieString string);

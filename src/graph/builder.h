@@ -28,7 +28,7 @@ typedef struct {
   CoterieText       names, attributes; /* for the first nodes; the rest have none */
   CoterieText       pendingIds;        /* text ids that wait for a flush */
   CoterieBuffer     pendingPlaces;     /* int64_t: 2i for ends[i], 2i + 1 for nodes[i] */
-  int64_t           flushedEnds, flushedNodes;
+  int64_t           flushedEnds, flushedNodes, spreadEdges, spreadNodes; /* how many are dealt with */
   bool              idsAreText;
   CoterieDictionary dictionary;
 } CoterieBuilder;

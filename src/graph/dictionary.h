@@ -16,4 +16,4 @@ PetscErrorCode CoterieDictionaryEnter(CoterieDictionary *dictionary, const Coter
 /* Collective. Sorts the words into `ids`, replaces the numbers in both lists (of int64_t) by their words' positions,
    and empties the dictionary. */
 PetscErrorCode CoterieDictionarySort(CoterieDictionary *dictionary, CoterieBuffer *lists[2], CoterieIds *ids,
-                                     int64_t *idCount);
+                                     PetscLayout *layout);

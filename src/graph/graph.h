@@ -16,7 +16,7 @@ typedef struct {
   int64_t merged;    /* listings that repeated a pair */
   int64_t selfLoops; /* distinct */
   bool    directed;  /* the input declared a direction */
-  bool    symmetric; /* every edge was listed both ways, with equal weight */
+  bool    symmetric; /* weighted input listed every edge both ways, with equal weight */
 } CoterieGraphOrigin;
 
 struct _n_CoterieGraph {

@@ -22,4 +22,7 @@ CoterieString CoterieIdsGet(const CoterieIds *ids, PetscLayout layout, CoterieLo
 PetscErrorCode CoterieIdsFind(const CoterieIds *ids, PetscLayout layout, const CoterieText *wanted,
                               PetscInt position[]);
 
+/* Collective. */
+PetscErrorCode CoterieIdsRedistribute(CoterieIds *ids, PetscLayout from, PetscLayout to);
+
 PetscErrorCode CoterieIdsClear(CoterieIds *ids);

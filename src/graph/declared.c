@@ -1,0 +1,85 @@
+/* Nodes that the input declares, with their names and attributes. */
+#include "core/fault.h"
+#include "graph/assemble.h"
+
+enum { NAME, ATTRIBUTE, COLUMNS };
+
+static CoterieString TextOrEmpty(const CoterieText *text, int64_t i)
+{
+  return i >= 0 && i < CoterieTextCount(text) ? CoterieTextGet(text, i) : (CoterieString){"", 0};
+}
+
+static void NoteNode(const CoterieBuilder *builder, CoterieGraph graph, CoterieLocal node, const char cause[],
+                     CoterieFault *fault)
+{
+  char                digits[COTERIE_INTEGER_TEXT];
+  const CoterieString id = CoterieIdsGet(&graph->ids, graph->layout, node, digits);
+
+  CoterieFaultNote(fault, graph->layout->rstart + node, "%s: node '%.*s' %s", builder->source, COTERIE_STRING(id),
+                   cause);
+}
+
+/* `arrival` says which of the received texts belongs to each own node, or -1. */
+static PetscErrorCode SendToOwners(const CoterieBuilder *builder, CoterieGraph graph, CoterieText received[COLUMNS],
+                                   int64_t arrival[], CoterieFault *fault)
+{
+  const CoterieText *given[COLUMNS] = {&builder->names, &builder->attributes};
+  const int64_t     *position = builder->nodes.data, count = CoterieBufferCount(&builder->nodes, int64_t);
+  int64_t            next = 0, arrived;
+  CoterieMail        mail;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieMailOpen(graph->comm, &mail));
+  for (bool more = true; more;) {
+    for (; next < count && !CoterieMailIsFull(&mail); next++) {
+      const PetscMPIInt owner = CoterieLayoutOwner(graph->layout, (PetscInt)position[next]);
+
+      PetscCall(CoterieMailPost(&mail, owner, &position[next]));
+      for (int c = 0; c < COLUMNS; c++) PetscCall(CoterieMailPostString(&mail, owner, TextOrEmpty(given[c], next)));
+    }
+    more = next < count;
+    PetscCall(CoterieMailDeliver(&mail, &more));
+    for (PetscMPIInt r = 0; r < mail.size; r++) {
+      while (CoterieMailHasUnread(&mail, r)) {
+        CoterieMailTake(&mail, r, &arrived);
+        const CoterieLocal node = (CoterieLocal)(arrived - graph->layout->rstart);
+        if (arrival[node] >= 0 && builder->declaredOnly) NoteNode(builder, graph, node, "is declared twice", fault);
+        const int64_t place = CoterieTextCount(&received[NAME]);
+        for (int c = 0; c < COLUMNS; c++) PetscCall(CoterieTextAppend(&received[c], CoterieMailTakeString(&mail, r)));
+        if (arrival[node] < 0 || CoterieTextGet(&received[NAME], place).length ||
+            CoterieTextGet(&received[ATTRIBUTE], place).length)
+          arrival[node] = place;
+      }
+    }
+  }
+  PetscCall(CoterieMailClose(&mail));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieBuilderAttachNodes(CoterieBuilder *builder, CoterieGraph graph)
+{
+  CoterieText *kept[COLUMNS] = {&graph->names, &graph->attribute}, received[COLUMNS] = {0};
+  bool         present[COLUMNS] = {CoterieTextCount(&builder->names) > 0, CoterieTextCount(&builder->attributes) > 0};
+  CoterieFault fault = {0};
+  int64_t     *arrival;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieAllreduce(graph->comm, present, COLUMNS, MPI_C_BOOL, MPI_LOR));
+  PetscCall(CoterieAny(graph->comm, &builder->declaredOnly));
+  if (!present[NAME] && !present[ATTRIBUTE] && !builder->declaredOnly) PetscFunctionReturn(PETSC_SUCCESS);
+  graph->hasNames = present[NAME];
+  PetscCall(PetscMalloc1(graph->n, &arrival));
+  for (CoterieLocal i = 0; i < graph->n; i++) arrival[i] = -1;
+  PetscCall(SendToOwners(builder, graph, received, arrival, &fault));
+  for (CoterieLocal i = 0; i < graph->n; i++) {
+    if (arrival[i] < 0 && builder->declaredOnly && !fault.found)
+      NoteNode(builder, graph, i, "has an edge but is not declared", &fault);
+    for (int c = 0; c < COLUMNS; c++) {
+      if (present[c]) PetscCall(CoterieTextAppend(kept[c], TextOrEmpty(&received[c], arrival[i])));
+    }
+  }
+  PetscCall(PetscFree(arrival));
+  for (int c = 0; c < COLUMNS; c++) PetscCall(CoterieTextClear(&received[c]));
+  PetscCall(CoterieFaultRaise(graph->comm, &fault, COTERIE_ERR_INPUT));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,161 @@
+#include "graph/ids.h"
+
+#include "core/layout.h"
+
+CoterieString CoterieIdsGet(const CoterieIds *ids, PetscLayout layout, CoterieLocal node,
+                            char digits[COTERIE_INTEGER_TEXT])
+{
+  if (ids->kind == COTERIE_IDS_TEXT) return CoterieTextGet(&ids->text, node);
+  const int64_t number = ids->kind == COTERIE_IDS_POSITIONS ? (int64_t)layout->rstart + node : ids->number[node];
+  const int     length = ids->kind == COTERIE_IDS_UNSIGNED
+                             ? snprintf(digits, COTERIE_INTEGER_TEXT, "%" PRIu64, (uint64_t)number)
+                             : snprintf(digits, COTERIE_INTEGER_TEXT, "%" PRId64, number);
+  return (CoterieString){digits, (size_t)length};
+}
+
+/* An id to search for, parsed once. */
+typedef struct {
+  CoterieString text;
+  int64_t       number;
+} Query;
+
+static bool ParseQuery(CoterieIdKind kind, CoterieString text, Query *query)
+{
+  *query = (Query){.text = text};
+  if (kind == COTERIE_IDS_UNSIGNED) return CoterieStringToUnsigned(text, (uint64_t *)&query->number);
+  return kind == COTERIE_IDS_TEXT || CoterieStringToSigned(text, &query->number);
+}
+
+static int Compare(const CoterieIds *ids, int64_t i, const Query *query)
+{
+  if (ids->kind == COTERIE_IDS_TEXT) return CoterieStringCompare(CoterieTextGet(&ids->text, i), query->text);
+  if (ids->number[i] == query->number) return 0;
+  if (ids->kind == COTERIE_IDS_UNSIGNED) return (uint64_t)ids->number[i] < (uint64_t)query->number ? -1 : 1;
+  return ids->number[i] < query->number ? -1 : 1;
+}
+
+/* The last of `count` ids that is not past the query, or -1. */
+static int64_t Search(const CoterieIds *ids, int64_t count, const Query *query)
+{
+  int64_t low = 0, high = count;
+
+  while (low < high) {
+    const int64_t middle = low + (high - low) / 2;
+
+    if (Compare(ids, middle, query) <= 0) low = middle + 1;
+    else high = middle;
+  }
+  return low - 1;
+}
+
+/* The first id of each rank that has any. */
+typedef struct {
+  CoterieIds   ids;
+  PetscMPIInt *rank;
+  int64_t      count;
+} Directory;
+
+static PetscErrorCode DirectoryOpen(const CoterieIds *ids, PetscLayout layout, Directory *directory)
+{
+  CoterieText first = {0};
+  char        digits[COTERIE_INTEGER_TEXT];
+
+  PetscFunctionBegin;
+  *directory = (Directory){.ids.kind = ids->kind};
+  if (layout->n) PetscCall(CoterieTextAppend(&first, CoterieIdsGet(ids, layout, 0, digits)));
+  PetscCall(CoterieTextAllgather(layout->comm, &first, &directory->ids.text));
+  PetscCall(CoterieTextClear(&first));
+  PetscCall(PetscMalloc1(layout->size, &directory->ids.number));
+  PetscCall(PetscMalloc1(layout->size, &directory->rank));
+  for (PetscMPIInt r = 0; r < layout->size; r++) {
+    Query query;
+
+    if (layout->range[r] == layout->range[r + 1]) continue;
+    (void)ParseQuery(ids->kind, CoterieTextGet(&directory->ids.text, directory->count), &query);
+    directory->ids.number[directory->count] = query.number;
+    directory->rank[directory->count++] = r;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode AnswerQueries(const CoterieIds *ids, PetscLayout layout, CoterieMail *mail)
+{
+  PetscFunctionBegin;
+  for (PetscMPIInt r = 0; r < mail->size; r++) {
+    while (CoterieMailHasUnread(mail, r)) {
+      Query query;
+
+      (void)ParseQuery(ids->kind, CoterieMailTakeString(mail, r), &query);
+      const int64_t  node = Search(ids, layout->n, &query);
+      const PetscInt position = Compare(ids, node, &query) ? -1 : layout->rstart + (PetscInt)node;
+      PetscCall(CoterieMailPost(mail, r, &position));
+    }
+  }
+  PetscCall(CoterieMailDeliver(mail, NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieIdsFind(const CoterieIds *ids, PetscLayout layout, const CoterieText *wanted, PetscInt position[])
+{
+  const int64_t count = CoterieTextCount(wanted);
+  int64_t       asked = 0, answered = 0;
+  Directory     directory;
+  CoterieMail   mail;
+  Query         query;
+
+  PetscFunctionBegin;
+  if (ids->kind == COTERIE_IDS_POSITIONS) {
+    for (int64_t i = 0; i < count; i++) {
+      const bool known = ParseQuery(ids->kind, CoterieTextGet(wanted, i), &query) && query.number >= 0;
+
+      position[i] = known && query.number < layout->N ? (PetscInt)query.number : -1;
+    }
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCall(DirectoryOpen(ids, layout, &directory));
+  PetscCall(CoterieMailOpen(layout->comm, &mail));
+  for (bool more = true; more;) {
+    /* Until its answer comes, a position holds the rank that was asked. */
+    for (; asked < count && !CoterieMailIsFull(&mail); asked++) {
+      const bool    possible = ParseQuery(ids->kind, CoterieTextGet(wanted, asked), &query);
+      const int64_t holder = possible ? Search(&directory.ids, directory.count, &query) : -1;
+
+      position[asked] = holder < 0 ? -1 : directory.rank[holder];
+      if (holder >= 0) PetscCall(CoterieMailPostString(&mail, directory.rank[holder], query.text));
+    }
+    more = asked < count;
+    PetscCall(CoterieMailDeliver(&mail, &more));
+    PetscCall(AnswerQueries(ids, layout, &mail));
+    for (; answered < asked; answered++) {
+      if (position[answered] >= 0) CoterieMailTake(&mail, (PetscMPIInt)position[answered], &position[answered]);
+    }
+  }
+  PetscCall(CoterieMailClose(&mail));
+  PetscCall(CoterieIdsClear(&directory.ids));
+  PetscCall(PetscFree(directory.rank));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieIdsRedistribute(CoterieIds *ids, PetscLayout from, PetscLayout to)
+{
+  int64_t *moved;
+
+  PetscFunctionBegin;
+  if (ids->kind == COTERIE_IDS_TEXT) PetscCall(CoterieTextRedistribute(from->comm, &ids->text, to->n));
+  else if (ids->kind != COTERIE_IDS_POSITIONS) {
+    PetscCall(PetscMalloc1(to->n, &moved));
+    PetscCall(CoterieRedistribute(from->comm, sizeof(*moved), from->n, ids->number, to->n, moved));
+    PetscCall(PetscFree(ids->number));
+    ids->number = moved;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieIdsClear(CoterieIds *ids)
+{
+  PetscFunctionBegin;
+  PetscCall(PetscFree(ids->number));
+  PetscCall(CoterieTextClear(&ids->text));
+  ids->kind = COTERIE_IDS_POSITIONS;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
