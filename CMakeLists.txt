@@ -48,7 +48,7 @@ target_include_directories(coterie_internals INTERFACE src ${PROJECT_BINARY_DIR}
 target_compile_definitions(coterie_internals INTERFACE COTERIE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(coterie_internals INTERFACE PkgConfig::SLEPC PkgConfig::HDF5 PkgConfig::SUPPORT m)
 
-foreach(part src/report src/cli)
+foreach(part src/report src/plan src/cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
     add_subdirectory(${part})
   endif()
