@@ -59,6 +59,7 @@ static void JoinNeighbors(CoterieGraph graph, bool skipZeroWeights, Member fores
     const PetscInt group = forest[i].group;
     CoterieLocal   root = i;
 
+    if (group < 0) continue;
     for (int64_t e = graph->offset[i], end = graph->offset[i + 1]; e < end; e++) {
       const CoterieLocal other = neighbor[e];
 
@@ -76,16 +77,14 @@ typedef struct {
   PetscInt *ends; /* first ends, then second ends */
 } Links;
 
-/* Follows the links' ends to their roots, and keeps one link from each root to the lowest that it is seen to reach. */
-static PetscErrorCode Contract(CoterieGraph graph, const PetscInt component[], Links *links)
+/* Of links between roots, keeps one from each root to the lowest that it is seen to reach. */
+static PetscErrorCode Contract(Links *links)
 {
   CoterieGroups roots;
   Member       *forest;
   int64_t       kept = 0;
 
   PetscFunctionBegin;
-  PetscCall(
-      CoterieLayoutFetchShared(graph->layout, sizeof(PetscInt), component, 2 * links->count, links->ends, links->ends));
   PetscCall(CoterieGroupsCreate(2 * links->count, links->ends, &roots));
   PetscCall(PetscMalloc1(roots.count, &forest));
   for (CoterieLocal r = 0; r < roots.count; r++) forest[r].parent = r;
@@ -150,14 +149,17 @@ static PetscErrorCode JoinRanks(CoterieGraph graph, Member forest[], PetscInt co
     links.ends[l] = graph->ghost[i - n];
     links.ends[links.count + l++] = graph->layout->rstart + FindRoot(forest, i);
   }
+  PetscCall(CoterieLayoutFetch(graph->layout, sizeof(PetscInt), component, links.count, links.ends, links.ends));
   for (;;) {
-    PetscCall(Contract(graph, component, &links));
+    PetscCall(Contract(&links));
     bool linked = links.count > 0;
     PetscCall(CoterieAny(graph->comm, &linked));
     if (!linked) break;
     PetscCall(CoterieLayoutCombine(graph->layout, sizeof(PetscInt), KeepLowest, links.count, links.ends,
                                    links.ends + links.count, component));
     PetscCall(Flatten(graph, forest, component));
+    PetscCall(
+        CoterieLayoutFetchShared(graph->layout, sizeof(PetscInt), component, 2 * links.count, links.ends, links.ends));
   }
   PetscCall(PetscFree(links.ends));
   for (CoterieLocal i = 0; i < n; i++) component[i] = component[forest[i].parent];
