@@ -1,0 +1,10 @@
+# Everything but main(), so that the tests' driver runs the very same commands.
+file(GLOB command_sources CONFIGURE_DEPENDS *.c)
+list(FILTER command_sources EXCLUDE REGEX "/main\\.c$")
+add_library(coterie_commands OBJECT ${command_sources})
+target_link_libraries(coterie_commands PUBLIC coterie coterie_internals)
+target_compile_definitions(coterie_commands PRIVATE COTERIE_SANITIZE=$<BOOL:${COTERIE_SANITIZE}>)
+
+add_executable(coterie_program main.c)
+target_link_libraries(coterie_program PRIVATE coterie_commands)
+set_target_properties(coterie_program PROPERTIES OUTPUT_NAME coterie RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

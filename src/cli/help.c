@@ -1,0 +1,80 @@
+#include "cli/help.h"
+
+enum { LINE_WIDTH = 100, OPTION_COLUMN = 30, NAME_COLUMN = 14 };
+
+/* Goes on from `column`, and starts further lines there. */
+static void PrintWrapped(int column, const char text[])
+{
+  for (int used = column; *text;) {
+    const int length = (int)strcspn(text, " \n");
+
+    if (used > column && used + 1 + length > LINE_WIDTH) used = printf("\n%*s", column, "") - 1;
+    used += printf("%s%.*s", used > column ? " " : "", length, text);
+    text += length;
+    if (*text == '\n') used = printf("\n%*s", column, "") - 1;
+    if (*text) text++;
+  }
+  putchar('\n');
+}
+
+static void PrintEntry(int column, const char term[], const char text[])
+{
+  const int used = printf("  %s", term);
+
+  if (used + 2 > column) printf("\n%*s", column, "");
+  else printf("%*s", column - used, "");
+  PrintWrapped(column, text);
+}
+
+static void PrintOptions(const CoterieOptions *options)
+{
+  for (int i = 0; i < options->count; i++) {
+    const CoterieOption *option = options->settings[i].option;
+    const bool           valued = option->kind != COTERIE_FLAG;
+    char                 term[256], text[1024];
+
+    snprintf(term, sizeof(term), "%s%s%s%s", CoterieOptionDashes(option->name), option->name, valued ? " " : "",
+             valued ? option->value : "");
+    if (option->fallback) snprintf(text, sizeof(text), "%s (default: %s)", option->help, option->fallback);
+    else snprintf(text, sizeof(text), "%s", option->help);
+    PrintEntry(OPTION_COLUMN, term, text);
+  }
+}
+
+static void PrintMethods(void)
+{
+  printf("\nMethods (the default is %s):\n", CoterieMethodAt(0)->name);
+  for (int m = 0; CoterieMethodAt(m); m++)
+    PrintEntry(NAME_COLUMN, CoterieMethodAt(m)->name, CoterieMethodAt(m)->summary);
+}
+
+void CoterieHelpPrintVersion(void)
+{
+  printf("coterie %s (PETSc %d.%d.%d, %d-bit indices)\n", COTERIE_VERSION, PETSC_VERSION_MAJOR, PETSC_VERSION_MINOR,
+         PETSC_VERSION_SUBMINOR, 8 * (int)sizeof(PetscInt));
+}
+
+void CoterieHelpPrintCommands(void)
+{
+  puts("Usage: [mpirun -n RANKS] coterie COMMAND [ARGUMENTS] [OPTIONS] [-- PETSC OPTIONS]\n\n"
+       "Finds communities in graphs, on one core or on thousands.\n\nCommands:");
+  for (int c = 0; CoterieCommandAt(c); c++)
+    PrintEntry(NAME_COLUMN, CoterieCommandAt(c)->name, CoterieCommandAt(c)->summary);
+  puts("\n`coterie COMMAND --help` lists a command's options, and `coterie --version` names the release.\n"
+       "Exit status: 0 done, 1 failed while running, 2 bad usage or input, 75 stopped and can resume.");
+}
+
+void CoterieHelpPrintCall(const CoterieCall *call)
+{
+  const CoterieCommand *command = call->command;
+
+  printf("Usage: coterie %s %s [OPTIONS] [-- PETSC OPTIONS]\n\n", command->name, command->arguments);
+  PrintWrapped(0, command->description ? command->description : command->summary);
+  puts("\nOptions:");
+  PrintOptions(&call->options);
+  if (command->methodUse != COTERIE_NO_METHOD && !CoterieOptionGiven(&call->options, "method")) PrintMethods();
+  if (call->detector) {
+    printf("\nOptions of %s:\n", call->detector->method->name);
+    PrintOptions(&call->detector->options);
+  }
+}

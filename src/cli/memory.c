@@ -1,0 +1,166 @@
+/* Graph kernels jump all over arrays of gigabytes, so they run much faster on huge pages, which most systems give
+   only on request. Each large block is a mapping of its own: it grows without a copy, and freeing returns it. */
+#define _GNU_SOURCE
+#include "cli/memory.h"
+
+#include <malloc.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+  HUGE_PAGE = 2 << 20,
+  MOST_MAPPINGS = 4096,
+  /* Blocks start at different places in their first page. Arrays that are walked side by side would otherwise
+     compete for the same cache sets. */
+  STAGGER = 4096 + 192,
+  STAGGERS = 16
+};
+
+typedef struct {
+  char  *base;
+  size_t length;
+} Mapping;
+
+static Mapping  mappings[MOST_MAPPINGS];
+static int      mappingCount;
+static unsigned nextStagger;
+
+static size_t WholePages(size_t size)
+{
+  const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+
+  return (size + page - 1) / page * page;
+}
+
+static Mapping *FindMapping(const void *block)
+{
+  const size_t lead = (uintptr_t)block % HUGE_PAGE;
+
+  if (lead % STAGGER || lead / STAGGER >= STAGGERS) return NULL;
+  for (int i = mappingCount - 1; i >= 0; i--) {
+    if (mappings[i].base + lead == block) return &mappings[i];
+  }
+  return NULL;
+}
+
+static char *MapAligned(size_t length, int protection)
+{
+  char *wide = mmap(NULL, length + HUGE_PAGE, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+  if (wide == MAP_FAILED) return NULL;
+  const size_t lead = -(uintptr_t)wide % HUGE_PAGE;
+  if (lead) munmap(wide, lead);
+  munmap(wide + lead + length, HUGE_PAGE - lead);
+  return wide + lead;
+}
+
+static void *Obtain(size_t size, bool zeroed)
+{
+  void *block = NULL;
+
+  if (size > PTRDIFF_MAX) return NULL;
+  if (size < HUGE_PAGE || mappingCount == MOST_MAPPINGS) {
+    if (posix_memalign(&block, PETSC_MEMALIGN, size)) return NULL;
+    return zeroed ? memset(block, 0, size) : block;
+  }
+  const size_t lead = nextStagger++ % STAGGERS * STAGGER, length = WholePages(lead + size);
+  char        *base = MapAligned(length, PROT_READ | PROT_WRITE);
+  if (!base) return NULL;
+  madvise(base, length, MADV_HUGEPAGE);
+  mappings[mappingCount++] = (Mapping){base, length};
+  return base + lead;
+}
+
+static void Return(void *block)
+{
+  Mapping *mapping = FindMapping(block);
+
+  if (mapping) {
+    munmap(mapping->base, mapping->length);
+    *mapping = mappings[--mappingCount];
+  } else free(block);
+}
+
+static void *Remap(Mapping *mapping, size_t lead, size_t size)
+{
+  const size_t length = WholePages(lead + size);
+  char        *base = mremap(mapping->base, mapping->length, length, 0);
+
+  if (base == MAP_FAILED) {
+    char *place = MapAligned(length, PROT_NONE);
+
+    if (!place) return NULL;
+    base = mremap(mapping->base, mapping->length, length, MREMAP_MAYMOVE | MREMAP_FIXED, place);
+    if (base == MAP_FAILED) return NULL;
+  }
+  *mapping = (Mapping){base, length};
+  return base + lead;
+}
+
+static void *Resize(void *block, size_t size)
+{
+  Mapping *mapping = FindMapping(block);
+
+  if (mapping && size <= PTRDIFF_MAX) return Remap(mapping, (uintptr_t)block % HUGE_PAGE, size);
+  if (size < HUGE_PAGE && PETSC_MEMALIGN <= _Alignof(max_align_t)) return realloc(block, size);
+  void *moved = Obtain(size, false);
+  if (moved && block) {
+    memcpy(moved, block, PetscMin(size, malloc_usable_size(block)));
+    free(block);
+  }
+  return moved;
+}
+
+static PetscErrorCode Allocate(size_t size, PetscBool zeroed, int line, const char function[], const char file[],
+                               void **block)
+{
+  *block = size ? Obtain(size, zeroed) : NULL;
+  if (*block || !size) return PETSC_SUCCESS;
+  return PetscError(PETSC_COMM_SELF, line, function, file, PETSC_ERR_MEM, PETSC_ERROR_INITIAL, "%zu bytes", size);
+}
+
+static PetscErrorCode Free(void *block, int line, const char function[], const char file[])
+{
+  (void)line;
+  (void)function;
+  (void)file;
+  Return(block);
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode Reallocate(size_t size, int line, const char function[], const char file[], void **block)
+{
+  void *resized = size ? Resize(*block, size) : NULL;
+
+  if (size && !resized)
+    return PetscError(PETSC_COMM_SELF, line, function, file, PETSC_ERR_MEM, PETSC_ERROR_INITIAL, "%zu bytes", size);
+  if (!size) Return(*block);
+  *block = resized;
+  return PETSC_SUCCESS;
+}
+
+void CoterieMemoryInstall(void)
+{
+  if (COTERIE_SANITIZE) return; /* the sanitizer watches only what comes from malloc() */
+  /* After PetscMallocSet(), PETSc would refuse to install its debugging allocator. */
+  PetscTrMalloc = Allocate;
+  PetscTrFree = Free;
+  PetscTrRealloc = Reallocate;
+}
+
+PetscErrorCode CoterieMemoryGetPeak(MPI_Comm comm, int64_t *sum, int64_t *largest)
+{
+  FILE *status = fopen("/proc/self/status", "r"); /* getrusage() would count the parent's peak from before exec() */
+  char  line[256];
+
+  PetscFunctionBegin;
+  *sum = 0;
+  while (status && fgets(line, sizeof(line), status)) {
+    if (!strncmp(line, "VmHWM:", 6)) *sum = 1024 * strtoll(line + 6, NULL, 10);
+  }
+  if (status) fclose(status);
+  *largest = *sum;
+  PetscCall(CoterieAllreduce(comm, sum, 1, MPI_INT64_T, MPI_SUM));
+  PetscCall(CoterieAllreduce(comm, largest, 1, MPI_INT64_T, MPI_MAX));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

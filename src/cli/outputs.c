@@ -1,0 +1,96 @@
+/* What a command may write: checked before the work starts, so that neither the work nor a file is lost. */
+#include "cli/command.h"
+
+#include "io/write/output.h"
+
+#include <libgen.h>
+#include <sys/stat.h>
+
+static bool SameFile(const char a[], const char b[])
+{
+  struct stat first, second;
+
+  return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+static bool InFolder(const char path[], const char folder[])
+{
+  char copy[PATH_MAX];
+
+  snprintf(copy, sizeof(copy), "%s", path);
+  return SameFile(dirname(copy), folder);
+}
+
+/* Also for files that do not exist yet. */
+static bool SamePlace(const char a[], const char b[])
+{
+  char folder[PATH_MAX], first[PATH_MAX], second[PATH_MAX];
+
+  snprintf(folder, sizeof(folder), "%s", b);
+  snprintf(first, sizeof(first), "%s", a);
+  snprintf(second, sizeof(second), "%s", b);
+  return SameFile(a, b) || (InFolder(a, dirname(folder)) && !strcmp(basename(first), basename(second)));
+}
+
+static void CheckAgainstOptions(const CoterieOptions *options, const char path[], CoterieFault *fault)
+{
+  for (int i = 0; i < options->count; i++) {
+    const CoterieOption *option = options->settings[i].option;
+    const char          *other = options->settings[i].given;
+
+    if (option->kind != COTERIE_INPUT_FILE && option->kind != COTERIE_OUTPUT_FILE) continue;
+    if (!other || other == path || !SamePlace(path, other)) continue;
+    CoterieFaultNote(fault, 0, "%s is also the file of %s%s: %s", path, CoterieOptionDashes(option->name), option->name,
+                     option->kind == COTERIE_INPUT_FILE ? "an input is never replaced" : "give each output its own");
+  }
+}
+
+static void CheckAgainstCall(const CoterieCall *call, const char path[], CoterieFault *fault)
+{
+  struct stat status;
+  const bool  exists = !stat(path, &status);
+
+  for (int i = 0; i < call->argumentCount && exists; i++) {
+    const char *input = strcmp(call->arguments[i], "-") != 0 ? call->arguments[i] : "/dev/stdin";
+
+    if (SameFile(path, input)) CoterieFaultNote(fault, 0, "%s is an input, and an input is never replaced", path);
+    if (InFolder(path, input))
+      CoterieFaultNote(fault, 0, "%s lies in the input folder %s, and an input is never replaced", path, input);
+  }
+  for (int i = 0; i < call->passedCount && !call->detector; i++) {
+    if (call->passed[i].value && SameFile(path, call->passed[i].value))
+      CoterieFaultNote(fault, 0, "%s is an input, and an input is never replaced", path);
+  }
+  CheckAgainstOptions(&call->options, path, fault);
+  if (call->detector) CheckAgainstOptions(&call->detector->options, path, fault);
+  if (exists && S_ISREG(status.st_mode) && !CoterieOptionGiven(&call->options, "force"))
+    CoterieFaultNote(fault, 0, "%s exists: --force replaces it", path);
+}
+
+PetscErrorCode CoterieCallCheckOutput(const CoterieCall *call, const char path[])
+{
+  CoterieFault fault = {0};
+
+  PetscFunctionBegin;
+  if (!strcmp(path, "-")) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!call->rank) CheckAgainstCall(call, path, &fault);
+  PetscCall(CoterieFaultRaise(call->comm, &fault, COTERIE_ERR_INPUT));
+  PetscCall(CoterieOutputCheck(call->comm, path));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieCallCheckOutputOptions(const CoterieCall *call)
+{
+  const CoterieOptions *sets[] = {&call->options, call->detector ? &call->detector->options : NULL};
+
+  PetscFunctionBegin;
+  for (int s = 0; s < 2 && sets[s]; s++) {
+    for (int i = 0; i < sets[s]->count; i++) {
+      const CoterieSetting *setting = &sets[s]->settings[i];
+
+      if (setting->given && setting->option->kind == COTERIE_OUTPUT_FILE)
+        PetscCall(CoterieCallCheckOutput(call, setting->given));
+    }
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

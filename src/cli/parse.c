@@ -1,0 +1,178 @@
+/* From the words of a command line to a call. */
+#include "cli/command.h"
+
+/* What a word would be as an option of any method, and which methods have it. */
+typedef struct {
+  const CoterieOption *option;
+  char                 owners[128];
+} MethodOption;
+
+static PetscErrorCode FindMethodOption(MPI_Comm comm, const char name[], CoterieSuggestion *suggestion,
+                                       MethodOption *found)
+{
+  CoterieDetector detector;
+
+  PetscFunctionBegin;
+  *found = (MethodOption){0};
+  PetscCall(CoterieDetectorCreate(comm, &detector));
+  for (int m = 0; CoterieMethodAt(m); m++) {
+    PetscCall(CoterieDetectorSetType(detector, CoterieMethodAt(m)->name));
+    for (int i = 0; i < detector->options.count; i++) {
+      const CoterieOption *option = detector->options.settings[i].option;
+
+      CoterieSuggest(suggestion, CoterieOptionDashes(option->name), option->name);
+      if (strcmp(option->name, name) != 0) continue;
+      if (found->option) PetscCall(PetscStrlcat(found->owners, ", ", sizeof(found->owners)));
+      PetscCall(PetscStrlcat(found->owners, CoterieMethodAt(m)->name, sizeof(found->owners)));
+      found->option = option;
+    }
+  }
+  PetscCall(CoterieDetectorDestroy(&detector));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FindOption(const CoterieCall *call, const char name[], const CoterieOption **option)
+{
+  CoterieSuggestion suggestion = {.word = name};
+  MethodOption      other = {0};
+
+  PetscFunctionBegin;
+  *option = CoterieOptionsFind(&call->options, name);
+  if (!*option && call->detector) *option = CoterieOptionsFind(&call->detector->options, name);
+  if (*option) PetscFunctionReturn(PETSC_SUCCESS);
+
+  for (int i = 0; i < call->options.count; i++) {
+    const char *known = call->options.settings[i].option->name;
+
+    CoterieSuggest(&suggestion, CoterieOptionDashes(known), known);
+  }
+  if (call->command->methodUse != COTERIE_NO_METHOD) PetscCall(FindMethodOption(call->comm, name, &suggestion, &other));
+  PetscCheck(other.option, call->comm, COTERIE_ERR_INPUT, "%s has no option %s%s%s", call->command->name,
+             CoterieOptionDashes(name), name,
+             suggestion.hint[0] || !strchr(name, '_') ? suggestion.hint : "; options for PETSc go after --");
+  PetscCheck(!call->detector, call->comm, COTERIE_ERR_INPUT, "%s has no option %s%s; it belongs to --method %s",
+             call->detector->method->name, CoterieOptionDashes(name), name, other.owners);
+  *option = other.option;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Splits --name=value, -k2 and -k=2. A long name after one dash, like -observed, is not -o with a value. */
+static void SplitWord(const CoterieCall *call, const char word[], CoteriePassedOption *split)
+{
+  const bool   oneDash = word[1] != '-';
+  const char  *name = word + (oneDash ? 1 : 2);
+  const size_t length = strcspn(name, "=");
+
+  snprintf(split->name, sizeof(split->name), "%.*s", (int)length, name);
+  split->value = name[length] ? name + length + 1 : NULL;
+  if (!strcmp(split->name, "output")) snprintf(split->name, sizeof(split->name), "o");
+  else if (!strcmp(split->name, "h")) snprintf(split->name, sizeof(split->name), "help");
+  else if (oneDash && length > 1 && ((name[0] == 'k' && strchr("0123456789", name[1])) || name[0] == 'o')) {
+    if (CoterieOptionsFind(&call->options, split->name)) return;
+    if (call->detector && CoterieOptionsFind(&call->detector->options, split->name)) return;
+    split->name[1] = '\0';
+    split->value = name + 1;
+  }
+}
+
+static bool IsOption(const char word[])
+{
+  return word[0] == '-' && word[1];
+}
+
+/* The method comes first wherever it stands, since it decides what the other options are. */
+static PetscErrorCode ChooseMethod(CoterieCall *call, int count, char *words[])
+{
+  const char *method = NULL;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieOptionsDeclare(&call->options, CoterieMethodChoiceOptions));
+  for (int i = 0; i < count; i++) {
+    CoteriePassedOption split;
+
+    if (!IsOption(words[i])) continue;
+    SplitWord(call, words[i], &split);
+    if (strcmp(split.name, "method") != 0) continue;
+    method = split.value ? split.value : i + 1 < count && !IsOption(words[i + 1]) ? words[i + 1] : NULL;
+  }
+  PetscCall(CoterieDetectorCreate(call->comm, &call->detector));
+  if (method && method[0]) PetscCall(CoterieDetectorSetType(call->detector, method));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Checks each value of a list by setting it, and leaves the first one set. */
+static PetscErrorCode SetResolutions(CoterieCall *call, const char list[])
+{
+  PetscFunctionBegin;
+  PetscCall(CoterieTextClear(&call->resolutions));
+  PetscCall(CoterieSplitList(list, &call->resolutions));
+  for (int64_t i = CoterieTextCount(&call->resolutions) - 1; i >= 0; i--)
+    PetscCall(CoterieDetectorSetOption(call->detector, "resolution", CoterieTextGet(&call->resolutions, i).bytes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode SetOption(CoterieCall *call, const CoteriePassedOption *given)
+{
+  PetscFunctionBegin;
+  if (CoterieOptionsFind(&call->options, given->name)) {
+    PetscCall(CoterieOptionsSet(&call->options, given->name, given->value));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  call->passed[call->passedCount++] = *given;
+  if (!call->detector) PetscFunctionReturn(PETSC_SUCCESS);
+  if (given->value && !strcmp(given->name, "resolution")) PetscCall(SetResolutions(call, given->value));
+  else PetscCall(CoterieDetectorSetOption(call->detector, given->name, given->value));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieSplitList(const char list[], CoterieText *items)
+{
+  PetscFunctionBegin;
+  for (const char *item = list;; item++) {
+    item += strspn(item, " ");
+    const size_t length = strcspn(item, ",");
+
+    PetscCall(CoterieBufferAppend(&items->bytes, item, length));
+    PetscCall(CoterieTextAppend(items, (CoterieString){"", 1}));
+    item += length;
+    if (!*item) PetscFunctionReturn(PETSC_SUCCESS);
+  }
+}
+
+PetscErrorCode CoterieCallParse(CoterieCall *call, int count, char *words[])
+{
+  PetscFunctionBegin;
+  PetscCall(PetscCalloc2(count + 1, &call->arguments, count, &call->passed));
+  PetscCall(CoterieOptionsOpen(call->comm, call->command->name, &call->options));
+  if (call->command->methodUse == COTERIE_ONE_METHOD) PetscCall(ChooseMethod(call, count, words));
+  for (int t = 0; t < COTERIE_MOST_TABLES; t++)
+    PetscCall(CoterieOptionsDeclare(&call->options, call->command->tables[t]));
+  PetscCall(CoterieOptionsDeclare(&call->options, CoterieCommonOptions));
+
+  for (int i = 0; i < count; i++) {
+    const CoterieOption *option;
+    CoteriePassedOption  given;
+
+    if (!IsOption(words[i])) {
+      call->arguments[call->argumentCount++] = words[i];
+      continue;
+    }
+    SplitWord(call, words[i], &given);
+    PetscCall(FindOption(call, given.name, &option));
+    if (option->kind != COTERIE_FLAG && !given.value && i + 1 < count && strncmp(words[i + 1], "--", 2) != 0)
+      given.value = words[++i];
+    PetscCall(SetOption(call, &given));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieCallClear(CoterieCall *call)
+{
+  PetscFunctionBegin;
+  json_decref(call->summary);
+  if (call->detector) PetscCall(CoterieDetectorDestroy(&call->detector));
+  PetscCall(CoterieTextClear(&call->resolutions));
+  PetscCall(CoterieOptionsClose(&call->options));
+  PetscCall(PetscFree2(call->arguments, call->passed));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

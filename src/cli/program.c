@@ -1,0 +1,174 @@
+#include "cli/program.h"
+
+#include "cli/command.h"
+#include "cli/memory.h"
+#include "cli/progress.h"
+#include "io/write/output.h"
+
+#include <cblas.h>
+#include <errno.h>
+#include <hdf5.h>
+#include <signal.h>
+#include <slepcsys.h>
+#include <unistd.h>
+
+enum { STATUS_FAILED = 1, STATUS_BAD_INPUT = 2, STATUS_STOPPED = 75 };
+
+static char agreedMessage[2048];
+
+static void RequestStop(int number)
+{
+  (void)number;
+  CoterieStopRequest();
+}
+
+static void DieTidily(int number)
+{
+  CoterieOutputRemoveUnfinished();
+  signal(number, SIG_DFL);
+  raise(number);
+}
+
+static void SetSignals(void)
+{
+  const int fatal[] = {SIGHUP, SIGINT, SIGTERM};
+
+  sigaction(SIGUSR1, &(struct sigaction){.sa_handler = RequestStop, .sa_flags = SA_RESTART}, NULL);
+  signal(SIGXFSZ, SIG_IGN); /* the write fails instead, and is reported */
+  signal(SIGPIPE, SIG_DFL); /* `export | head` ends quietly */
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(fatal); i++) {
+    if (signal(fatal[i], DieTidily) == SIG_IGN) signal(fatal[i], SIG_IGN); /* as under nohup */
+  }
+}
+
+static long EnvironmentNumber(const char name[])
+{
+  const char *text = getenv(name);
+
+  return text ? strtol(text, NULL, 10) : 0;
+}
+
+/* Without a launcher, Open MPI would start a daemon and probe every network, which takes longer than most small runs.
+ */
+static void SkipNetworksWhenAlone(void)
+{
+  if (getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMIX_RANK") || getenv("PMI_RANK")) return;
+  if (EnvironmentNumber("SLURM_STEP_NUM_TASKS") > 1) return;
+  setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+  setenv("OMPI_MCA_pml", "ob1", 0);
+  setenv("OMPI_MCA_btl", "self", 0);
+}
+
+/* A launcher that does not match the MPI library starts many worlds of one rank, which would all write one file. */
+static PetscErrorCode CheckLauncher(MPI_Comm comm)
+{
+  const long  tasks = EnvironmentNumber("SLURM_STEP_NUM_TASKS");
+  PetscMPIInt size;
+
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Comm_size(comm, &size));
+  PetscCheck(size > 1 || tasks <= 1 || getenv("OMPI_COMM_WORLD_SIZE"), comm, COTERIE_ERR_INPUT,
+             "Slurm started %ld tasks, but MPI sees only one: launch with srun --mpi=pmix, or with mpirun", tasks);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static bool IsAgreed(PetscErrorCode code)
+{
+  return code == COTERIE_ERR_INPUT || code == COTERIE_ERR_RUN || code == COTERIE_ERR_STOPPED;
+}
+
+/* Errors that all ranks share travel up to CoterieProgramRun(). Any other may have struck this rank alone, while the
+   rest wait for it, so it ends the job here. */
+static PetscErrorCode HandleError(MPI_Comm comm, int line, const char function[], const char file[],
+                                  PetscErrorCode code, PetscErrorType type, const char message[], void *context)
+{
+  PetscMPIInt rank;
+
+  (void)comm;
+  (void)context;
+  if (IsAgreed(code)) {
+    if (type == PETSC_ERROR_INITIAL) snprintf(agreedMessage, sizeof(agreedMessage), "%s", message);
+    return code;
+  }
+  MPI_Comm_rank(PETSC_COMM_WORLD, &rank);
+  /* When many ranks fail alike, the lowest ends the job before the others speak. */
+  usleep((useconds_t)(5e5 * log2(1.0 + rank)));
+  CoterieProgressErase();
+  if (code == PETSC_ERR_MEM) {
+    fprintf(stderr, "coterie: rank %d is out of memory: use more nodes; `coterie plan` tells how many\n", rank);
+  } else {
+    const char *slash = strrchr(file, '/');
+
+    fprintf(stderr, "coterie: rank %d failed in %s (%s:%d): %s\n", rank, function, slash ? slash + 1 : file, line,
+            message ? message : "no message");
+  }
+  CoterieOutputRemoveUnfinished();
+  MPI_Abort(PETSC_COMM_WORLD, STATUS_FAILED);
+  return code;
+}
+
+int CoterieProgramCountArguments(int argc, char *argv[])
+{
+  int count = 1;
+
+  while (count < argc && strcmp(argv[count], "--") != 0) count++;
+  return count;
+}
+
+void CoterieProgramStart(int argc, char *argv[])
+{
+  const int own = CoterieProgramCountArguments(argc, argv);
+  int       petscCount = own < argc ? argc - own : 1;
+  char    **petscArguments = own < argc ? argv + own : argv; /* "--" stands where PETSc expects the program's name */
+
+  SetSignals();
+  SkipNetworksWhenAlone();
+  if (!getenv("OPENBLAS_NUM_THREADS") && !getenv("OMP_NUM_THREADS")) openblas_set_num_threads(1);
+  CoterieMemoryInstall();
+
+  /* Opened before MPI, HDF5 registers no clean-up, which would hang or crash on a file whose write has failed. */
+  H5dont_atexit();
+  H5open();
+
+  if (PetscOptionsSetValue(NULL, "-no_signal_handler", NULL) ||
+      SlepcInitialize(&petscCount, &petscArguments, NULL, NULL) || PetscPushErrorHandler(HandleError, NULL)) {
+    fputs("coterie: PETSc could not start\n", stderr);
+    exit(STATUS_FAILED);
+  }
+}
+
+static PetscErrorCode Run(MPI_Comm comm, int argc, char *argv[])
+{
+  CoterieFault fault = {0};
+
+  PetscFunctionBegin;
+  PetscCall(CheckLauncher(comm));
+  PetscCall(CoterieCommandLineRun(comm, argc - 1, argv + 1));
+  if (fflush(stdout) || ferror(stdout)) CoterieFaultNote(&fault, 0, "standard output: %s", strerror(errno));
+  PetscCall(CoterieFaultRaise(comm, &fault, COTERIE_ERR_RUN));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+int CoterieProgramRun(int argc, char *argv[])
+{
+  PetscMPIInt rank;
+
+  MPI_Comm_rank(PETSC_COMM_WORLD, &rank);
+  const PetscErrorCode code = Run(PETSC_COMM_WORLD, CoterieProgramCountArguments(argc, argv), argv);
+  CoterieProgressErase();
+  if (!code) return 0;
+  CoterieOutputRemoveUnfinished();
+  if (!rank) {
+    CoteriePrintHarmless(stderr, "coterie: ", agreedMessage);
+    fflush(NULL);
+  }
+  MPI_Barrier(PETSC_COMM_WORLD); /* the first rank to exit makes the launcher kill the others */
+  return code == COTERIE_ERR_INPUT ? STATUS_BAD_INPUT : code == COTERIE_ERR_STOPPED ? STATUS_STOPPED : STATUS_FAILED;
+}
+
+int CoterieProgramFinish(int status)
+{
+  if (!status) return SlepcFinalize() ? STATUS_FAILED : 0;
+  MPI_Finalize(); /* PETSc would report the objects and events that the error left open */
+  return status;
+}

@@ -1,0 +1,95 @@
+#include "cli/progress.h"
+
+#include "core/monitor.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { BAR_CELLS = 20, DEFAULT_COLUMNS = 80 };
+
+static const double BAR_INTERVAL = 0.1, LINE_INTERVAL = 10, NEW_TASK_LINE_INTERVAL = 1;
+
+static struct {
+  bool   bar, drawn, prompt, taskShown;
+  double started, lastShown;
+  char   task[64];
+  double taskStarted, firstFraction, lastFraction;
+} state;
+
+static void FormatDuration(double seconds, char text[32])
+{
+  if (seconds < 100) snprintf(text, 32, "%.0f s", ceil(seconds));
+  else if (seconds < 100 * 60) snprintf(text, 32, "%.0f min", seconds / 60);
+  else snprintf(text, 32, "%.1f h", seconds / 3600);
+}
+
+static void DrawBar(const char task[], double fraction, const char rest[])
+{
+  struct winsize window = {0};
+  char           cells[BAR_CELLS + 4] = "", line[512];
+
+  if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) || !window.ws_col) window.ws_col = DEFAULT_COLUMNS;
+  if (fraction >= 0) {
+    snprintf(cells, sizeof(cells), " [%*s]", BAR_CELLS, "");
+    memset(cells + 2, '#', (size_t)(fraction * BAR_CELLS));
+  }
+  snprintf(line, sizeof(line), "%s%s%s", task, cells, rest);
+  fprintf(stderr, "\r%.*s\033[K", window.ws_col - 1, line);
+  state.drawn = true;
+}
+
+static void Show(const char task[], double fraction, const char detail[])
+{
+  const double now = MPI_Wtime();
+  char         share[16] = "", left[48] = "", duration[32], rest[400];
+
+  fraction = PetscMin(fraction, 1);
+  const bool newTask = strncmp(task, state.task, sizeof(state.task) - 1) != 0;
+  if (newTask || fraction < state.lastFraction) {
+    snprintf(state.task, sizeof(state.task), "%s", task);
+    state.taskStarted = now;
+    state.firstFraction = PetscMax(fraction, 0);
+  }
+  state.lastFraction = fraction;
+  if (newTask) state.taskShown = false;
+  const double lineInterval = state.taskShown ? LINE_INTERVAL : state.prompt ? 0 : NEW_TASK_LINE_INTERVAL;
+  if (now - state.lastShown < (state.bar ? (state.prompt && !state.drawn ? 0 : BAR_INTERVAL) : lineInterval)) return;
+  state.lastShown = now;
+  state.taskShown = true;
+
+  if (fraction >= 0) snprintf(share, sizeof(share), " %3.0f%%", 100 * fraction);
+  if (fraction > state.firstFraction && fraction < 1 && now - state.taskStarted >= BAR_INTERVAL) {
+    FormatDuration((now - state.taskStarted) * (1 - fraction) / (fraction - state.firstFraction), duration);
+    snprintf(left, sizeof(left), ", %s left", duration);
+  }
+  snprintf(rest, sizeof(rest), "%s%s%s%s", share, left, detail[0] ? "  " : "", detail);
+  if (state.bar) DrawBar(task, fraction, rest);
+  else fprintf(stderr, "[%7.1f s] %s%s\n", now - state.started, task, rest);
+}
+
+/* Under mpirun a rank's standard error is always a pipe and its standard output always a pseudo-terminal. What counts
+   is where the launcher's own standard error goes. */
+static bool SomebodyWatches(void)
+{
+  char link[64], target[64] = "";
+
+  if (!getenv("OMPI_COMM_WORLD_SIZE")) return isatty(STDERR_FILENO);
+  snprintf(link, sizeof(link), "/proc/%ld/fd/2", (long)getppid());
+  return readlink(link, target, sizeof(target) - 1) > 0 &&
+         (!strncmp(target, "/dev/pts/", 9) || !strncmp(target, "/dev/tty", 8));
+}
+
+void CoterieProgressShow(const char style[])
+{
+  memset(&state, 0, sizeof(state));
+  state.prompt = strcmp(style, "auto") != 0; /* unless asked for, a run that ends at once shows none */
+  state.bar = state.prompt ? !strcmp(style, "bar") : SomebodyWatches();
+  state.started = state.lastShown = MPI_Wtime();
+  CoterieProgressSetFunction(strcmp(style, "none") != 0 ? Show : NULL);
+}
+
+void CoterieProgressErase(void)
+{
+  if (state.drawn) fputs("\r\033[K", stderr);
+  state.drawn = false;
+}

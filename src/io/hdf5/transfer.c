@@ -1,0 +1,83 @@
+#include "io/hdf5/transfer.h"
+
+enum { LARGEST_PIECE_BYTES = 1 << 28 };
+
+hid_t CoterieH5Type(CoterieType type)
+{
+  const hid_t types[] = {[COTERIE_UINT8] = H5T_NATIVE_UINT8,
+                         [COTERIE_INT32] = H5T_NATIVE_INT32,
+                         [COTERIE_INT64] = H5T_NATIVE_INT64,
+                         [COTERIE_FLOAT32] = H5T_NATIVE_FLOAT,
+                         [COTERIE_FLOAT64] = H5T_NATIVE_DOUBLE};
+
+  return types[type];
+}
+
+hid_t CoterieH5AccessAlone(void)
+{
+  const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+
+  H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+  H5Pset_file_locking(access, false, true);
+  return access;
+}
+
+hid_t CoterieH5OpenAlone(const char path[], unsigned flags)
+{
+  const hid_t access = CoterieH5AccessAlone(), file = H5Fopen(path, flags, access);
+
+  H5Pclose(access);
+  return file;
+}
+
+static herr_t ListName(hid_t group, const char name[], const H5L_info_t *link, void *names)
+{
+  (void)group;
+  (void)link;
+  return CoterieTextAppend(names, (CoterieString){name, strlen(name) + 1}) ? -1 : 0;
+}
+
+bool CoterieH5List(hid_t file, const char group[], bool deep, CoterieText *names)
+{
+  if (deep) return H5Lvisit_by_name(file, group, H5_INDEX_NAME, H5_ITER_INC, ListName, names, H5P_DEFAULT) >= 0;
+  return H5Literate_by_name(file, group, H5_INDEX_NAME, H5_ITER_INC, NULL, ListName, names, H5P_DEFAULT) >= 0;
+}
+
+static bool TransferPiece(hid_t dataset, hid_t space, bool writing, hid_t type, const hsize_t start[2],
+                          const hsize_t count[2], void *values)
+{
+  const int dimensions = H5Sget_simple_extent_ndims(space);
+  herr_t    status = dimensions > 2 ? -1 : 0;
+
+  if (dimensions && !status) status = H5Sselect_hyperslab(space, H5S_SELECT_SET, start, NULL, count, NULL);
+  if (status < 0 || H5Sselect_valid(space) <= 0) return false;
+  const hid_t memory = H5Screate_simple(dimensions == 2 ? 2 : 1, count, NULL);
+  if (writing) status = H5Dwrite(dataset, type, memory, space, H5P_DEFAULT, values);
+  else status = H5Dread(dataset, type, memory, space, H5P_DEFAULT, values);
+  H5Sclose(memory);
+  return status >= 0;
+}
+
+bool CoterieH5Transfer(hid_t dataset, bool writing, const CoterieH5Block *block)
+{
+  const int64_t rows = block->count[0], columns = block->count[1], itemSize = (int64_t)H5Tget_size(block->type);
+  PetscInt      pieceBytes = LARGEST_PIECE_BYTES;
+
+  if (!rows || !columns) return true;
+  if (PetscOptionsGetInt(NULL, NULL, "-coterie_piece_bytes", &pieceBytes, NULL)) return false;
+  const int64_t items = PetscMax(1, PetscMin(pieceBytes, LARGEST_PIECE_BYTES) / itemSize);
+  const int64_t rowStep = PetscMax(1, items / columns);
+  const hid_t   space = H5Dget_space(dataset);
+  bool          worked = space >= 0;
+  for (int64_t row = 0; row < rows && worked; row += rowStep) {
+    for (int64_t column = 0; column < columns && worked; column += items) {
+      const hsize_t start[2] = {block->start[0] + row, block->start[1] + column};
+      const hsize_t count[2] = {PetscMin(rowStep, rows - row), PetscMin(items, columns - column)};
+
+      worked = TransferPiece(dataset, space, writing, block->type, start, count,
+                             (char *)block->values + (row * columns + column) * itemSize);
+    }
+  }
+  H5Sclose(space);
+  return worked;
+}

@@ -1,0 +1,26 @@
+/* Appending numbers and users' text to a buffer, so that they read back as they were. None of these is collective. */
+#pragma once
+
+#include "graph/ids.h"
+
+static inline PetscErrorCode CoteriePrint(CoterieBuffer *text, const char string[])
+{
+  return CoterieBufferAppend(text, string, strlen(string));
+}
+
+/* Each is followed by the character `after`. */
+PetscErrorCode CoteriePrintInteger(CoterieBuffer *text, int64_t value, char after);
+PetscErrorCode CoteriePrintReal(CoterieBuffer *text, double value, char after);
+
+typedef enum {
+  COTERIE_QUOTE_TABS,        /* in quotes where it holds a tab, quote or line end, or could pass for a comment */
+  COTERIE_QUOTE_STRICT,      /* also where it holds anything else that a reader might take for a separator */
+  COTERIE_QUOTE_SPREADSHEET, /* in quotes, and after an apostrophe where a spreadsheet would run or alter it */
+  COTERIE_QUOTE_XML
+} CoterieQuoting;
+
+PetscErrorCode CoteriePrintString(CoterieBuffer *text, CoterieString string, CoterieQuoting quoting, char after);
+
+/* Item `i` of ids that are spread by `layout`. */
+PetscErrorCode CoteriePrintId(CoterieBuffer *text, const CoterieIds *ids, PetscLayout layout, CoterieLocal i,
+                              CoterieQuoting quoting, char after);

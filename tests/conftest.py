@@ -1,0 +1,33 @@
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness.runner import RANKS, Coterie, Drivers  # noqa: E402
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: left out where COTERIE_SKIP_SLOW is set")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and Coterie.environment().get("COTERIE_SKIP_SLOW"):
+        pytest.skip("COTERIE_SKIP_SLOW is set")
+
+
+@pytest.fixture(scope="session")
+def drivers(tmp_path_factory):
+    drivers = Drivers(lambda: tmp_path_factory.mktemp("driver"))
+    yield drivers
+    drivers.close()
+
+
+@pytest.fixture
+def coterie(drivers, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Coterie(drivers, tmp_path)
+
+
+@pytest.fixture(params=RANKS, ids=lambda count: f"{count}ranks")
+def ranks(request):
+    """Runs a test once for each rank count."""
+    return request.param
