@@ -1,0 +1,82 @@
+#include "generate/generate.h"
+
+#include "core/monitor.h"
+#include "core/sort.h"
+
+const CoterieOption CoterieGenerateOptions[] = {
+    {"nodes", COTERIE_INTEGER, "N", NULL, "the number of nodes", 4, 1e12},
+    {"degree", COTERIE_REAL, "D", NULL, "the mean degree; 20 unless that is over a fifth of the nodes", 1e-3, 1e7},
+    {"seed", COTERIE_INTEGER, "S", "0", "the same seed gives the same graph on any number of ranks", 0, 0x1p63},
+    {0}};
+
+const CoterieOption CoterieModelOptions[] = {
+    {"mu", COTERIE_REAL, "M", "0.3", "lfr, sbm: the share of the edges that join different communities", 0, 1},
+    {"max-degree", COTERIE_INTEGER, "D", NULL, "lfr: no degree is higher; without it, 10 times the mean", 1, 1e9},
+    {"degree-exponent", COTERIE_REAL, "X", "2", "lfr: the exponent of the degrees' power law", 0, 8},
+    {"min-community", COTERIE_INTEGER, "S", NULL, "lfr: no community is smaller; without it, 2.5 times the mean degree",
+     2, 1e8},
+    {"max-community", COTERIE_INTEGER, "S", NULL, "lfr: no community is larger; without it, 100 times the mean degree",
+     2, 1e8},
+    {"community-exponent", COTERIE_REAL, "X", "1", "lfr: the exponent of the community sizes' power law", 0, 8},
+    {"overlap", COTERIE_REAL, "F", "0", "lfr: the share of the nodes that are in several communities", 0, 1},
+    {"memberships", COTERIE_INTEGER, "C", "2", "lfr: the communities of each such node", 2, COTERIE_MOST_MEMBERSHIPS},
+    {"communities", COTERIE_INTEGER, "K", NULL,
+     "sbm: the number of blocks; without it, a quarter of the square root of N", 1, 1e12},
+    {"a", COTERIE_REAL, "P", "0.57", "rmat: the probability of the first quadrant; higher gives larger hubs", 0.01,
+     0.97},
+    {"b", COTERIE_REAL, "P", "0.19", "rmat: the probability of each off-diagonal quadrant", 0.01, 0.49},
+    {0}};
+
+double CoterieGenerateDegree(const CoterieOptions *options)
+{
+  if (CoterieOptionGiven(options, "degree")) return CoterieOptionReal(options, "degree");
+  return PetscClipInterval((double)CoterieOptionInteger(options, "nodes") / 5, 1, 20);
+}
+
+static PetscErrorCode OpenDraft(const CoterieOptions *options, CoterieDraft *draft)
+{
+  const MPI_Comm comm = options->comm;
+  PetscLayout    layout;
+
+  PetscFunctionBegin;
+  *draft = (CoterieDraft){.comm = comm,
+                          .nodes = CoterieOptionInteger(options, "nodes"),
+                          .degree = CoterieGenerateDegree(options),
+                          .seed = (uint64_t)CoterieOptionInteger(options, "seed")};
+  PetscCheck(draft->degree <= (double)(draft->nodes - 1), comm, COTERIE_ERR_INPUT,
+             "--degree %g is more than %" PRId64 " nodes allow", draft->degree, draft->nodes);
+  PetscCallMPI(MPI_Comm_rank(comm, &draft->rank));
+  PetscCallMPI(MPI_Comm_size(comm, &draft->size));
+  /* Finds out now, and not after the work, whether PetscInt can number the nodes. */
+  PetscCall(CoterieLayoutCreate(comm,
+                                CoterieEvenStart(draft->nodes, draft->rank + 1, draft->size) -
+                                    CoterieEvenStart(draft->nodes, draft->rank, draft->size),
+                                &layout));
+  PetscCall(PetscLayoutDestroy(&layout));
+  while (INT64_C(1) << draft->idBits < draft->nodes) draft->idBits++;
+  for (size_t round = 0; round < PETSC_STATIC_ARRAY_LENGTH(draft->idKeys); round++)
+    draft->idKeys[round] = CoterieRandom(draft->seed, UINT64_MAX - 1, round);
+  PetscCall(CoterieBuilderOpen(comm, options->owner, &draft->builder));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieGenerate(const CoterieGenerator *generator, const CoterieOptions *options, CoterieGraph *graph,
+                               CoteriePlanted *planted)
+{
+  CoterieDraft draft;
+
+  PetscFunctionBegin;
+  PetscCall(OpenDraft(options, &draft));
+  PetscCall(CoteriePhaseBegin("generate"));
+  PetscCall(generator->draw(options, &draft));
+  PetscCall(CoterieSort(draft.comm, &draft.planted.memberships, sizeof(CoterieMembership), 2));
+  PetscCall(CoterieAllreduce(draft.comm, &draft.planted.crossingEdges, 1, MPI_INT64_T, MPI_SUM));
+  PetscCall(CoteriePhaseEnd("generate"));
+  for (int64_t node = CoterieEvenStart(draft.nodes, draft.rank, draft.size),
+               end = CoterieEvenStart(draft.nodes, draft.rank + 1, draft.size);
+       node < end; node++)
+    PetscCall(CoterieBuilderAddNode(&draft.builder, node));
+  PetscCall(CoterieBuilderFinish(&draft.builder, graph));
+  *planted = draft.planted;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,173 @@
+/* The LFR benchmark (Lancichinetti, Fortunato and Radicchi, 2008; with overlaps, Lancichinetti and Fortunato, 2009):
+   degrees and community sizes follow power laws, and a share mu of each node's edges leaves its communities.
+
+   The nodes are cut into districts of several communities each, and one rank makes all of a district. The stubs that
+   leave a community are thrown into random bins, and one rank joins the stubs of a bin. The districts and bins depend
+   on the options alone, so the graph does too. The cost is O(N + M), and each external stub is sent once. */
+#include "generate/lfr.h"
+
+#include "core/monitor.h"
+#include "core/sort.h"
+#include "generate/wire.h"
+
+enum { DISTRICT_NODES = 1 << 15, DISTRICT_COMMUNITIES = 8, BIN_STUBS = 1 << 17, BIN_SEED = 1 };
+
+static const char *const lfrOptions[] = {
+    "mu",          "max-degree", "degree-exponent", "min-community", "max-community", "community-exponent", "overlap",
+    "memberships", NULL};
+
+typedef struct {
+  CoterieLfrShape shape;
+  CoterieDraft   *draft;
+  int64_t         districtCount, binCount;
+  int64_t         ownBinCount; /* bin b is number b / size on rank b % size */
+  CoterieBuffer  *bins;        /* of stubs: the node's index, then its communities */
+  size_t          stubSize;
+  int64_t         joined;
+} Lfr;
+
+/* Districts start at multiples of the largest size, so that communities of one fixed size fill them. */
+static PetscErrorCode OpenDistrict(const Lfr *lfr, int64_t number, CoterieDistrict *district)
+{
+  const int64_t unit = (int64_t)lfr->shape.sizes.high, nodes = lfr->draft->nodes, count = lfr->districtCount;
+  const int64_t first = unit * CoterieEvenStart(nodes / unit, number, count);
+  const int64_t end = number + 1 < count ? unit * CoterieEvenStart(nodes / unit, number + 1, count) : nodes;
+
+  return CoterieDistrictOpen(&lfr->shape, lfr->draft->seed, first, end, district);
+}
+
+/* A letter is the number of the bin on its rank, followed by the stub. */
+static PetscErrorCode PostStubs(const Lfr *lfr, CoterieDistrict *district, CoterieMail *mail)
+{
+  const int memberships = lfr->shape.memberships;
+  int64_t   letter[2 + COTERIE_MOST_MEMBERSHIPS];
+
+  PetscFunctionBegin;
+  for (int32_t node = 0; node < district->nodes; node++) {
+    letter[1] = district->firstNode + node;
+    memcpy(letter + 2, district->community + (int64_t)node * memberships, memberships * sizeof(int64_t));
+    for (int32_t s = 0; s < district->external[node]; s++) {
+      const int64_t bin = CoterieDrawBelow(&district->draws, lfr->binCount);
+
+      letter[0] = bin / mail->size;
+      PetscCall(CoterieMailPostBytes(mail, (PetscMPIInt)(bin % mail->size), letter, sizeof(int64_t) + lfr->stubSize));
+    }
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode NumberCommunities(const Lfr *lfr, int64_t first, int64_t end, int64_t *before)
+{
+  int64_t count = 0;
+
+  PetscFunctionBegin;
+  for (int64_t number = first; number < end; number++) {
+    CoterieDistrict district;
+
+    PetscCall(OpenDistrict(lfr, number, &district));
+    count += district.communities;
+    PetscCall(CoterieDistrictClose(&district));
+  }
+  PetscCall(CoteriePrefixSum(lfr->draft->comm, count, before, &lfr->draft->planted.communities));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MakeDistricts(Lfr *lfr)
+{
+  CoterieDraft *draft = lfr->draft;
+  const int64_t first = CoterieEvenStart(lfr->districtCount, draft->rank, draft->size);
+  const int64_t end = CoterieEvenStart(lfr->districtCount, draft->rank + 1, draft->size);
+  const int64_t rounds = CoterieEvenStart(lfr->districtCount, 1, draft->size);
+  int64_t       nextCommunity;
+  CoterieMail   mail;
+
+  PetscFunctionBegin;
+  PetscCall(NumberCommunities(lfr, first, end, &nextCommunity));
+  PetscCall(CoterieMailOpen(draft->comm, &mail));
+  for (int64_t round = 0; round < rounds; round++) {
+    CoterieProgress("generate", (double)round / (double)rounds, "edges inside communities");
+    if (first + round < end) {
+      CoterieDistrict district;
+
+      PetscCall(OpenDistrict(lfr, first + round, &district));
+      district.firstCommunity = nextCommunity;
+      nextCommunity += district.communities;
+      PetscCall(CoterieDistrictFill(&lfr->shape, &district, draft, &lfr->joined));
+      PetscCall(PostStubs(lfr, &district, &mail));
+      PetscCall(CoterieDistrictClose(&district));
+    }
+    PetscCall(CoterieMailDeliver(&mail, NULL));
+    for (size_t at = 0; at < mail.inbox.size; at += sizeof(int64_t) + lfr->stubSize) {
+      const int64_t *letter = (const int64_t *)mail.inbox.data + at / sizeof(int64_t);
+
+      PetscCall(CoterieBufferAppend(&lfr->bins[letter[0]], letter + 1, lfr->stubSize));
+    }
+  }
+  PetscCall(CoterieMailClose(&mail));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode JoinBin(Lfr *lfr, int64_t own)
+{
+  CoterieDraft    *draft = lfr->draft;
+  CoterieBuffer   *bin = &lfr->bins[own];
+  const int64_t    stubCount = (int64_t)(bin->size / lfr->stubSize), words = 1 + lfr->shape.memberships;
+  CoterieDraws     draws = {CoterieSubseed(draft->seed, BIN_SEED), (uint64_t)(own * draft->size + draft->rank), 0};
+  CoterieWireNode *node;
+  int32_t          count = 0;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieSortLocal(bin->data, stubCount, lfr->stubSize, 1));
+  PetscCall(PetscMalloc1(stubCount, &node));
+  for (int64_t s = 0; s < stubCount; s++) {
+    const int64_t *stub = (const int64_t *)bin->data + s * words;
+
+    if (s && stub[0] == stub[-words]) node[count - 1].stubs++;
+    else node[count++] = (CoterieWireNode){.id = CoterieDraftId(draft, stub[0]), .stubs = 1, .community = stub + 1};
+  }
+  PetscCall(CoterieWire(draft, &draws, count, node, lfr->shape.memberships, &draft->planted.crossingEdges));
+  PetscCall(PetscFree(node));
+  PetscCall(CoterieBufferClear(bin));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Whether a sequence of degrees fits its communities shows only in the making. */
+static PetscErrorCode CheckJoined(const Lfr *lfr)
+{
+  const CoterieDraft *draft = lfr->draft;
+  const double        wanted = (double)draft->nodes * draft->degree / 2;
+  int64_t             joined;
+
+  PetscFunctionBegin;
+  PetscCall(CoteriePrefixSum(draft->comm, lfr->joined + draft->planted.crossingEdges, NULL, &joined));
+  PetscCheck((double)joined >= 0.9 * wanted - 32, draft->comm, COTERIE_ERR_INPUT,
+             "communities of %g to %g nodes leave room for a mean degree of only %.3g: lower --degree, or raise "
+             "--min-community and --nodes",
+             lfr->shape.sizes.low, lfr->shape.sizes.high, 2 * (double)joined / (double)draft->nodes);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode DrawLfr(const CoterieOptions *options, CoterieDraft *draft)
+{
+  Lfr lfr = {.draft = draft};
+
+  PetscFunctionBegin;
+  PetscCall(CoterieLfrChooseShape(options, draft, &lfr.shape));
+  const int64_t districtNodes = PetscMax(DISTRICT_NODES, DISTRICT_COMMUNITIES * (int64_t)lfr.shape.sizes.high);
+
+  lfr.districtCount = PetscMax(1, draft->nodes / districtNodes);
+  lfr.binCount = 1 + (int64_t)((double)draft->nodes * draft->degree * lfr.shape.mu / BIN_STUBS);
+  lfr.ownBinCount = (lfr.binCount + draft->size - 1 - draft->rank) / draft->size;
+  lfr.stubSize = (1 + lfr.shape.memberships) * sizeof(int64_t);
+  PetscCall(PetscCalloc1(lfr.ownBinCount, &lfr.bins));
+  PetscCall(MakeDistricts(&lfr));
+  for (int64_t own = 0; own < lfr.ownBinCount; own++) {
+    CoterieProgress("connect", (double)own / (double)lfr.ownBinCount, "edges between communities");
+    PetscCall(JoinBin(&lfr, own));
+  }
+  PetscCall(PetscFree(lfr.bins));
+  PetscCall(CheckJoined(&lfr));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+const CoterieGenerator CoterieLfr = {"lfr", lfrOptions, true, DrawLfr};
