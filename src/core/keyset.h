@@ -54,6 +54,13 @@ static inline int64_t CoterieKeySetFind(const CoterieKeySet *set, int64_t key)
   return word.before + CoterieCountBits(word.present & ((UINT32_C(1) << bit % 32) - 1));
 }
 
+static inline bool CoterieKeySetHas(const CoterieKeySet *set, int64_t key)
+{
+  const uint64_t bit = (uint64_t)key - (uint64_t)set->low;
+
+  return set->words ? set->words[bit / 32].present >> bit % 32 & 1 : CoterieMapGet(&set->map, key) >= 0;
+}
+
 /* These two number the `n` keys from `first` as 0 to n - 1 and the others from n up, as a rank numbers its nodes and
    its ghosts. Both kinds must lie in the set's range. They avoid a branch that could not be predicted. */
 static inline PetscErrorCode CoterieKeySetAddOutside(CoterieKeySet *set, int64_t key, int64_t first, int64_t n)

@@ -1,6 +1,7 @@
 #include "core/layout.h"
 
 #include "core/mail.h"
+#include "core/monitor.h"
 
 PetscErrorCode CoterieLayoutCreate(MPI_Comm comm, int64_t count, PetscLayout *layout)
 {
@@ -35,6 +36,31 @@ PetscErrorCode CoterieLayoutBalance(PetscLayout layout, const int64_t offset[], 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode CoterieAllgather(MPI_Comm comm, size_t itemSize, int64_t count, const void *own, CoterieBuffer *all)
+{
+  const int    ownCount = (int)count;
+  PetscMPIInt  size, *counts, *starts;
+  MPI_Datatype item;
+  int64_t      total = 0;
+
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Comm_size(comm, &size));
+  PetscCall(PetscMalloc2(size, &counts, size, &starts));
+  PetscCallMPI(MPI_Allgather(&ownCount, 1, MPI_INT, counts, 1, MPI_INT, comm));
+  for (PetscMPIInt r = 0; r < size; total += counts[r++]) starts[r] = (int)total;
+  PetscCheck(total <= INT_MAX, comm, PETSC_ERR_PLIB, "Too many items to gather");
+  PetscCall(CoterieBufferReserve(all, all->size = total * itemSize));
+  if (total) {
+    PetscCallMPI(MPI_Type_contiguous((int)itemSize, MPI_BYTE, &item));
+    PetscCallMPI(MPI_Type_commit(&item));
+    PetscCallMPI(MPI_Allgatherv(own, ownCount, item, all->data, counts, starts, item, comm));
+    PetscCallMPI(MPI_Type_free(&item));
+    if (count) CoterieTrafficAdd((double)count * (double)itemSize * (size - 1), size - 1);
+  }
+  PetscCall(PetscFree2(counts, starts));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* Constant sizes let the compiler turn the common copies into one move. */
 static inline void CopyItem(void *to, int64_t toIndex, const void *from, int64_t fromIndex, size_t itemSize)
 {
@@ -59,7 +85,7 @@ static PetscErrorCode AnswerFetch(PetscLayout layout, size_t itemSize, const voi
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieLayoutFetch(PetscLayout layout, size_t itemSize, const void *owned, int64_t count,
+static PetscErrorCode FetchByMail(PetscLayout layout, size_t itemSize, const void *owned, int64_t count,
                                   const PetscInt wanted[], void *found)
 {
   const PetscInt first = layout->rstart, last = layout->rend;
@@ -88,6 +114,30 @@ PetscErrorCode CoterieLayoutFetch(PetscLayout layout, size_t itemSize, const voi
     }
   }
   PetscCall(CoterieMailClose(&mail));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieLayoutFetch(PetscLayout layout, size_t itemSize, const void *owned, int64_t count,
+                                  const PetscInt wanted[], void *found)
+{
+  CoterieBuffer all = {0};
+  int64_t       total;
+
+  PetscFunctionBegin;
+  if (layout->size > 1) {
+    /* Where a rank asks for nearly half as many small items as there are, to send them all is less than to ask. */
+    PetscCall(CoteriePrefixSum(layout->comm, count, NULL, &total));
+    if (itemSize > sizeof(int64_t) || layout->N > PetscMin(total / layout->size * 5 / 2, INT_MAX)) {
+      PetscCall(FetchByMail(layout, itemSize, owned, count, wanted, found));
+      PetscFunctionReturn(PETSC_SUCCESS);
+    }
+    PetscCall(CoterieAllgather(layout->comm, itemSize, layout->n, owned, &all));
+    owned = all.data;
+  }
+  for (int64_t i = 0; i < count; i++) {
+    if (wanted[i] >= 0) CopyItem(found, i, owned, wanted[i], itemSize);
+  }
+  PetscCall(CoterieBufferClear(&all));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,7 +1,7 @@
 /* Arrays whose consecutive runs lie on consecutive ranks. */
 #pragma once
 
-#include "core/base.h"
+#include "core/buffer.h"
 
 #include <petscis.h>
 
@@ -12,6 +12,14 @@ PetscErrorCode CoterieLayoutCreate(MPI_Comm comm, int64_t count, PetscLayout *la
    itemCost + offset[i + 1] - offset[i]. */
 PetscErrorCode CoterieLayoutBalance(PetscLayout layout, const int64_t offset[], int64_t itemCost,
                                     PetscLayout *balanced);
+
+static inline PetscMPIInt CoterieLayoutRank(PetscLayout layout)
+{
+  PetscMPIInt rank = 0;
+
+  (void)MPI_Comm_rank(layout->comm, &rank);
+  return rank;
+}
 
 static inline PetscMPIInt CoterieLayoutOwner(PetscLayout layout, PetscInt index)
 {
@@ -27,6 +35,10 @@ static inline PetscMPIInt CoterieLayoutOwner(PetscLayout layout, PetscInt index)
    A negative index leaves found[i] alone. `found` may be `wanted` when the items are PetscInt. */
 PetscErrorCode CoterieLayoutFetch(PetscLayout layout, size_t itemSize, const void *owned, int64_t count,
                                   const PetscInt wanted[], void *found);
+
+/* Collective. Every rank's items in rank order, on every rank. Only where the total is below 2^31 and within a small
+   multiple of what a rank holds anyway. */
+PetscErrorCode CoterieAllgather(MPI_Comm comm, size_t itemSize, int64_t count, const void *own, CoterieBuffer *all);
 
 /* Collective. Moves the boundaries between ranks: this rank gives `have` items and takes `want`. The totals agree. */
 PetscErrorCode CoterieRedistribute(MPI_Comm comm, size_t itemSize, int64_t have, const void *given, int64_t want,

@@ -42,6 +42,22 @@ static inline PetscErrorCode CoterieMailPostBytes(CoterieMail *mail, PetscMPIInt
   return CoterieBufferAppend(&mail->outbox[rank], bytes, size);
 }
 
+/* To build a record in place: reserve room for its largest size, then commit the size that it has. */
+static inline PetscErrorCode CoterieMailReserve(CoterieMail *mail, PetscMPIInt rank, size_t size, void **room)
+{
+  CoterieBuffer *outbox = &mail->outbox[rank];
+
+  if (outbox->size + size > outbox->capacity) PetscCall(CoterieBufferReserve(outbox, outbox->size + size));
+  *room = (char *)outbox->data + outbox->size;
+  return PETSC_SUCCESS;
+}
+
+static inline void CoterieMailCommit(CoterieMail *mail, PetscMPIInt rank, size_t size)
+{
+  mail->outbox[rank].size += size;
+  mail->posted += size;
+}
+
 static inline bool CoterieMailIsFull(const CoterieMail *mail)
 {
   return mail->posted >= mail->roundBytes;

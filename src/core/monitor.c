@@ -8,6 +8,7 @@ enum { MOST_PHASES = 96 };
 static CoterieProgressFunction *progressFunction;
 static CoteriePhase             phases[MOST_PHASES];
 static int                      phaseCount;
+static double                   collectiveBytes, collectiveMessages;
 static volatile sig_atomic_t    stopRequested;
 
 void CoterieProgressSetFunction(CoterieProgressFunction *function)
@@ -39,10 +40,18 @@ static PetscErrorCode FindPhase(const char name[], CoteriePhase **phase)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+void CoterieTrafficAdd(double bytes, double messages)
+{
+  collectiveBytes += bytes;
+  collectiveMessages += messages;
+}
+
 /* PETSc's headers count every point-to-point message, its own and ours. */
 static void AddCounters(CoteriePhase *phase, double sign)
 {
   phase->seconds += sign * MPI_Wtime();
+  phase->bytesSent += sign * collectiveBytes;
+  phase->messagesSent += sign * collectiveMessages;
 #if defined(PETSC_USE_LOG)
   phase->bytesSent += sign * (petsc_isend_len + petsc_send_len);
   phase->messagesSent += sign * (petsc_isend_ct + petsc_send_ct);

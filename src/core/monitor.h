@@ -21,6 +21,9 @@ typedef struct {
 PetscErrorCode CoteriePhaseBegin(const char name[]);
 PetscErrorCode CoteriePhaseEnd(const char name[]);
 
+/* Counts what a collective sends, which PETSc's counters leave out. */
+void CoterieTrafficAdd(double bytes, double messages);
+
 /* The phases so far, in order of first use. */
 const CoteriePhase *CoteriePhasesGet(int *count);
 void                CoteriePhasesReset(void); /* also withdraws a request to stop */

@@ -79,9 +79,6 @@ PetscErrorCode CoterieBuilderFinish(CoterieBuilder *builder, CoterieGraph *graph
   PetscCall(CoterieBuilderAttachNodes(builder, *graph));
   PetscCall(CoteriePhaseEnd("read.assemble"));
 
-  PetscCall(CoterieBufferClear(&builder->nodes));
-  PetscCall(CoterieTextClear(&builder->names));
-  PetscCall(CoterieTextClear(&builder->attributes));
-  PetscCall(PetscCommDestroy(&builder->comm));
+  PetscCall(CoterieBuilderClose(builder));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -12,6 +12,21 @@ PetscErrorCode CoterieBuilderOpen(MPI_Comm comm, const char source[], CoterieBui
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode CoterieBuilderClose(CoterieBuilder *builder)
+{
+  CoterieBuffer *buffers[] = {&builder->ends, &builder->weights, &builder->nodes, &builder->pendingPlaces};
+  CoterieText   *texts[] = {&builder->names, &builder->attributes, &builder->pendingIds, &builder->dictionary.words};
+
+  PetscFunctionBegin;
+  if (!builder->source) PetscFunctionReturn(PETSC_SUCCESS);
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(buffers); i++) PetscCall(CoterieBufferClear(buffers[i]));
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(texts); i++) PetscCall(CoterieTextClear(texts[i]));
+  PetscCall(PetscFree(builder->dictionary.slots));
+  PetscCall(PetscCommDestroy(&builder->comm));
+  *builder = (CoterieBuilder){0};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode AddId(CoterieBuilder *builder, int list, CoterieString id)
 {
   CoterieBuffer *values = list == ENDS ? &builder->ends : &builder->nodes;

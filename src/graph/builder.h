@@ -65,3 +65,6 @@ PetscErrorCode CoterieBuilderSpread(CoterieBuilder *builder);
 
 /* Collective. Closes the builder. */
 PetscErrorCode CoterieBuilderFinish(CoterieBuilder *builder, CoterieGraph *graph);
+
+/* Collective. Frees a builder that will not be finished; harmless on a zeroed or closed one. */
+PetscErrorCode CoterieBuilderClose(CoterieBuilder *builder);

@@ -5,6 +5,5 @@
 
 /* Collective. Labels for the own nodes, numbered from 0, at the default effort; `k` is 0 for as many as pay.
    With `improve`, starts from the labels given (-1 for none) and does not lower their modularity. */
-__attribute__((weak)) PetscErrorCode CoterieLeidenLabels(CoterieGraph graph, PetscInt k, double resolution,
-                                                         uint64_t seed, bool improve, PetscInt labels[],
-                                                         PetscInt *count);
+PetscErrorCode CoterieLeidenLabels(CoterieGraph graph, PetscInt k, double resolution, uint64_t seed, bool improve,
+                                   PetscInt labels[], PetscInt *count);
