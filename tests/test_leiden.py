@@ -1,0 +1,215 @@
+"""The default method: known optima, its guarantees on seeded random graphs, and its options."""
+
+import random
+from collections import defaultdict
+
+import networkx as nx
+import numpy as np
+import pytest
+
+from harness import CASES, INPUTS, check_case, modularity, shared
+
+SPARSE = ["--", "-coterie_leiden_sparse", "-coterie_round_bytes", "30000"]
+
+
+def random_edges(seed, nodes):
+    """Planted groups, a hub, self-loops and small components; by seed unweighted, or with whole or real weights."""
+    rng = random.Random(seed)
+    size = rng.choice([8, 30, 100])
+    pairs = {(0, v) for v in range(1, nodes, 7)} | {(v, v) for v in range(0, nodes, 41)}
+    pairs |= {(nodes + 2 * v, nodes + 2 * v + 1) for v in range(5)}
+    for u in range(nodes):
+        for _ in range(rng.randint(1, 5)):
+            v = rng.randrange(nodes) if rng.random() < 0.3 else min(u // size * size + rng.randrange(size), nodes - 1)
+            pairs.add((min(u, v), max(u, v)))
+    weight = [lambda: (), lambda: (rng.randint(0, 5),), lambda: (rng.lognormvariate(0, 2),)][seed % 3]
+    return [(u, v, *weight()) for u, v in sorted(pairs)]
+
+
+def save(coterie, edges, name="graph.txt"):
+    return coterie.write(name, "".join(" ".join(map(str, edge)) + "\n" for edge in edges))
+
+
+def pieces(edges, labels):
+    graph = nx.Graph()
+    graph.add_nodes_from(labels)
+    graph.add_edges_from((u, v) for u, v, *w in edges if labels[u] == labels[v] and w != [0])
+    return nx.number_connected_components(graph)
+
+
+def lfr(coterie, nodes, *options):
+    coterie("generate", "lfr", "--nodes", nodes, *options, "-o", "lfr.h5", "--truth-out", "truth.tsv")
+    return "lfr.h5"
+
+
+@pytest.mark.parametrize("case", CASES, ids=str)
+def test_finds_the_known_optimum(coterie, case, ranks):
+    check_case(coterie, case, ranks=ranks, optimal=True)
+
+
+def test_more_ranks_than_nodes(coterie):
+    check_case(coterie, CASES[0], ranks=9, optimal=True)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_guarantees(coterie, seed):
+    """The larger graphs are past the size that goes to one rank."""
+    edges = random_edges(seed, 300 if seed < 3 else 34000)
+    resolution = [1, 0.5, 3][seed % 3]
+    options = ["--seed", seed, "--resolution", resolution]
+    first = coterie.detect(save(coterie, edges), *options)
+    labels = first.labels
+    assert pieces(edges, labels) == first.summary["communities"]
+    assert first.summary["modularity"] == pytest.approx(modularity(edges, labels, resolution), abs=1e-9)
+    assert first["trace/modularity"][-1] == pytest.approx(first.summary["modularity"], abs=1e-9)
+
+    rng = random.Random(seed)
+    shuffled = [(v, u, *w) if rng.random() < 0.5 else (u, v, *w) for u, v, *w in rng.sample(edges, len(edges))]
+    coterie("convert", save(coterie, shuffled, "shuffled.txt"), "-o", "native.h5", ranks=2)
+    for graph, ranks, engine in [
+        ("shuffled.txt", 2, []),
+        ("native.h5", 7, []),
+        ("graph.txt", 3, SPARSE),
+        ("graph.txt", 1, SPARSE),
+    ]:
+        again = coterie.detect(graph, *options, *engine, ranks=ranks)
+        assert np.array_equal(again["hierarchy/community"], first["hierarchy/community"])
+
+
+def test_ranks_without_nodes_on_a_shared_level(coterie):
+    """The hub costs more than a rank's share, so a rank next to it gets nothing."""
+    star = save(coterie, [(35000, leaf) for leaf in range(70001) if leaf != 35000])
+    for engine in [], SPARSE:
+        summary = coterie.detect(star, *engine, ranks=23).summary
+        assert (summary["communities"], summary["modularity"]) == (1, pytest.approx(0, abs=1e-12))
+
+
+@pytest.mark.slow
+def test_separate_edges_and_a_large_star(coterie, ranks):
+    pairs = coterie.detect(save(coterie, [(2 * i, 2 * i + 1) for i in range(500000)]), ranks=ranks).summary
+    assert (pairs["communities"], pairs["modularity"]) == (500000, pytest.approx(0.999998, abs=1e-12))
+    star = coterie.detect(save(coterie, [(0, leaf) for leaf in range(1, 1000001)]), ranks=ranks).summary
+    assert (star["communities"], star["modularity"]) == (1, pytest.approx(0, abs=1e-12))
+
+
+def test_hierarchy_is_nested_and_ends_in_the_partition(coterie):
+    result = coterie.detect(lfr(coterie, 20000), ranks=2)
+    levels = result["hierarchy/community"]
+    assert len(levels) >= 3
+    assert np.array_equal(levels[-1], result.community)
+    for finer, coarser in zip(levels, levels[1:], strict=False):
+        assert len(set(zip(finer, coarser, strict=True))) == finer.max() + 1 > coarser.max() + 1
+        assert np.all(np.diff(np.bincount(finer)) <= 0)
+
+
+@pytest.mark.parametrize("effort", ["fast", "default"])
+def test_recovers_planted_communities(coterie, effort):
+    graph = lfr(coterie, 10000, "--mu", 0.3, "--min-community", 100, "--max-community", 500)
+    assert coterie.detect(graph, "--effort", effort, "--truth", "truth.tsv").summary["nmi"] > 0.99
+
+
+@pytest.mark.parametrize(("nodes", "k"), [(300, 1), (300, 4), (300, 6), (300, 9), (300, 120), (300, 309), (34000, 12)])
+def test_exactly_k(coterie, nodes, k):
+    """The graph has six components."""
+    edges = random_edges(0, nodes)
+    graph = save(coterie, edges)
+    result = coterie.detect(graph, "-k", k)
+    assert result.summary["communities"] == k == len(set(result.community))
+    assert pieces(edges, result.labels) == max(k, 6)
+    assert (result.summary["disconnected"] > 0) == (k < 6)
+    assert np.array_equal(coterie.detect(graph, "-k", k, *SPARSE, ranks=3).community, result.community)
+
+
+def test_components_are_packed_evenly(coterie, ranks):
+    edges = [(2 * i, 2 * i + 1) for i in range(40000)] + [(-1, -v) for v in range(2, 50002)]
+    result = coterie.detect(save(coterie, edges), "-k", 5, ranks=ranks)
+    assert list(result["communities/size"]) == [50001, 20000, 20000, 20000, 20000]
+
+
+def test_karate(coterie):
+    karate = INPUTS / "karate.tsv"
+    for seed in range(5):
+        assert coterie.detect(karate, "--seed", seed).summary["modularity"] == pytest.approx(0.419790, abs=1e-6)
+        assert coterie.detect(karate, "--seed", seed, "-k", 2).summary["modularity"] == pytest.approx(0.371795, abs=1e-6)
+
+
+def test_best_is_the_same_on_any_rank_count(coterie):
+    graph = save(coterie, random_edges(2, 150))
+    best = coterie.detect(graph, "--effort", "best")
+    assert best.summary["modularity"] >= coterie.detect(graph).summary["modularity"]
+    assert np.all(np.diff(best["trace/modularity"]) >= 0)
+    assert np.array_equal(coterie.detect(graph, "--effort", "best", ranks=2).community, best.community)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "known"),
+    [
+        ("dolphins.gml", 0.528519),
+        ("football.gml", 0.604570),
+        ("jazz.graph", 0.445144),
+        ("celegans_metabolic.graph", 0.452700),
+        ("power.gml.gz", 0.940851),
+    ],
+)
+def test_best_reaches_the_best_known(coterie, name, known):
+    result = coterie.detect(shared(f"classic/{name}"), "--unweighted", "--effort", "best")
+    assert result.summary["modularity"] >= known - 1e-6
+
+
+@pytest.mark.parametrize("options", [[], ["-k", 40], ["--effort", "best"]])
+def test_a_time_limit_keeps_the_guarantees(coterie, options):
+    edges = random_edges(0, 400)
+    result = coterie.detect(save(coterie, edges), "--time-limit", 1e-9, *options, ranks=3)
+    assert result.summary["stop_reason"] == "time_limit"
+    assert pieces(edges, result.labels) == result.summary["communities"]
+    assert "-k" not in options or result.summary["communities"] == 40
+
+
+@pytest.mark.parametrize("method", ["spectral", "dhnn", "propagate"])
+@pytest.mark.parametrize("k", [[], ["-k", 8]])
+def test_refine_never_loses(coterie, method, k):
+    graph = save(coterie, random_edges(3, 600))
+    before = coterie.detect(graph, "--method", method, *k, ranks=2).summary
+    after = coterie.detect(graph, "--method", method, *k, "--refine", ranks=2).summary
+    assert after["modularity_before_refine"] == pytest.approx(before["modularity"], abs=1e-12)
+    assert after["modularity"] >= before["modularity"]
+    assert after["communities"] == 8 if k else after["disconnected"] == 0
+
+
+def test_initial_follows_a_changed_graph(coterie, ranks):
+    """Of ten cliques in a ring, one goes, one is cut in two, and a new one comes."""
+    cliques = [list(range(100 * c, 100 * c + 12 + c)) for c in range(10)]
+
+    def ring(groups):
+        inside = [(u, v) for group in groups for u in group for v in group if u < v]
+        return inside + [(a[0], b[1]) for a, b in zip(groups, groups[1:] + groups[:1], strict=True)]
+
+    earlier = coterie.detect(save(coterie, ring(cliques)))
+    changed = [*cliques[1:9], cliques[9][:13], cliques[9][13:], list(range(5000, 5010))]
+    result = coterie.detect(save(coterie, ring(changed), "changed.txt"), "--initial", earlier.path, ranks=ranks)
+    assert result.groups == set(map(frozenset, changed))
+    previous = result["communities/previous"]
+    expected = [earlier.labels[group[0]] for group in changed[:9]] + [-1, -1]
+    assert [previous[result.labels[group[0]]] for group in changed] == expected
+
+
+def test_initial_keeps_quality_and_guarantees(coterie):
+    edges = random_edges(3, 34000)
+    earlier = coterie.detect(save(coterie, edges))
+    rng = random.Random(1)
+    added = {tuple(sorted(rng.sample(range(34100), 2))) for _ in range(len(edges) // 200)}
+    changed = sorted({edge for edge in edges if rng.random() > 0.005} | added)
+    graph = save(coterie, changed, "changed.txt")
+    result = coterie.detect(graph, "--initial", earlier.path)
+    assert result.summary["modularity"] > 0.998 * coterie.detect(graph).summary["modularity"]
+    assert pieces(changed, result.labels) == result.summary["communities"]
+    again = coterie.detect(graph, "--initial", earlier.path, *SPARSE, ranks=3)
+    assert np.array_equal(again.community, result.community)
+    assert np.array_equal(again["communities/previous"], result["communities/previous"])
+
+    stayed = defaultdict(int)
+    before, previous = earlier.labels, result["communities/previous"]
+    for node, community in result.labels.items():
+        stayed[before.get(node) == previous[community]] += 1
+    assert stayed[True] > 9 * stayed[False]
