@@ -52,7 +52,7 @@ static PetscErrorCode RunCall(CoterieCall *call)
              "'%s' is one argument too many: coterie %s %s", call->arguments[command->mostArguments], command->name,
              command->arguments);
   if (call->detector) PetscCall(CoterieDetectorCheckOptions(call->detector));
-  PetscCall(CoterieCallCheckOutputOptions(call));
+  PetscCall(CoterieCallCheckFiles(call, &call->options));
   if (!call->rank) CoterieProgressShow(CoterieOptionText(&call->options, "progress"));
   call->summary = json_object();
   PetscCall(command->run(call));

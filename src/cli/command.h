@@ -71,9 +71,12 @@ PetscErrorCode CoterieCallParse(CoterieCall *call, int count, char *words[]);
 PetscErrorCode CoterieCallClear(CoterieCall *call);
 
 /* Refuses an output that cannot be written, is one of the call's inputs, or exists without --force. Every option of
-   kind COTERIE_OUTPUT_FILE is checked before the command runs, so this is for paths that a command makes up. */
+   kind COTERIE_OUTPUT_FILE in its own tables is checked before a command runs, so this is for paths that it makes up.
+ */
 PetscErrorCode CoterieCallCheckOutput(const CoterieCall *call, const char path[]);
-PetscErrorCode CoterieCallCheckOutputOptions(const CoterieCall *call);
+
+/* Checks every input and output file that `options` name. */
+PetscErrorCode CoterieCallCheckFiles(const CoterieCall *call, const CoterieOptions *options);
 
 /* Not collective. Appends the items of "a,b,c", each with its terminator. */
 PetscErrorCode CoterieSplitList(const char list[], CoterieText *items);

@@ -2,7 +2,7 @@
 
 #include <stdarg.h>
 
-enum { LONGEST_VALUE = 4096, MOST_COLUMNS = 32 };
+enum { LONGEST_VALUE = 4096 };
 
 /* JSON holds only UTF-8, and a path may be in any encoding. */
 static json_t *CreateText(const char value[])
@@ -111,37 +111,86 @@ static void FormatKey(const char key[], int width, char text[LONGEST_VALUE])
   for (char *c = text; (c = strchr(c, '_'));) *c = ' ';
 }
 
-/* The first row decides the columns. */
+/* Every key of any row, with null values. The time goes last. */
+static json_t *CreateColumns(json_t *rows)
+{
+  json_t     *columns = json_object(), *row, *unused;
+  const char *key;
+  size_t      r;
+
+  json_array_foreach(rows, r, row)
+  {
+    json_object_foreach(row, key, unused) json_object_set_new(columns, key, json_null());
+  }
+  if (!json_object_del(columns, "seconds")) json_object_set_new(columns, "seconds", json_null());
+  return columns;
+}
+
 static void PrintTable(json_t *rows)
 {
-  json_t     *header = json_array_get(rows, 0), *row, *unused;
-  const char *keys[MOST_COLUMNS], *key;
-  int         widths[MOST_COLUMNS], columns = 0;
+  json_t     *widths = CreateColumns(rows), *row, *width;
+  const char *key, *gap = "";
   char        text[LONGEST_VALUE];
   size_t      r;
 
-  json_object_foreach(header, key, unused)
-  {
-    if (columns < MOST_COLUMNS) keys[columns++] = key;
-  }
   putchar('\n');
-  for (int c = 0; c < columns; c++) {
-    widths[c] = (int)strlen(keys[c]);
+  json_object_foreach(widths, key, width)
+  {
+    size_t widest = strlen(key);
+
     json_array_foreach(rows, r, row)
     {
-      FormatValue(keys[c], json_object_get(row, keys[c]), text);
-      widths[c] = PetscMax(widths[c], (int)strlen(text));
+      FormatValue(key, json_object_get(row, key), text);
+      widest = PetscMax(widest, strlen(text));
     }
-    FormatKey(keys[c], 0, text);
-    printf("%*s%s", widths[c], text, c + 1 < columns ? "  " : "\n");
+    CoterieSummarySetInteger(widths, key, (int64_t)widest);
+    FormatKey(key, 0, text);
+    printf("%s%*s", gap, (int)widest, text);
+    gap = "  ";
+  }
+  putchar('\n');
+  json_array_foreach(rows, r, row)
+  {
+    char   line[LONGEST_VALUE] = "";
+    size_t used = 0;
+
+    json_object_foreach(widths, key, width)
+    {
+      FormatValue(key, json_object_get(row, key), text);
+      if (used < sizeof(line))
+        used +=
+            snprintf(line + used, sizeof(line) - used, "%s%*s", used ? "  " : "", (int)json_integer_value(width), text);
+    }
+    CoteriePrintHarmless(stdout, "", line);
+  }
+  json_decref(widths);
+}
+
+void CoterieSummaryPrintCsv(json_t *rows)
+{
+  json_t     *columns = CreateColumns(rows), *row, *unused;
+  const char *key, *comma = "";
+  size_t      r;
+
+  json_object_foreach(columns, key, unused)
+  {
+    printf("%s%s", comma, key);
+    comma = ",";
   }
   json_array_foreach(rows, r, row)
   {
-    for (int c = 0; c < columns; c++) {
-      FormatValue(keys[c], json_object_get(row, keys[c]), text);
-      printf("%*s%s", widths[c], text, c + 1 < columns ? "  " : "\n");
+    comma = "\n";
+    json_object_foreach(columns, key, unused)
+    {
+      const json_t *value = json_object_get(row, key);
+
+      printf("%s%s", comma, json_is_string(value) ? json_string_value(value) : "");
+      if (json_is_number(value)) printf("%.15g", json_number_value(value));
+      comma = ",";
     }
   }
+  putchar('\n');
+  json_decref(columns);
 }
 
 static bool IsTable(const json_t *value)

@@ -17,5 +17,8 @@ void CoterieSummaryNote(json_t *summary, const char format[], ...) PETSC_ATTRIBU
    table of its own. An empty summary prints nothing. */
 void CoterieSummaryPrint(json_t *summary, bool asJson);
 
+/* An array of objects whose values are numbers or plain words. */
+void CoterieSummaryPrintCsv(json_t *rows);
+
 /* Prints a line that may quote a user's file, with its control characters made visible. */
 void CoteriePrintHarmless(FILE *stream, const char prefix[], const char text[]);

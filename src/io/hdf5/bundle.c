@@ -67,14 +67,9 @@ PetscErrorCode CoterieBundleRead(MPI_Comm comm, const char path[], CoterieStored
 
   PetscFunctionBegin;
   PetscCall(CoterieStoredOpen(comm, path, kind, &file));
-  bool damaged = !CoterieH5List(file.id, "/", true, &names);
-  PetscCall(CoterieAny(comm, &damaged));
-  PetscCheck(!damaged, comm, COTERIE_ERR_INPUT, "%s: the HDF5 file is damaged", path);
-  for (int64_t i = 0; i < CoterieTextCount(&names); i++) {
-    const char *name = CoterieTextGet(&names, i).bytes;
-
-    if (!CoterieH5IsGroup(&file, name)) PetscCall(ReadArray(&file, name, bundle));
-  }
+  PetscCall(CoterieH5ListDatasets(&file, &names));
+  for (int64_t i = 0; i < CoterieTextCount(&names); i++)
+    PetscCall(ReadArray(&file, CoterieTextGet(&names, i).bytes, bundle));
   PetscCall(CoterieTextClear(&names));
   CoterieH5Close(&file);
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -64,6 +64,20 @@ bool CoterieH5IsGroup(const CoterieH5Reader *file, const char name[])
   return group >= 0 && H5Gclose(group) >= 0;
 }
 
+PetscErrorCode CoterieH5ListDatasets(const CoterieH5Reader *file, CoterieText *names)
+{
+  CoterieText all = {0};
+
+  PetscFunctionBegin;
+  PetscCall(Agree(file, "", CoterieH5List(file->id, "/", true, &all) ? NULL : "is damaged"));
+  for (int64_t i = 0; i < CoterieTextCount(&all); i++) {
+    if (!CoterieH5IsGroup(file, CoterieTextGet(&all, i).bytes))
+      PetscCall(CoterieTextAppend(names, CoterieTextGet(&all, i)));
+  }
+  PetscCall(CoterieTextClear(&all));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static hid_t OpenDataset(const CoterieH5Reader *file, const char name[])
 {
   return CoterieH5Has(file, name) ? H5Dopen2(file->id, name, H5P_DEFAULT) : H5I_INVALID_HID;

@@ -26,6 +26,9 @@ void           CoterieH5Close(CoterieH5Reader *file);
 bool CoterieH5Has(const CoterieH5Reader *file, const char name[]);
 bool CoterieH5IsGroup(const CoterieH5Reader *file, const char name[]);
 
+/* Appends the path of every dataset, with its terminator. */
+PetscErrorCode CoterieH5ListDatasets(const CoterieH5Reader *file, CoterieText *names);
+
 /* Refuses a dataset that is absent, has over two dimensions, or declares far more than the file holds. So the shape is
    safe to allocate by. */
 PetscErrorCode CoterieH5GetShape(const CoterieH5Reader *file, const char name[], CoterieH5Shape *shape);

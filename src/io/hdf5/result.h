@@ -9,7 +9,7 @@ typedef struct {
   CoteriePartition   partition;
   CoterieCommunities communities;
   CoterieScores      scores;
-  bool               hasTruth;
+  bool               hasTruth, beforeRefine;
   CoterieAgreement   agreement;
   uint64_t           checksum;
 } CoterieRun;
@@ -26,7 +26,8 @@ PetscErrorCode CoterieResultCreate(CoterieGraph graph, const char source[], cons
                                    bool replace, CoterieH5Writer *file);
 PetscErrorCode CoterieResultAdd(CoterieH5Writer *file, CoterieGraph graph, int number, const CoterieRun *run);
 
-/* Links the chosen run to the top, and adds the cost of the phases so far, none of which may be open. */
+/* Links the chosen run to the top, and adds the cost of the phases so far, none of which may be open. A refined run
+   comes right after the one that it started from. */
 PetscErrorCode CoterieResultCommit(CoterieH5Writer *file, int chosen, const CoterieRun *run);
 
 /* One partition of a result file, with the nodes split evenly over the ranks. */
@@ -43,6 +44,6 @@ typedef struct {
 PetscErrorCode CoterieResultLoad(const CoterieH5Reader *file, int number, CoterieStoredPartition *stored);
 PetscErrorCode CoterieStoredPartitionClear(CoterieStoredPartition *stored);
 
-/* For each own node of the graph, its position among the stored nodes, or -1. The caller frees the positions. */
-PetscErrorCode CoterieResultMatch(CoterieGraph graph, const CoterieStoredPartition *stored, PetscInt *position[],
-                                  int64_t *matched);
+/* The same, matched to a graph's nodes by id and numbered as stored. `unmatched` counts the nodes that it lacks. */
+PetscErrorCode CoterieResultReadPartition(CoterieGraph graph, const char path[], int number,
+                                          CoteriePartition *partition, int64_t *unmatched);

@@ -1,6 +1,8 @@
 #include "io/hdf5/result.h"
 
-enum { LONGEST_NAME = 128, IDS_AT_ONCE = 1 << 18 };
+#include "graph/align.h"
+
+enum { LONGEST_NAME = 128 };
 
 static const char *At(int number, const char member[], char name[LONGEST_NAME])
 {
@@ -100,29 +102,6 @@ PetscErrorCode CoterieStoredPartitionClear(CoterieStoredPartition *stored)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieResultMatch(CoterieGraph graph, const CoterieStoredPartition *stored, PetscInt *position[],
-                                  int64_t *matched)
-{
-  CoterieText wanted = {0};
-  int64_t     most = graph->n;
-  char        digits[COTERIE_INTEGER_TEXT];
-
-  PetscFunctionBegin;
-  PetscCall(PetscMalloc1(graph->n + 1, position));
-  PetscCall(CoterieAllreduce(graph->comm, &most, 1, MPI_INT64_T, MPI_MAX));
-  for (int64_t done = 0; done < most; done += IDS_AT_ONCE) {
-    wanted.bytes.size = wanted.ends.size = 0;
-    for (int64_t i = done; i < PetscMin(graph->n, done + IDS_AT_ONCE); i++)
-      PetscCall(CoterieTextAppend(&wanted, CoterieIdsGet(&graph->ids, graph->layout, (CoterieLocal)i, digits)));
-    PetscCall(CoterieIdsFind(&stored->ids, stored->layout, &wanted, *position + PetscMin(done, graph->n)));
-  }
-  PetscCall(CoterieTextClear(&wanted));
-  *matched = 0;
-  for (CoterieLocal i = 0; i < graph->n; i++) *matched += (*position)[i] >= 0;
-  PetscCall(CoterieAllreduce(graph->comm, matched, 1, MPI_INT64_T, MPI_SUM));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 /* A result that is open and matched to a graph. */
 typedef struct {
   CoterieH5Reader        file;
@@ -131,12 +110,13 @@ typedef struct {
   int64_t                matched;
 } Match;
 
-static PetscErrorCode MatchOpen(CoterieGraph graph, const char path[], Match *match)
+static PetscErrorCode MatchOpen(CoterieGraph graph, const char path[], int number, Match *match)
 {
   PetscFunctionBegin;
   PetscCall(CoterieStoredOpen(graph->comm, path, COTERIE_STORED_RESULT, &match->file));
-  PetscCall(CoterieResultLoad(&match->file, COTERIE_ONLY_RUN, &match->stored));
-  PetscCall(CoterieResultMatch(graph, &match->stored, &match->position, &match->matched));
+  PetscCall(CoterieResultLoad(&match->file, number, &match->stored));
+  PetscCall(PetscMalloc1(graph->n, &match->position));
+  PetscCall(CoterieGraphMatchIds(graph, &match->stored.ids, match->stored.layout, match->position, &match->matched));
   PetscCheck(match->matched, graph->comm, COTERIE_ERR_INPUT, "%s: none of its nodes is in the graph", path);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -213,9 +193,29 @@ PetscErrorCode CoterieResultReadLabels(CoterieGraph graph, const char path[], Co
 
   PetscFunctionBegin;
   *labels = (CoterieCover){0};
-  PetscCall(MatchOpen(graph, path, &match));
+  PetscCall(MatchOpen(graph, path, COTERIE_ONLY_RUN, &match));
   PetscCall(PetscCalloc1(graph->n + 1, &labels->offset));
   PetscCall((match.stored.cover.offset ? FetchCover : FetchPartition)(&match, graph->n, labels));
+  *unmatched = match.stored.layout->N - match.matched;
+  PetscCall(MatchClose(&match));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieResultReadPartition(CoterieGraph graph, const char path[], int number,
+                                          CoteriePartition *partition, int64_t *unmatched)
+{
+  Match match;
+
+  PetscFunctionBegin;
+  PetscCall(MatchOpen(graph, path, number, &match));
+  PetscCall(CoteriePartitionCreate(graph, partition));
+  PetscCall(PetscFree((*partition)->community));
+  PetscCall(FetchLabels(&match, graph->n, match.stored.community, &(*partition)->community));
+  (*partition)->count = match.stored.count;
+  if (match.stored.cover.offset) {
+    PetscCall(PetscCalloc1(graph->n + 1, &(*partition)->cover.offset));
+    PetscCall(FetchCover(&match, graph->n, &(*partition)->cover));
+  }
   *unmatched = match.stored.layout->N - match.matched;
   PetscCall(MatchClose(&match));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -243,7 +243,7 @@ PetscErrorCode CoterieResultReadEarlier(CoterieGraph graph, const char path[], C
   double *degree;
 
   PetscFunctionBegin;
-  PetscCall(MatchOpen(graph, path, &match));
+  PetscCall(MatchOpen(graph, path, COTERIE_ONLY_RUN, &match));
   const PetscLayout layout = match.stored.layout;
   *earlier = (CoterieEarlier){.present = true};
   PetscCall(FetchLabels(&match, graph->n, match.stored.community, &earlier->community));

@@ -154,6 +154,7 @@ PetscErrorCode CoterieResultAdd(CoterieH5Writer *file, CoterieGraph graph, int n
   PetscCall(WriteList(&place, "partition/community", COTERIE_H5_PETSC_INT, graph->n, partition->community));
   PetscCall(DescribeScores(file, At(&place, "partition"), run));
   if (number != COTERIE_ONLY_RUN) PetscCall(DescribeMethod(file, place.prefix, partition));
+  if (run->beforeRefine) PetscCall(CoterieH5SetInteger(file, place.prefix, "before_refine", 1));
   PetscCall(WriteCommunities(&place, &run->communities));
   if (partition->levelCount) PetscCall(WriteHierarchy(&place, graph->layout, partition));
   if (partition->cover.offset) PetscCall(WriteCover(&place, graph->n, &partition->cover));
@@ -164,7 +165,8 @@ PetscErrorCode CoterieResultAdd(CoterieH5Writer *file, CoterieGraph graph, int n
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode LinkToTop(CoterieH5Writer *file, int number)
+/* Of the run that refinement started from, only what does not speak of its communities. */
+static PetscErrorCode LinkToTop(CoterieH5Writer *file, int number, bool beforeRefine)
 {
   Place       place = PlaceOf(file, number);
   CoterieText names = {0};
@@ -174,10 +176,10 @@ static PetscErrorCode LinkToTop(CoterieH5Writer *file, int number)
   for (int64_t i = 0; i < CoterieTextCount(&names); i++) {
     const char *name = CoterieTextGet(&names, i).bytes;
 
-    PetscCall(CoterieH5Link(file, At(&place, name), name));
+    if (beforeRefine && strcmp(name, "trace") != 0 && strcmp(name, "embedding") != 0) continue;
+    if (!H5Lexists(file->id, name, H5P_DEFAULT)) PetscCall(CoterieH5Link(file, At(&place, name), name));
   }
   PetscCall(CoterieTextClear(&names));
-  PetscCall(CoterieH5SetInteger(file, "runs", "chosen", number));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -220,7 +222,11 @@ static PetscErrorCode WritePhases(CoterieH5Writer *file)
 PetscErrorCode CoterieResultCommit(CoterieH5Writer *file, int chosen, const CoterieRun *run)
 {
   PetscFunctionBegin;
-  if (chosen != COTERIE_ONLY_RUN) PetscCall(LinkToTop(file, chosen));
+  if (chosen != COTERIE_ONLY_RUN) {
+    PetscCall(LinkToTop(file, chosen, false));
+    if (run->partition->unrefined) PetscCall(LinkToTop(file, chosen - 1, true));
+    PetscCall(CoterieH5SetInteger(file, "runs", "chosen", chosen));
+  }
   PetscCall(DescribeMethod(file, "/", run->partition));
   PetscCall(WritePhases(file));
   PetscCall(CoterieH5Commit(file));

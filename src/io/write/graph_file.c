@@ -1,5 +1,6 @@
 #include "io/write/graph_file.h"
 
+#include "graph/idfetch.h"
 #include "io/hdf5/stored.h"
 #include "io/write/text_file.h"
 
@@ -21,35 +22,6 @@ PetscErrorCode CoterieGraphFormatOf(MPI_Comm comm, const char path[], CoterieGra
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The ghosts are in order of position, so the answers arrive in order too. */
-static PetscErrorCode FetchGhostText(CoterieGraph graph, CoterieText *text)
-{
-  enum { TYPICAL_ID_BYTES = 64 };
-  CoterieMail  mail;
-  CoterieLocal asked = 0;
-
-  PetscFunctionBegin;
-  PetscCall(CoterieMailOpen(graph->comm, &mail));
-  for (bool more = true; more;) {
-    for (; asked < graph->ghostCount && mail.posted <= mail.roundBytes * sizeof(PetscInt) / TYPICAL_ID_BYTES; asked++)
-      PetscCall(CoterieMailPost(&mail, CoterieLayoutOwner(graph->layout, graph->ghost[asked]), &graph->ghost[asked]));
-    more = asked < graph->ghostCount;
-    PetscCall(CoterieMailDeliver(&mail, &more));
-    for (PetscMPIInt r = 0; r < mail.size; r++) {
-      for (PetscInt position; CoterieMailHasUnread(&mail, r);) {
-        CoterieMailTake(&mail, r, &position);
-        PetscCall(CoterieMailPostString(&mail, r, CoterieTextGet(&graph->ids.text, position - graph->layout->rstart)));
-      }
-    }
-    PetscCall(CoterieMailDeliver(&mail, NULL));
-    for (PetscMPIInt r = 0; r < mail.size; r++) {
-      while (CoterieMailHasUnread(&mail, r)) PetscCall(CoterieTextAppend(text, CoterieMailTakeString(&mail, r)));
-    }
-  }
-  PetscCall(CoterieMailClose(&mail));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode FindWeighted(CoterieGraph graph, bool *weighted)
 {
   *weighted = graph->weighted;
@@ -60,14 +32,9 @@ static PetscErrorCode FindWeighted(CoterieGraph graph, bool *weighted)
 PetscErrorCode CoterieEdgePrinterOpen(CoterieGraph graph, CoterieEdgePrinter *printer)
 {
   PetscFunctionBegin;
-  *printer = (CoterieEdgePrinter){.graph = graph, .ghosts.kind = graph->ids.kind};
+  printer->graph = graph;
   PetscCall(FindWeighted(graph, &printer->weighted));
-  if (graph->ids.kind == COTERIE_IDS_TEXT) PetscCall(FetchGhostText(graph, &printer->ghosts.text));
-  else if (graph->ids.kind != COTERIE_IDS_POSITIONS) {
-    PetscCall(PetscMalloc1(graph->ghostCount, &printer->ghosts.number));
-    PetscCall(CoterieLayoutFetch(graph->layout, sizeof(int64_t), graph->ids.number, graph->ghostCount, graph->ghost,
-                                 printer->ghosts.number));
-  }
+  PetscCall(CoterieIdsFetch(&graph->ids, graph->layout, graph->ghostCount, graph->ghost, &printer->ghosts));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -81,8 +48,6 @@ PetscErrorCode CoterieEdgePrinterPrintId(const CoterieEdgePrinter *printer, Cote
 {
   CoterieGraph graph = printer->graph;
 
-  if (graph->ids.kind == COTERIE_IDS_POSITIONS)
-    return CoteriePrintInteger(text, CoterieGraphPosition(graph, node), after);
   if (node < graph->n) return CoteriePrintId(text, &graph->ids, graph->layout, node, quoting, after);
   return CoteriePrintId(text, &printer->ghosts, graph->layout, node - graph->n, quoting, after);
 }

@@ -1,10 +1,12 @@
-/* What a command may write: checked before the work starts, so that neither the work nor a file is lost. */
+/* The files that a call names are checked before the work starts, so that neither the work nor a file is lost. */
 #include "cli/command.h"
 
 #include "io/write/output.h"
 
+#include <errno.h>
 #include <libgen.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static bool SameFile(const char a[], const char b[])
 {
@@ -79,18 +81,27 @@ PetscErrorCode CoterieCallCheckOutput(const CoterieCall *call, const char path[]
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieCallCheckOutputOptions(const CoterieCall *call)
+/* "-" is standard input, and "@NAME" an attribute of the graph. */
+static PetscErrorCode CheckInput(const CoterieCall *call, const char path[])
 {
-  const CoterieOptions *sets[] = {&call->options, call->detector ? &call->detector->options : NULL};
+  CoterieFault fault = {0};
 
   PetscFunctionBegin;
-  for (int s = 0; s < 2 && sets[s]; s++) {
-    for (int i = 0; i < sets[s]->count; i++) {
-      const CoterieSetting *setting = &sets[s]->settings[i];
+  if (!call->rank && path[0] != '@' && strcmp(path, "-") != 0 && access(path, R_OK))
+    CoterieFaultNote(&fault, 0, "%s: %s", path, strerror(errno));
+  PetscCall(CoterieFaultRaise(call->comm, &fault, COTERIE_ERR_INPUT));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
-      if (setting->given && setting->option->kind == COTERIE_OUTPUT_FILE)
-        PetscCall(CoterieCallCheckOutput(call, setting->given));
-    }
+PetscErrorCode CoterieCallCheckFiles(const CoterieCall *call, const CoterieOptions *options)
+{
+  PetscFunctionBegin;
+  for (int i = 0; i < options->count; i++) {
+    const CoterieSetting *setting = &options->settings[i];
+
+    if (!setting->given) continue;
+    if (setting->option->kind == COTERIE_INPUT_FILE) PetscCall(CheckInput(call, setting->given));
+    if (setting->option->kind == COTERIE_OUTPUT_FILE) PetscCall(CoterieCallCheckOutput(call, setting->given));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,0 +1,65 @@
+/* Finding the graph that a result was made from. */
+#include "cli/inputs.h"
+
+#include <unistd.h>
+
+enum { LONGEST_RECORD = 1 << 20 };
+
+/* `recorded` has a line for each option, like --name=value. */
+static PetscErrorCode RepeatOptions(char recorded[], CoterieOptions *options)
+{
+  char *rest;
+
+  PetscFunctionBegin;
+  for (char *line = strtok_r(recorded, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+    char *equals = strchr(line, '=');
+
+    if (equals) *equals = '\0';
+    PetscCall(CoterieOptionsSet(options, line + strspn(line, "-"), equals ? equals + 1 : NULL));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ReadRecorded(const CoterieCall *call, const CoterieH5Reader *result, CoterieOptions *options,
+                                   CoterieGraph *graph)
+{
+  CoterieBuffer paths = {0};
+  char         *recorded, *rest, stored[32];
+  uint64_t      checksum;
+
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc1(LONGEST_RECORD, &recorded));
+  CoterieH5GetText(result, "/", "graph_options", LONGEST_RECORD, recorded);
+  PetscCall(RepeatOptions(recorded, options));
+  CoterieH5GetText(result, "/", "graph", LONGEST_RECORD, recorded);
+  bool missing = !recorded[0];
+  for (char *path = strtok_r(recorded, "\n", &rest); path; path = strtok_r(NULL, "\n", &rest)) {
+    PetscCall(CoterieBufferPush(&paths, &path));
+    missing |= !call->rank && access(path, R_OK);
+  }
+  PetscCall(CoterieAny(call->comm, &missing));
+  PetscCheck(!missing, call->comm, COTERIE_ERR_INPUT, "the graph of %s (%.200s) is not here: name it with --graph",
+             result->path, recorded);
+  PetscCall(CoterieReadGraph(call->comm, (int)CoterieBufferCount(&paths, char *), paths.data, options, NULL, graph));
+  PetscCall(CoterieGraphGetChecksum(*graph, &checksum));
+  CoterieH5GetText(result, "/", "graph_checksum", sizeof(stored), stored);
+  PetscCheck(strtoull(stored, NULL, 16) == checksum, call->comm, COTERIE_ERR_INPUT,
+             "%.200s has changed since %s was made: name the graph to use with --graph", recorded, result->path);
+  PetscCall(CoterieBufferClear(&paths));
+  PetscCall(PetscFree(recorded));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieCallReadGraphOfResult(const CoterieCall *call, const CoterieH5Reader *result, CoterieGraph *graph)
+{
+  const char    *path = CoterieOptionText(&call->options, "graph");
+  CoterieOptions options;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieOptionsOpen(call->comm, result->path, &options));
+  PetscCall(CoterieOptionsDeclare(&options, CoterieReadOptions));
+  if (path) PetscCall(CoterieReadGraph(call->comm, 1, &path, &options, NULL, graph));
+  else PetscCall(ReadRecorded(call, result, &options, graph));
+  PetscCall(CoterieOptionsClose(&options));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
