@@ -4,7 +4,7 @@
 
 #include <strings.h>
 
-static const CoterieOption commonOptions[] = {
+const CoterieOption CoterieCommonMethodOptions[] = {
     {"seed", COTERIE_INTEGER, "S", "0", "the seed of every random choice", 0, 9223372036854775807.0},
     {"refine", COTERIE_FLAG, NULL, NULL, "improve the method's partition with leiden", 0, 0},
     {0}};
@@ -38,7 +38,7 @@ PetscErrorCode CoterieDetectorSetType(CoterieDetector detector, const char metho
   PetscCall(CoterieOptionsClose(&detector->options));
   PetscCall(CoterieOptionsOpen(detector->comm, owner, &detector->options));
   PetscCall(CoterieOptionsDeclare(&detector->options, detector->method->options));
-  PetscCall(CoterieOptionsDeclare(&detector->options, commonOptions));
+  PetscCall(CoterieOptionsDeclare(&detector->options, CoterieCommonMethodOptions));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -211,7 +211,6 @@ PetscErrorCode CoterieDetectorDestroy(CoterieDetector *detector)
   PetscCall(PetscFree(d->earlier.community));
   PetscCall(PetscFree(d->earlier.part));
   PetscCall(PetscFree(d->earlier.degree));
-  PetscCall(CoterieGraphDestroy(&d->evaluationGraph));
   PetscCall(CoterieBundleClear(&d->model));
   PetscCall(CoterieBundleClear(&d->resumed));
   PetscCall(PetscCommDestroy(&d->comm));

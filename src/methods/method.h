@@ -38,7 +38,10 @@ typedef struct {
 /* The default first, and NULL last. */
 const CoterieMethod *CoterieMethodAt(int i);
 
-/* Rows that several methods' tables share. The detector adds --seed and --refine to every method. */
+/* --seed and --refine, which the detector adds to every method. */
+extern const CoterieOption CoterieCommonMethodOptions[];
+
+/* Rows that several methods' tables share. */
 #define COTERIE_OPTION_K(without)                                                                                      \
   {                                                                                                                    \
     "k", COTERIE_INTEGER, "K", NULL, "the number of communities; " without, 1, 1e18                                    \
@@ -61,11 +64,10 @@ struct _n_CoterieDetector {
   CoterieOptions       options;
 
   /* The contents of the files that options name. The program loads them, and the detector frees them. */
-  CoterieFeatures features;        /* --features */
-  CoterieCover    seeds;           /* --seeds */
-  CoterieEarlier  earlier;         /* --initial */
-  CoterieGraph    evaluationGraph; /* --evaluate-on */
-  CoterieBundle   model;           /* --model; with --save-model the method fills in partition->model */
+  CoterieFeatures features; /* --features */
+  CoterieCover    seeds;    /* --seeds */
+  CoterieEarlier  earlier;  /* --initial */
+  CoterieBundle   model;    /* --model; with --save-model the method fills in partition->model */
 
   CoterieCheckpointFunction *saveCheckpoint; /* NULL for no checkpoints */
   void                      *checkpointContext;
