@@ -23,3 +23,6 @@ PetscErrorCode CoterieReadLabels(CoterieGraph graph, const char path[], const ch
                                  int64_t *unmatched);
 
 PetscErrorCode CoterieReadFeatures(CoterieGraph graph, const char path[], CoterieFeatures *features);
+
+/* Names the nodes from a table of ids and names. */
+PetscErrorCode CoterieReadNames(CoterieGraph graph, const char path[]);

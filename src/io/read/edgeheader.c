@@ -1,0 +1,233 @@
+/* The header of an edge list. A header taken for an edge adds two nodes, and an edge taken for a header is lost. */
+#include "io/read/edgelayout.h"
+
+enum { FIELDS_JUDGED = 4, ROWS_FOR_DOUBT = 8 };
+
+static const char *const endNames[][2] = {
+    {"source|src|from", "target|tgt|trg|dst|dest|destination|to"},
+    {"origin|start|startid|startnode", "destination|dest|end|endid|endnode"},
+    {"head|subject", "tail|object"},
+    {"sender|follower|citing|parent|ego|caller", "receiver|recipient|followee|followed|cited|child|alter|callee"},
+    {"quelle|von|origen|origem", "ziel|nach|destino"},
+    {"row", "col|column"},
+    {"u", "v"},
+    {"i", "j"}};
+
+static const char nouns[] =
+    "node|nodeid|vertex|id|name|user|userid|person|actor|author|character|gene|protein|"
+    "interactor|word|item|itemid|product|movie|movieid|paper|page|url|site|entity|member|"
+    "friend|friendid|neighbor|neighbour|city|country|station|airport|team|player|col|column|var";
+
+/* The only column whose name starts with one of the prefixes, or -1. */
+static int FindPrefixed(const CoterieRow *header, const char *const prefixes[])
+{
+  int found = -1;
+
+  for (int c = 0; c < header->count; c++) {
+    const CoterieName name = CoterieNameOf(header->field[c]);
+
+    for (const char *const *prefix = prefixes; *prefix; prefix++) {
+      const size_t length = strlen(*prefix);
+
+      if (strncmp(name.text, *prefix, length) != 0 || !CoterieIsOneOf(CoterieStringOf(name.text + length), nouns))
+        continue;
+      if (found >= 0 && strstr(CoterieNameOf(header->field[found]).text, "id")) continue;
+      found = c;
+    }
+  }
+  return found;
+}
+
+/* Like node1 and node2, or V1 and V2. */
+static bool AreNumberedPair(CoterieString first, CoterieString second)
+{
+  const CoterieName a = CoterieNameOf(first), b = CoterieNameOf(second);
+  const size_t      length = strlen(a.text);
+
+  if (!length || length != strlen(b.text) || strncmp(a.text, b.text, length - 1) != 0) return false;
+  const char          endings[] = {a.text[length - 1], b.text[length - 1]};
+  const CoterieString stem = {a.text, length - 1};
+  return CoterieIsOneOf((CoterieString){endings, 2}, "01|12|ab|xy|uv|ij") &&
+         (CoterieIsOneOf(stem, nouns) || CoterieIsOneOf(stem, "v|x|c") ||
+          (!stem.length && !CoterieIsDigit(endings[0])));
+}
+
+bool CoterieEdgeHeaderFindEnds(const CoterieRow *header, int *source, int *target)
+{
+  for (size_t pair = 0; pair < PETSC_STATIC_ARRAY_LENGTH(endNames); pair++) {
+    *source = CoterieHeaderFind(header, endNames[pair][0]);
+    *target = CoterieHeaderFind(header, endNames[pair][1]);
+    if (*source >= 0 && *target >= 0) return true;
+    if (pair) continue;
+    *source = FindPrefixed(header, (const char *[]){"source", "src", "from", "origin", NULL});
+    *target = FindPrefixed(header, (const char *[]){"target", "tgt", "dst", "dest", "destination", "to", NULL});
+    if (*source >= 0 && *target >= 0) return true;
+  }
+  for (*source = 0; *source < PetscMin(header->count, 2 * FIELDS_JUDGED); ++*source) {
+    for (*target = *source + 1; *target < PetscMin(header->count, 2 * FIELDS_JUDGED); ++*target) {
+      if (AreNumberedPair(header->field[*source], header->field[*target])) return true;
+    }
+  }
+  return false;
+}
+
+static bool AreEqual(CoterieString a, CoterieString b)
+{
+  return a.length == b.length && !CoterieStringCompare(a, b);
+}
+
+/* Like n1 and n25, or nodeA and nodeC: ids from one family. */
+static bool AreAlike(CoterieString a, CoterieString b)
+{
+  if (a.length && a.length == b.length && !memcmp(a.bytes, b.bytes, a.length - 1))
+    return CoterieIsDigit(a.bytes[a.length - 1]) == CoterieIsDigit(b.bytes[a.length - 1]);
+  while (a.length && CoterieIsDigit(a.bytes[a.length - 1])) a.length--;
+  while (b.length && CoterieIsDigit(b.bytes[b.length - 1])) b.length--;
+  return a.length && AreEqual(a, b);
+}
+
+/* Whether another row has a field that matches this one. A header that comes again does not count. */
+static bool Recurs(const CoterieSample *sample, int row, int column, bool (*match)(CoterieString, CoterieString))
+{
+  const CoterieString field = CoterieSampleField(sample, row, column);
+
+  for (int r = 0; r < sample->count && field.length; r++) {
+    if (AreEqual(CoterieSampleField(sample, r, 0), CoterieSampleField(sample, row, 0)) &&
+        AreEqual(CoterieSampleField(sample, r, 1), CoterieSampleField(sample, row, 1)))
+      continue;
+    for (int c = 0; c < PetscMax(FIELDS_JUDGED, column + 1); c++) {
+      if (match(CoterieSampleField(sample, r, c), field)) return true;
+    }
+  }
+  return false;
+}
+
+static int FirstFilled(const CoterieRow *row)
+{
+  int column = 0;
+
+  while (!row->field[column].length) column++;
+  return column;
+}
+
+static bool IsStrangeWord(const CoterieSample *sample, int row, int column)
+{
+  return !CoterieIsNumber(CoterieSampleField(sample, row, column)) && !Recurs(sample, row, column, AreEqual);
+}
+
+static bool IsForeign(const CoterieSample *sample, int r, const void *context)
+{
+  const CoterieSampleRow *row = &sample->rows[r];
+  const int               first = FirstFilled(&row->row);
+  const bool              setApart = row->beforeBlank || row->row.count > PetscMax(sample->dialect.width, 3);
+
+  (void)context;
+  return IsStrangeWord(sample, r, first) &&
+         (setApart || IsStrangeWord(sample, r, first + 1) || !CoterieIsNumber(row->row.field[row->row.count - 1]));
+}
+
+static bool NamesColumns(const CoterieSample *sample, int r, const void *context)
+{
+  const CoterieRow *row = &sample->rows[r].row;
+  int               source = FirstFilled(row), target = source + 1;
+
+  (void)context;
+  if (CoterieHeaderFind(row, "source|from") >= 0 && CoterieHeaderFind(row, "target|to") >= 0 && !r &&
+      row->count <= PetscMax(sample->dialect.width, 3) + (sample->dialect.separator != ' ') * row->count)
+    return true;
+  if (sample->dialect.separator == ' ' && row->count > PetscMax(sample->dialect.width, 3)) return false;
+  const bool twoNouns = CoterieIsOneOf(CoterieStringOf(CoterieNameOf(CoterieRowField(row, source)).text), nouns) &&
+                        CoterieIsOneOf(CoterieStringOf(CoterieNameOf(CoterieRowField(row, target)).text), nouns);
+  if (!(twoNouns && !r) && !CoterieEdgeHeaderFindEnds(row, &source, &target)) return false;
+  if (r && CoterieHeaderFind(row, "source|src|from") < 0 && sample->rows[r - 1].row.count == row->count &&
+      !sample->rows[r - 1].beforeBlank)
+    return false;
+  for (int c = 0; c < row->count; c++) {
+    if (CoterieIsNumber(row->field[c])) return false;
+  }
+  return !Recurs(sample, r, source, AreAlike) && !Recurs(sample, r, target, AreAlike);
+}
+
+/* Whether the first row stands out from all the others, by its words or by being the only edge that touches no other.
+ */
+static bool FirstRowIsDoubtful(const CoterieSample *sample)
+{
+  const int  first = FirstFilled(&sample->rows[0].row);
+  const int  numbers = PetscMax(CoterieNumbersStart(sample, first), CoterieNumbersStart(sample, first + 1));
+  const bool strange[] = {IsStrangeWord(sample, 0, first), IsStrangeWord(sample, 0, first + 1)};
+
+  if (sample->count < ROWS_FOR_DOUBT || sample->rows[0].row.count < first + 2) return false;
+  for (int end = 0; end < 2; end++) {
+    if (strange[end] && numbers == 1 && CoterieNumbersStart(sample, first + end) == 1 &&
+        CoterieIsNumber(CoterieSampleField(sample, 1, first + !end)))
+      return true;
+  }
+  if (!strange[0] || !strange[1] || CoterieIsNumber(CoterieSampleField(sample, 0, first + 2))) return false;
+  if (Recurs(sample, 0, first, AreAlike) || Recurs(sample, 0, first + 1, AreAlike)) return false;
+  for (int r = 1; r < sample->count && !sample->rows[0].beforeBlank; r++) {
+    if (!Recurs(sample, r, first, AreEqual) && !Recurs(sample, r, first + 1, AreEqual)) return false;
+  }
+  return true;
+}
+
+PetscErrorCode CoterieEdgeHeaderTake(CoterieSample *sample, CoterieLines *lines, CoterieAnswer header)
+{
+  const CoterieHeaderRules rules = {NamesColumns, IsForeign, 2, NULL};
+  int                      source, target;
+
+  PetscFunctionBegin;
+  CoterieHeaderTake(sample, lines, header, &rules);
+  if (sample->header.count || !sample->count) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CoterieSampleLastComment(sample, &sample->header));
+  if (sample->header.count != sample->dialect.width || !CoterieEdgeHeaderFindEnds(&sample->header, &source, &target))
+    sample->header.count = 0;
+  /* Comments that start without a blank, like #graph, are usual above the rows. */
+  if (sample->header.count || sample->dialect.separator == ' ') {
+    CoterieString line;
+
+    while (lines->line + 1 < sample->rows[0].line && CoterieLinesNext(lines, &line)) continue;
+  }
+  if (header == COTERIE_AUTO && !sample->header.count && FirstRowIsDoubtful(sample)) {
+    const CoterieRow *row = &sample->rows[0].row;
+
+    lines->line = sample->rows[0].line;
+    PetscCall(CoterieLinesRefuse(
+        lines, "'%.*s' and '%.*s' may be an edge, or a header or title; settle it with --header no or yes",
+        COTERIE_STRING(row->field[FirstFilled(row)]), COTERIE_STRING(row->field[FirstFilled(row) + 1])));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Seconds, or thousandths, millionths or billionths of them, from 1980 to 2065; or a year; or a date like 20240131. */
+static bool IsTime(double value)
+{
+  for (double unit = 1; unit <= 1e9; unit *= 1000) {
+    if (value >= 3.2e8 * unit && value <= 3e9 * unit) return true;
+  }
+  return (value >= 1900 && value <= 2100 && value == floor(value)) || (value >= 19000101 && value <= 21001231);
+}
+
+bool CoterieLooksLikeTimes(const CoterieSample *sample, int column, int source, int target)
+{
+  double first = 0, previous = 0, value;
+  bool   clock = true, rising = true, varies = false;
+
+  for (int r = 0; r < sample->count; r++, previous = value) {
+    if (!CoterieParseReal(CoterieSampleField(sample, r, column), COTERIE_PLAIN_NUMBERS, &value)) return false;
+    if (!r) first = value;
+    clock &= IsTime(value);
+    rising &= value >= previous && value == floor(value);
+    varies |= value != first;
+  }
+  if (!varies || clock || !rising || sample->count < 2 * ROWS_FOR_DOUBT) return varies && clock;
+  /* A log of events counts from any start. Edges sorted by weight rise too, but do not come again with another. */
+  for (int r = 1; r < sample->count; r++) {
+    for (int earlier = 0; earlier < r; earlier++) {
+      if (AreEqual(CoterieSampleField(sample, r, source), CoterieSampleField(sample, earlier, source)) &&
+          AreEqual(CoterieSampleField(sample, r, target), CoterieSampleField(sample, earlier, target)) &&
+          !AreEqual(CoterieSampleField(sample, r, column), CoterieSampleField(sample, earlier, column)))
+        return previous - first >= sample->count / 2.0;
+    }
+  }
+  return false;
+}

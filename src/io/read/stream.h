@@ -1,0 +1,26 @@
+/* The bytes of one file or pipe, decompressed and turned into UTF-8. Nothing here is collective. */
+#pragma once
+
+#include "core/buffer.h"
+#include "core/fault.h"
+
+#include <iconv.h>
+
+typedef struct {
+  int             descriptor;
+  bool            seekable; /* a regular file that needs neither of the steps below */
+  int64_t         offset;   /* of the next byte; for a seekable stream, in the file */
+  int64_t         consumed; /* bytes of the file, for progress */
+  struct archive *archive;
+  bool            decodes;
+  iconv_t         decoder;
+  CoterieBuffer   waiting; /* read, and not yet decoded or delivered */
+  CoterieFault   *fault;   /* what goes wrong is noted here, and reads then give nothing */
+} CoterieStream;
+
+/* "-" is standard input. A byte-order mark overrules `encoding`, which is NULL for UTF-8. */
+PetscErrorCode CoterieStreamOpen(const char path[], const char encoding[], CoterieFault *fault, CoterieStream *stream);
+PetscErrorCode CoterieStreamClose(CoterieStream *stream);
+
+/* Reads up to `size` bytes, which is at least 8 where the stream decodes. Only the end gives none. */
+size_t CoterieStreamRead(CoterieStream *stream, char bytes[], size_t size);
