@@ -13,8 +13,7 @@ typedef struct {
   bool                  ignoreWeights;
   CoterieInput          input;
   CoterieBuilder        builder;
-  int64_t               firstId;         /* of a matrix's first row */
-  bool                  mustBeSymmetric; /* set by a reader whose format lists every edge both ways */
+  int64_t               firstId; /* of a matrix's first row */
 } CoterieReading;
 
 /* Collective. Each adds the whole input to the builder. */

@@ -1,6 +1,8 @@
 /* METIS and DIMACS10: "nodes edges [format [constraints]]", and then line i lists the neighbours of node i. */
 #include "io/read/format.h"
 
+#include <xxhash.h>
+
 typedef struct {
   int64_t nodes, edges;
   int64_t skipped; /* a node's size and weights, which come first on its line */
@@ -12,6 +14,7 @@ typedef struct {
   CoterieReading *reading;
   int64_t         node;           /* that of the last line */
   int64_t         entries, loops; /* together, for one reduction */
+  uint64_t        imbalance;      /* hashes of the listings, signed by direction: those of one edge cancel */
 } Metis;
 
 static bool IsComment(CoterieString line)
@@ -69,12 +72,25 @@ static PetscErrorCode Begin(void *context, CoterieLines *lines)
       lines, "METIS's header 'nodes edges [format]' was expected; for an edge list, give --format edges");
 }
 
+static void CountListing(Metis *metis, int64_t neighbor, double weight)
+{
+  const struct {
+    int64_t low, high;
+    double  weight;
+  } edge = {PetscMin(metis->node, neighbor), PetscMax(metis->node, neighbor), weight};
+  const uint64_t hash = XXH3_64bits(&edge, sizeof(edge));
+
+  metis->entries++;
+  if (neighbor == metis->node) metis->loops++;
+  else metis->imbalance += neighbor < metis->node ? hash : 0 - hash;
+}
+
 static PetscErrorCode TakeNode(Metis *metis, CoterieLines *lines, CoterieString rest)
 {
   const Header   *header = &metis->header;
   CoterieBuilder *builder = &metis->reading->builder;
   int64_t         neighbor;
-  double          weight;
+  double          weight = 1;
 
   if (++metis->node > header->nodes)
     return CoterieTrim(rest).length
@@ -89,14 +105,12 @@ static PetscErrorCode TakeNode(Metis *metis, CoterieLines *lines, CoterieString 
   }
   for (CoterieString word; (word = CoterieTakeWord(&rest)).length;) {
     if (!CoterieAcceptIndex(lines, word, header->nodes, "METIS node", &neighbor)) break;
+    if (header->weighted) word = CoterieTakeWord(&rest);
+    const bool weighted = header->weighted && !(word.length && metis->reading->ignoreWeights);
+    if (weighted && !CoterieAcceptWeight(lines, word, COTERIE_PLAIN_NUMBERS, &weight)) break;
     PetscCall(CoterieBuilderAddEdge(builder, metis->node, neighbor));
-    metis->entries++;
-    metis->loops += neighbor == metis->node;
-    if (!header->weighted) continue;
-    word = CoterieTakeWord(&rest);
-    if (word.length && metis->reading->ignoreWeights) continue;
-    if (!CoterieAcceptWeight(lines, word, COTERIE_PLAIN_NUMBERS, &weight)) break;
-    PetscCall(CoterieBuilderSetWeight(builder, weight));
+    if (weighted) PetscCall(CoterieBuilderSetWeight(builder, weight));
+    CountListing(metis, neighbor, weight);
   }
   return PETSC_SUCCESS;
 }
@@ -147,7 +161,9 @@ PetscErrorCode CoterieReadMetis(CoterieReading *reading)
              "%s: the METIS header declares %" PRId64 " edges, each listed twice, but there are %" PRId64
              " listings: the file is truncated or miscounted",
              input->name, header->edges, metis.entries);
-  reading->mustBeSymmetric = metis.entries > metis.loops;
+  PetscCall(CoterieAllreduce(reading->comm, &metis.imbalance, 1, MPI_UINT64_T, MPI_SUM));
+  PetscCheck(!metis.imbalance, reading->comm, COTERIE_ERR_INPUT,
+             "%s: METIS lists every edge at both its ends, with one weight, and this file does not", input->name);
   PetscCall(CoterieReadingCheckNodes(reading, header->nodes, metis.entries));
   PetscCall(CoterieReadingDeclareNodes(reading, 1, header->nodes));
   PetscFunctionReturn(PETSC_SUCCESS);

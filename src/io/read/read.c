@@ -210,9 +210,6 @@ static PetscErrorCode Build(CoterieReading *reading, const Format *format, Coter
   PetscCall(RestartBuilder(reading));
   PetscCall(format->read(reading));
   PetscCall(CoterieBuilderFinish(&reading->builder, graph));
-  PetscCheck(!reading->mustBeSymmetric || (*graph)->origin.symmetric, reading->comm, COTERIE_ERR_INPUT,
-             "%s: %s lists every edge at both its ends, with one weight, and this file does not", reading->input.name,
-             format->title);
   bool found = !reading->attribute || (*graph)->attribute.bytes.size;
   PetscCall(CoterieAny(reading->comm, &found));
   PetscCheck(found, reading->comm, COTERIE_ERR_INPUT, "%s: no node has the attribute '%s'", reading->input.name,
