@@ -2,6 +2,7 @@
 
 #include "graph/align.h"
 #include "io/write/graph_file.h"
+#include "plan/plan.h"
 
 #include <libgen.h>
 #include <sys/stat.h>
@@ -80,6 +81,7 @@ PetscErrorCode CoterieDetectionPrepare(CoterieDetection *detection, CoterieDetec
   PetscFunctionBegin;
   PetscCall(CoterieCallReadMethodInputs(detection->call, detection->graph, detector));
   detection->readSeconds += MPI_Wtime() - start;
+  PetscCall(CoteriePlanCheckGraph(detector, detection->training ? detection->training : detection->graph));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -135,6 +137,7 @@ PetscErrorCode CoterieDetectionRun(CoterieCall *call, const char label[], Coteri
   PetscCall(ChoosePath(&detection, label));
   for (int d = 0; detectors[d]; d++) {
     PetscCall(CoterieCallCheckFiles(call, &detectors[d]->options));
+    PetscCall(CoteriePlanCheckFiles(detectors[d], call->argumentCount, call->arguments));
     readsLabels |= CoterieOptionGiven(&detectors[d]->options, "seeds");
   }
   PetscCheck(readsLabels || !CoterieOptionGiven(options, "truth-format"), call->comm, COTERIE_ERR_INPUT,

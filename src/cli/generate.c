@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "io/write/graph_file.h"
 #include "io/write/text_file.h"
+#include "plan/plan.h"
 
 #include <strings.h>
 
@@ -127,6 +128,9 @@ static PetscErrorCode Generate(CoterieCall *call)
   PetscCall(FindGenerator(call, &generator));
   PetscCall(CheckOptions(call, generator));
   PetscCall(CoterieGraphFormatOf(call->comm, CoterieOptionText(options, "o"), &format));
+  const double nodes = CoterieOptionReal(options, "nodes"), edges = nodes * CoterieGenerateDegree(options) / 2;
+
+  PetscCall(CoteriePlanCheckBuilding(call->comm, &(CoterieProblem){.nodes = nodes, .edges = edges, .listed = edges}));
   PetscCall(CoterieGenerate(generator, options, &graph, &planted));
   PetscCall(CoterieGraphWrite(graph, CoterieOptionText(options, "o"), CoterieOptionGiven(options, "force"), false));
   if (CoterieOptionGiven(options, "truth-out")) PetscCall(WriteTruth(call, format, &planted));

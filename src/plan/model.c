@@ -1,0 +1,152 @@
+/* The cost of everything but the method, which gives its own. A rank's peak is the largest of three: building the
+   graph from text, detecting, and scoring and writing. Sizes follow the arrays in src/graph; times are measured ones,
+   and docs/scaling.md says how. */
+#include "plan/plan.h"
+
+static const double MARGIN = 1.25;            /* for the model's error and for imbalance */
+static const double FEWEST_RANK_EDGES = 25e4; /* below this, a rank costs more time than it saves */
+static const double MOST_RANKS = 1 << 22;
+
+/* Each rank's share of PETSc's and MPI's tables and buffers, which the idle program has not touched yet. */
+static const double WORKING_BYTES = 6e6, EXCHANGE_BYTES = 6e6, BYTES_PER_PEER = 256;
+
+static const double PARSE_SECONDS = 150e-9, PARSE_ID_BYTE_SECONDS = 10e-9; /* for an edge */
+static const double LOAD_SECONDS = 15e-9, SCORE_SECONDS = 15e-9;           /* for an entry */
+static const double FILE_SYSTEM_BYTES_PER_SECOND = 5e9;
+
+static double IndexBytes(double allNodes)
+{
+  return allNodes >= INT32_MAX ? 8 : sizeof(PetscInt);
+}
+
+/* The distinct ones among `draws` random choices from `choices`. */
+static double Distinct(double draws, double choices)
+{
+  return -choices * expm1(-draws / choices);
+}
+
+static double TextBytes(double meanLength)
+{
+  return meanLength > 0 ? meanLength + 8 : 0;
+}
+
+static double GraphBytes(const CoterieProblem *problem, const CoterieWorkload *w)
+{
+  const double idBytes = PetscMax(TextBytes(problem->idBytes), 8), index = IndexBytes(w->allNodes);
+  const double featureBytes =
+      w->featureValues < w->featureWidth * w->nodes ? 8 * (w->featureValues + w->nodes) : 4 * w->featureValues;
+
+  return w->entries * (w->weighted ? 12 : 4) + w->nodes * (16 + idBytes + TextBytes(problem->nameBytes)) +
+         w->ghosts * index + featureBytes;
+}
+
+static double BuildBytes(const CoterieProblem *problem, const CoterieWorkload *w, double ranks)
+{
+  const double listed = problem->listed / ranks, weight = w->weighted ? 8 : 0, index = IndexBytes(w->allNodes);
+  const double text = TextBytes(problem->idBytes), list = listed * (16 + weight);
+  const double numbering = list + 16 * (w->nodes + w->ghosts) + w->nodes * (16 + 2 * text);
+  const double filling = list + 2 * listed * (index + weight) + w->nodes * (8 + PetscMax(text, 8));
+  const double loading = GraphBytes(problem, w) + w->entries * (index - 4) + 8 * w->ghosts;
+
+  return listed ? PetscMax(numbering, filling) : loading;
+}
+
+/* --refine runs the default method, with its default options. */
+static CoterieCost RefiningCost(const CoterieWorkload *w)
+{
+  const CoterieMethod *refiner = CoterieMethodAt(0);
+  CoterieSetting       settings[32] = {0};
+  CoterieOptions       options = {.settings = settings};
+
+  for (; refiner->options[options.count].name && options.count < (int)PETSC_STATIC_ARRAY_LENGTH(settings);
+       options.count++)
+    settings[options.count].option = &refiner->options[options.count];
+  return refiner->cost(&options, w);
+}
+
+CoterieEstimate CoterieEstimateLoaded(CoterieDetector detector, const CoterieWorkload *w)
+{
+  const double index = IndexBytes(w->allNodes);
+  const double scoring = w->nodes * (8 * index + 16) + w->ghosts * 6 * index;
+  CoterieCost  cost = detector->method->cost(&detector->options, w);
+
+  if (CoterieOptionGiven(&detector->options, "refine")) {
+    const CoterieCost refining = RefiningCost(w);
+
+    cost = (CoterieCost){PetscMax(cost.bytes, refining.bytes), cost.seconds + refining.seconds};
+  }
+  return (CoterieEstimate){.rankBytes = PetscMax(cost.bytes, scoring),
+                           .detectSeconds = cost.seconds,
+                           .writeSeconds =
+                               w->entries * SCORE_SECONDS + 64 * w->allNodes / FILE_SYSTEM_BYTES_PER_SECOND};
+}
+
+CoterieEstimate CoterieEstimateRun(CoterieDetector detector, const CoterieProblem *problem, double ranks,
+                                   CoterieLocality locality)
+{
+  CoterieWorkload w = {.nodes = problem->nodes / ranks,
+                       .entries = 2 * problem->edges / ranks,
+                       .allNodes = problem->nodes,
+                       .featureWidth = problem->featureWidth,
+                       .featureValues = problem->featureValues / ranks,
+                       .weighted = problem->weighted};
+
+  if (locality == COTERIE_EDGES_SCATTERED) w.ghosts = Distinct(w.entries, w.allNodes) * (1 - 1 / ranks);
+  CoterieEstimate estimate = detector ? CoterieEstimateLoaded(detector, &w) : (CoterieEstimate){0};
+  const double    fixed = WORKING_BYTES + (ranks > 1 ? EXCHANGE_BYTES : 0) + BYTES_PER_PEER * ranks;
+  const double fileBytes = problem->listed ? 2 * problem->listed * PetscMax(problem->idBytes, 10) : 8 * problem->edges;
+
+  estimate.rankBytes = fixed + PetscMax(BuildBytes(problem, &w, ranks), GraphBytes(problem, &w) + estimate.rankBytes);
+  estimate.readSeconds = problem->listed / ranks * (PARSE_SECONDS + problem->idBytes * PARSE_ID_BYTE_SECONDS) +
+                         w.entries * LOAD_SECONDS + fileBytes / FILE_SYSTEM_BYTES_PER_SECOND;
+  return estimate;
+}
+
+static bool TryAllocation(CoterieDetector detector, const CoterieProblem *problem, CoterieMachine machine,
+                          int64_t ranks, int64_t ranksPerNode, CoterieAllocation *allocation)
+{
+  const CoterieEstimate estimate = CoterieEstimateRun(detector, problem, (double)ranks, COTERIE_EDGES_SCATTERED);
+  const double          nodeBytes = (double)ranksPerNode * (COTERIE_IDLE_BYTES + estimate.rankBytes) * MARGIN;
+  const double          localNodes = PetscMin(problem->nodes, (problem->nodes + 2 * problem->edges) / (double)ranks);
+
+  if (nodeBytes > machine.bytesPerNode || localNodes >= COTERIE_LOCAL_MAX) return false;
+  *allocation =
+      (CoterieAllocation){(ranks + ranksPerNode - 1) / ranksPerNode, ranks, ranksPerNode, nodeBytes, estimate};
+  return true;
+}
+
+/* Leaving cores idle is the last resort, for nodes too small to start a rank on each. */
+CoterieAllocation CoterieAllocate(CoterieDetector detector, const CoterieProblem *problem, CoterieMachine machine,
+                                  int64_t ranks)
+{
+  const int64_t useful = ranks ? ranks : (int64_t)ceil(PetscMax(problem->edges, problem->nodes) / FEWEST_RANK_EDGES);
+  CoterieAllocation allocation = {0};
+
+  for (int64_t perNode = PetscMin(machine.coresPerNode, useful); perNode > 0; perNode -= 1 + perNode / 16) {
+    const double most = ranks ? (double)ranks : MOST_RANKS;
+
+    for (int64_t tried = ranks ? ranks : perNode; (double)tried <= most;
+         tried += perNode * (1 + tried / perNode / 256)) {
+      if (TryAllocation(detector, problem, machine, tried, perNode, &allocation)) return allocation;
+    }
+  }
+  return allocation;
+}
+
+PetscErrorCode CoterieProblemFromGraph(CoterieGraph graph, const CoterieFeatures *features, CoterieProblem *problem)
+{
+  const double nodes = (double)graph->layout->N;
+  double       sums[] = {(double)graph->ids.text.bytes.size, (double)graph->names.bytes.size,
+                         CoterieFeatureValues(features, graph->n)};
+
+  PetscFunctionBegin;
+  PetscCall(CoterieAllreduce(graph->comm, sums, PETSC_STATIC_ARRAY_LENGTH(sums), MPI_DOUBLE, MPI_SUM));
+  *problem = (CoterieProblem){.nodes = nodes,
+                              .edges = (double)graph->edges,
+                              .idBytes = sums[0] / nodes,
+                              .nameBytes = sums[1] / nodes,
+                              .featureWidth = features->width,
+                              .featureValues = sums[2],
+                              .weighted = graph->weighted};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

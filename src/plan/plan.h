@@ -1,0 +1,64 @@
+/* What a detection will cost, before it runs. */
+#pragma once
+
+#include "methods/method.h"
+
+/* A graph and its features, by their sizes. */
+typedef struct {
+  double nodes, edges;
+  double listed;  /* edges as the input lists them; 0 for a native file, which needs no building */
+  double idBytes; /* the mean length of a text id; 0 for integers */
+  double nameBytes;
+  double featureWidth, featureValues;
+  bool   weighted;
+} CoterieProblem;
+
+typedef struct {
+  double rankBytes; /* a rank's peak, above the idle program's */
+  double readSeconds, detectSeconds, writeSeconds;
+} CoterieEstimate;
+
+/* What the program holds on each rank before it reads anything: MPI, PETSc and the other libraries. */
+#define COTERIE_IDLE_BYTES 32e6
+
+/* How the edges lie: between unrelated nodes, which makes the most ghosts, or each within one rank. */
+typedef enum { COTERIE_EDGES_SCATTERED, COTERIE_EDGES_LOCAL } CoterieLocality;
+
+/* Not collective. Without a detector, the cost of making the graph alone. */
+CoterieEstimate CoterieEstimateRun(CoterieDetector detector, const CoterieProblem *problem, double ranks,
+                                   CoterieLocality locality);
+
+/* Not collective. The same for one rank's share of a graph that is loaded already, and above that graph. */
+CoterieEstimate CoterieEstimateLoaded(CoterieDetector detector, const CoterieWorkload *workload);
+
+/* A machine to run on, and the share of it that a job needs. */
+typedef struct {
+  int64_t coresPerNode;
+  double  bytesPerNode;
+} CoterieMachine;
+
+typedef struct {
+  int64_t         computeNodes, ranks, ranksPerNode; /* no ranks when none would do */
+  double          nodeBytes;                         /* to ask for on each node, with a margin */
+  CoterieEstimate estimate;
+} CoterieAllocation;
+
+/* Not collective. The fewest nodes that hold the run, on `ranks` ranks unless that is 0. */
+CoterieAllocation CoterieAllocate(CoterieDetector detector, const CoterieProblem *problem, CoterieMachine machine,
+                                  int64_t ranks);
+
+/* Collective. Refuse a run that cannot fit in the memory that the job has, and say how many ranks would do: the first
+   from what the files show without being read, the second from the graph and the inputs in the detector. */
+PetscErrorCode CoteriePlanCheckFiles(CoterieDetector detector, int pathCount, const char *const paths[]);
+PetscErrorCode CoteriePlanCheckGraph(CoterieDetector detector, CoterieGraph graph);
+
+/* Collective. The same for a graph that is only to be built. */
+PetscErrorCode CoteriePlanCheckBuilding(MPI_Comm comm, const CoterieProblem *problem);
+
+/* Collective. The sizes of a graph that is loaded, as if from a native file. */
+PetscErrorCode CoterieProblemFromGraph(CoterieGraph graph, const CoterieFeatures *features, CoterieProblem *problem);
+
+static inline double CoterieFeatureValues(const CoterieFeatures *features, CoterieLocal n)
+{
+  return features->sparse ? (double)features->offset[n] : (double)features->width * n;
+}

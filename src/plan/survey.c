@@ -1,0 +1,167 @@
+#include "plan/survey.h"
+
+#include "io/hdf5/stored.h"
+#include "io/read/paths.h"
+#include "io/read/stream.h"
+
+enum { PLACES = 16, PIECE_BYTES = 1 << 16, STREAM_PIECES = 128, MOST_FIELDS = 16, USUAL_DEGREE = 20 };
+
+typedef struct {
+  double fileBytes; /* that the sample stands for */
+  double lines, linesWithFields[MOST_FIELDS + 1];
+  double textIds, idBytes, highestId;
+} Sample;
+
+static bool IsSeparator(char c)
+{
+  return c == ' ' || c == '\t' || c == ',' || c == ';';
+}
+
+static void TallyLine(const char *line, const char *end, Sample *sample)
+{
+  int fields = 0;
+
+  while (line < end && IsSeparator(*line)) line++;
+  if (line == end || *line == '#' || *line == '%') return;
+  sample->lines++;
+  if (*line == '<') return;
+  for (; line < end; fields++) {
+    const char *start = line;
+    int64_t     id;
+
+    while (line < end && !IsSeparator(*line)) line++;
+    if (fields < 2) {
+      const CoterieString word = {start, (size_t)(line - start)};
+
+      sample->idBytes += (double)word.length;
+      if (CoterieStringToSigned(word, &id)) sample->highestId = PetscMax(sample->highestId, fabs((double)id));
+      else sample->textIds++;
+    }
+    while (line < end && IsSeparator(*line)) line++;
+  }
+  sample->linesWithFields[PetscMin(fields, MOST_FIELDS)]++;
+}
+
+/* The first line may have begun before the piece, and the last may go on after it: together they count as one. */
+static void TallyPiece(const char bytes[], size_t size, Sample *sample)
+{
+  const char *line = NULL;
+
+  for (const char *at = bytes; at < bytes + size; at++) {
+    if (*at != '\n' && *at != '\r') continue;
+    if (line) TallyLine(line, at, sample);
+    line = at + 1;
+  }
+  if (line && line < bytes + size) TallyLine(line, bytes + size, sample);
+}
+
+/* Reads a plain file at the given share of its length, and a compressed one from its start. */
+static PetscErrorCode SampleFile(const char path[], int64_t fileSize, double share, bool isNew, Sample *sample)
+{
+  CoterieFault  fault = {0};
+  CoterieStream stream;
+  char         *piece;
+
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc1(PIECE_BYTES, &piece));
+  PetscCall(CoterieStreamOpen(path, NULL, &fault, &stream));
+  if (stream.seekable) {
+    stream.offset = (int64_t)(share * (double)fileSize);
+    const size_t size = CoterieStreamRead(&stream, piece, PIECE_BYTES);
+
+    TallyPiece(piece, size, sample);
+    sample->fileBytes += (double)size;
+  } else if (isNew) {
+    size_t size = 1;
+
+    for (int p = 0; p < STREAM_PIECES && size; p++) {
+      size = CoterieStreamRead(&stream, piece, PIECE_BYTES);
+      TallyPiece(piece, size, sample);
+    }
+    sample->fileBytes += (double)stream.consumed;
+  }
+  PetscCall(CoterieStreamClose(&stream));
+  PetscCall(PetscFree(piece));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* In an edge list nearly all lines have the same few fields. */
+static void Extrapolate(const Sample *sample, CoterieSurvey *survey)
+{
+  CoterieProblem *problem = &survey->problem;
+
+  for (int fields = 2; fields < MOST_FIELDS; fields++) {
+    if (sample->linesWithFields[fields] <= 0.9 * sample->lines) continue;
+    const bool textIds = sample->textIds > 0.1 * sample->lines;
+
+    survey->kind = COTERIE_SURVEY_SAMPLED;
+    problem->listed = problem->edges = round(sample->lines * survey->fileBytes / sample->fileBytes);
+    problem->weighted = fields > 2;
+    problem->idBytes = textIds ? sample->idBytes / (2 * sample->lines) : 0;
+    problem->nodes = !textIds && sample->highestId < problem->edges ? sample->highestId + 1
+                                                                    : ceil(2 * problem->edges / USUAL_DEGREE);
+  }
+}
+
+/* The places are evenly spaced over all the files, laid end to end. */
+static PetscErrorCode SampleFiles(const CoteriePaths *paths, CoterieSurvey *survey)
+{
+  Sample  sample = {0};
+  int64_t file = 0, sampled = -1;
+  double  before = 0;
+
+  PetscFunctionBegin;
+  for (int p = 0; p < PLACES; p++) {
+    const double place = survey->fileBytes * (p + 0.5) / PLACES;
+
+    while (before + (double)CoteriePathsSize(paths, file) <= place) before += (double)CoteriePathsSize(paths, file++);
+    const int64_t size = CoteriePathsSize(paths, file);
+
+    PetscCall(
+        SampleFile(CoteriePathsName(paths, file), size, (place - before) / (double)size, file != sampled, &sample));
+    sampled = file;
+  }
+  Extrapolate(&sample, survey);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MeasureNative(MPI_Comm comm, const char path[], CoterieSurvey *survey)
+{
+  CoterieNativeSize size;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieNativeMeasure(comm, path, &size));
+  survey->kind = COTERIE_SURVEY_EXACT;
+  survey->problem = (CoterieProblem){.nodes = (double)size.nodes,
+                                     .edges = (double)size.entries / 2,
+                                     .idBytes = (double)size.idBytes / (double)size.nodes,
+                                     .nameBytes = (double)size.nameBytes / (double)size.nodes,
+                                     .weighted = size.weighted};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieSurveyFiles(MPI_Comm comm, int pathCount, const char *const paths[], double fewestBytes,
+                                  CoterieSurvey *survey)
+{
+  CoterieStoredKind kind = COTERIE_STORED_NOT_HDF5;
+  CoteriePaths      files;
+  PetscMPIInt       rank;
+
+  PetscFunctionBegin;
+  *survey = (CoterieSurvey){0};
+  PetscCallMPI(MPI_Comm_rank(comm, &rank));
+  PetscCall(CoteriePathsList(comm, pathCount, paths, &files));
+  for (int64_t f = 0; f < CoteriePathsCount(&files); f++)
+    survey->fileBytes +=
+        CoteriePathsSize(&files, f) == COTERIE_PIPE_SIZE ? INFINITY : (double)CoteriePathsSize(&files, f);
+  if (isfinite(survey->fileBytes)) PetscCall(CoterieStoredIdentify(comm, CoteriePathsName(&files, 0), &kind));
+  if (kind == COTERIE_STORED_GRAPH) {
+    PetscCall(MeasureNative(comm, CoteriePathsName(&files, 0), survey));
+  } else if (kind == COTERIE_STORED_NOT_HDF5 && isfinite(survey->fileBytes) &&
+             survey->fileBytes >= PetscMax(fewestBytes, 1)) {
+    if (!rank) PetscCall(SampleFiles(&files, survey));
+    PetscCallMPI(MPI_Bcast(survey, sizeof(*survey), MPI_BYTE, 0, comm));
+  }
+  PetscCall(CoteriePathsClear(&files));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

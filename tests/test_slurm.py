@@ -1,0 +1,149 @@
+"""The job scripts on a real Slurm, which slurm/private-slurm starts on loopback as an ordinary user."""
+
+import json
+import os
+import pwd
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+from harness import INPUTS, ROOT, Coterie
+
+pytestmark = pytest.mark.slow
+
+# The two nodes share one host, where their shared-memory files would collide.
+MPI_SETTINGS = {"OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo", "OMPI_MCA_oob_tcp_if_include": "lo"}
+
+
+class Slurm:
+    """A folder with copies of the program and the scripts, since the user who runs them may not reach the checkout."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        folder.chmod(0o755)
+        shutil.copytree(ROOT / "jobs", folder / "jobs")
+        (folder / "bin").mkdir()
+        build = Coterie.program.parent
+        for path in (Coterie.program, ROOT / "tests/slurm/private-slurm", *build.glob("libcoterie.so.*")):
+            shutil.copy(path, folder / "bin")
+        inherited = {key: value for key, value in Coterie.environment().items() if not key.startswith(("SLURM", "SB"))}
+        libraries = os.pathsep.join(filter(None, [str(folder / "bin"), os.environ.get("LD_LIBRARY_PATH")]))
+        own = {"PATH": f"{folder / 'bin'}:{os.environ['PATH']}", "LD_LIBRARY_PATH": libraries}
+        own |= {"SLURM_CONF": str(folder / "slurm.conf"), "HOME": str(folder), "TMPDIR": str(folder)}
+        self.how = {"env": inherited | MPI_SETTINGS | own, "text": True}
+        if os.geteuid() == 0:
+            user = pwd.getpwnam("nobody")
+            os.chown(folder, user.pw_uid, user.pw_gid)
+            self.how |= {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []}
+        self.work = folder
+
+    def __call__(self, *words):
+        done = subprocess.run(list(map(str, words)), cwd=self.work, capture_output=True, timeout=600, **self.how)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    def submit(self, *words):
+        return self("sbatch", "--parsable", *words)
+
+    def log(self, job="*"):
+        return "".join(path.read_text(errors="replace") for path in self.work.glob(f"slurm-{job}.out"))
+
+    def wait_for(self, condition):
+        for _ in range(6000):
+            if condition():
+                return
+            time.sleep(0.05)
+        pytest.fail(f"gave up waiting\n{self('squeue')}\n{self.log()}")
+
+    def finish(self, job, state="COMPLETED"):
+        self.wait_for(lambda: not self("squeue", "--noheader"))
+        assert set(self("squeue", "--noheader", "--states=all", "--jobs", job, "--format=%T").split()) == {state}, (
+            self.log()
+        )
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    if not shutil.which("sbatch"):
+        pytest.skip("Slurm is absent: install slurm-wlm and munge")
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # short, for the sockets' paths
+        slurm = Slurm(Path(folder))
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen([f"{folder}/bin/private-slurm", folder], cwd=folder, **pipes, **slurm.how) as daemons:
+            line = daemons.stdout.readline().strip()
+            if line != "ready" and daemons.wait() == 77:
+                pytest.skip(line)
+            assert line == "ready", "".join(log.read_text() for log in Path(folder).glob("*.log"))
+            yield slurm
+
+
+@pytest.fixture
+def slurm(cluster):
+    cluster.work = cluster.folder
+    cluster.work = Path(cluster("mktemp", "-d", cluster.folder / "work XXXX"))
+    shutil.copy(INPUTS / "karate.tsv", cluster.work)
+    return cluster
+
+
+def checksum(coterie, path):
+    return coterie.json("info", path)["checksum"]
+
+
+def test_a_job_is_signalled_before_its_limit_requeues_and_ends_alike(slurm, coterie):
+    graph = slurm.work / "graph.tsv"
+    coterie("generate", "lfr", "--nodes", 100000, "--mu", 0.5, "-o", graph)
+    words = ("--nodes=2", "--ntasks=2", "../jobs/detect.sbatch", "graph.tsv", "out.h5", "--checkpoint-every", 0)
+    job = slurm.submit("--time=60", "--signal=B:USR1@600", *words)
+    # The ranks are held in mid-run, which makes the job as long as a real one at no cost.
+    slurm.wait_for((slurm.work / "out.h5.checkpoint").exists)
+    slurm("scancel", "--signal=STOP", f"{job}.1")
+    slurm("scontrol", "update", f"JobId={job}", "TimeLimit=10")
+    slurm.wait_for(lambda: "signalled" in slurm.log())
+    slurm("scontrol", "update", f"JobId={job}", "TimeLimit=60")
+    slurm("scancel", "--signal=CONT", f"{job}.1")
+    slurm.finish(job)
+    assert "--resume goes on" in slurm.log() and "Restarts=1" in slurm("scontrol", "show", "job", job)
+    assert checksum(coterie, slurm.work / "out.h5") == coterie.detect(graph).summary["checksum"]
+    assert sorted(path.suffix for path in slurm.work.glob("[go]*")) == [".h5", ".h5", ".tsv"]
+
+
+def test_a_planned_job_under_mpirun(slurm, coterie):
+    name, result = "it's $(a) `graph`;.tsv", 'a "result" *.h5'
+    (slurm.work / "karate.tsv").rename(slurm.work / name)
+    machine = ("--cores-per-node", 2, "--memory-per-node", "4G", "--ranks", 2)
+    slurm("coterie", "plan", name, *machine, "--seed", 3, "--result", result, "-o", "job.sbatch")
+    job = slurm.submit("--export=ALL,COTERIE_LAUNCHER=mpirun", "job.sbatch")
+    slurm.finish(job)
+    assert checksum(coterie, slurm.work / result) == coterie.detect(slurm.work / name, "--seed", 3).summary["checksum"]
+    slurm.finish(slurm.submit("job.sbatch"), "FAILED")
+    assert "exists: pass --force" in slurm.log()
+
+
+def test_a_sweep_picks_the_best(slurm, coterie):
+    slurm.finish(slurm("../jobs/submit-sweep", "--ntasks=2", "karate.tsv", "sweep", "--resolution", "0.2,1,5"))
+    assert os.readlink(slurm.work / "sweep/best.h5") == "task1.h5"
+    assert len((slurm.work / "sweep/ranking.tsv").read_text().splitlines()) == 3
+    assert len(list(slurm.work.glob("sweep/karate*"))) == 1
+    assert coterie.json("info", slurm.work / "sweep/best.h5")["modularity"] == pytest.approx(0.4198, abs=0.005)
+
+
+def test_training_and_scaling(slurm, coterie):
+    jobs = [
+        slurm.submit("--ntasks=2", "../jobs/train.sbatch", "nocd", "karate.tsv", "nocd.h5", "-k", 2, "--epochs", 5),
+        slurm.submit("--ntasks=2", "../jobs/scaling.sbatch", "strong", "karate.tsv", "strong"),
+        slurm.submit("--ntasks=2", "../jobs/scaling.sbatch", "weak", 200, "weak"),
+    ]
+    slurm.finish(",".join(jobs))
+    assert coterie.json("info", slurm.work / "nocd.h5")["method"] == "nocd"
+    for study, nodes in (("strong", [34, 34]), ("weak", [200, 400])):
+        runs = [json.loads((slurm.work / study / f"{ranks}.json").read_text()) for ranks in (1, 2)]
+        assert [run["ranks"] for run in runs] == [1, 2] and [run["nodes"] for run in runs] == nodes
+
+
+def test_a_launcher_that_does_not_match_is_refused(slurm):
+    job = slurm.submit("--ntasks=2", "--wrap=srun --mpi=none coterie detect karate.tsv")
+    slurm.finish(job, "FAILED")
+    assert "srun --mpi=pmix" in slurm.log() and not list(slurm.work.glob("*.h5"))

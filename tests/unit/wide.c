@@ -1,0 +1,153 @@
+/* Node numbers past 2^31, without the memory that so many nodes would take. */
+#include "core/fault.h"
+#include "generate/lfr.h"
+#include "graph/components.h"
+#include "methods/method.h"
+#include "score/score.h"
+
+#include <slepcsys.h>
+
+#define EXPECT(condition) PetscCheck(condition, PETSC_COMM_SELF, PETSC_ERR_PLIB, "Expected %s", #condition)
+
+static const int64_t BASE = INT64_C(5) << 32;
+
+/* The last district of an LFR graph of twenty billion nodes. */
+static PetscErrorCode TestGenerator(void)
+{
+  const CoterieLfrShape shape = {{5, 50, 2}, {50, 200, 1}, 0.2, 0, 1};
+  CoterieDraft draft = {.nodes = BASE, .idBits = 35, .idKeys = {0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 77, 1234567}};
+  CoterieDistrict district;
+  CoterieMap      communityOf = {0};
+  int64_t         joined = 0, high = 0;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieDistrictOpen(&shape, 1, BASE - 2000, BASE, &district));
+  district.firstCommunity = BASE;
+  PetscCall(CoterieDistrictFill(&shape, &district, &draft, &joined));
+  for (int64_t i = 0; i < CoterieBufferCount(&draft.planted.memberships, CoterieMembership); i++) {
+    CoterieMembership member = ((CoterieMembership *)draft.planted.memberships.data)[i];
+
+    EXPECT(member.node >= 0 && member.node < BASE && member.community >= BASE);
+    high += member.node > UINT32_MAX;
+    PetscCall(CoterieMapInsert(&communityOf, member.node, &member.community));
+  }
+  EXPECT(communityOf.count == 2000 && high > 1400 && joined > 8000);
+  const int64_t *ends = draft.builder.ends.data;
+  for (int64_t e = 0; e < joined; e++) {
+    EXPECT(CoterieMapGet(&communityOf, ends[2 * e]) >= BASE);
+    EXPECT(CoterieMapGet(&communityOf, ends[2 * e]) == CoterieMapGet(&communityOf, ends[2 * e + 1]));
+  }
+  PetscCall(CoterieMapClear(&communityOf));
+  PetscCall(CoterieBufferClear(&draft.builder.ends));
+  PetscCall(CoterieBufferClear(&draft.planted.memberships));
+  PetscCall(CoterieDistrictClose(&district));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+#if defined(PETSC_USE_64BIT_INDICES)
+enum { CLIQUES = 40, CLIQUE_SIZE = 10, NODES = CLIQUES * CLIQUE_SIZE };
+
+/* Each rank owns nearly 2^31 nodes, of which one has neighbours: the last node of every rank. */
+static PetscErrorCode TestColumns(MPI_Comm comm)
+{
+  const int64_t share = INT32_MAX - 100;
+  PetscLayout   layout;
+  PetscInt     *column, *ghost;
+  CoterieLocal *neighbor, ghostCount;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieLayoutCreate(comm, share, &layout));
+  PetscCall(PetscMalloc1(layout->size, &column));
+  for (PetscMPIInt r = 0; r < layout->size; r++) column[r] = (r + 1) * share - 1;
+  PetscCall(CoterieLocalizeColumns(layout, layout->size, &column, &neighbor, &ghostCount, &ghost));
+  EXPECT(ghostCount == layout->size - 1);
+  for (PetscMPIInt r = 0; r < layout->size; r++) {
+    const PetscInt position = neighbor[r] < share ? layout->rstart + neighbor[r] : ghost[neighbor[r] - share];
+
+    EXPECT(position == (r + 1) * share - 1 && CoterieLayoutOwner(layout, position) == r);
+  }
+  PetscCall(PetscFree(neighbor));
+  PetscCall(PetscFree(ghost));
+  PetscCall(PetscLayoutDestroy(&layout));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Separate cliques, dealt over the ranks, as the last nodes of a graph whose first BASE nodes no rank holds. Anything
+   that truncates a position gives wrong labels, and anything that allocates for the whole graph fails. */
+static PetscErrorCode CreateFarCliques(MPI_Comm comm, CoterieGraph *graph)
+{
+  CoterieBuilder builder;
+  PetscMPIInt    rank;
+
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Comm_rank(comm, &rank));
+  PetscCall(CoterieBuilderOpen(comm, "cliques", &builder));
+  for (int a = 0; !rank && a < NODES; a++) {
+    for (int b = a + CLIQUES; b < NODES; b += CLIQUES) PetscCall(CoterieBuilderAddEdge(&builder, a, b));
+  }
+  PetscCall(CoterieBuilderFinish(&builder, graph));
+  PetscLayout layout = (*graph)->layout;
+
+  PetscCall(PetscSFDestroy(&(*graph)->halo));
+  for (PetscMPIInt r = 0; r <= layout->size; r++) layout->range[r] += BASE;
+  for (CoterieLocal g = 0; g < (*graph)->ghostCount; g++) (*graph)->ghost[g] += BASE;
+  layout->rstart += BASE;
+  layout->rend += BASE;
+  layout->N += BASE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode TestDetection(MPI_Comm comm)
+{
+  CoterieGraph     graph;
+  CoterieDetector  detector;
+  CoteriePartition partition;
+  CoterieScores    scores;
+  PetscInt        *component;
+
+  PetscFunctionBegin;
+  PetscCall(CreateFarCliques(comm, &graph));
+  PetscCall(PetscMalloc1(graph->n, &component));
+  PetscCall(CoterieGraphComponents(graph, NULL, false, component));
+  PetscCall(CoterieDetectorCreate(comm, &detector));
+  PetscCall(CoterieDetectorApply(detector, graph, &partition));
+  for (CoterieLocal i = 0; i < graph->n; i++) {
+    const PetscInt clique = (graph->layout->rstart - BASE + i) % CLIQUES;
+
+    EXPECT(component[i] == BASE + clique && partition->community[i] == clique);
+  }
+  PetscCall(CoteriePartitionScore(graph, partition, 1, &scores));
+  EXPECT(fabs(scores.modularity - (1 - 1.0 / CLIQUES)) < 1e-12 && !scores.disconnected);
+  PetscCall(PetscFree(component));
+  PetscCall(CoteriePartitionDestroy(&partition));
+  PetscCall(CoterieDetectorDestroy(&detector));
+  PetscCall(CoterieGraphDestroy(&graph));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+#else
+static PetscErrorCode TestRefusal(MPI_Comm comm)
+{
+  PetscLayout layout;
+
+  PetscFunctionBegin;
+  PetscCall(PetscPushErrorHandler(PetscReturnErrorHandler, NULL));
+  const PetscErrorCode code = CoterieLayoutCreate(comm, INT64_C(1) << 31, &layout);
+  PetscCall(PetscPopErrorHandler());
+  EXPECT(code == COTERIE_ERR_INPUT);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+#endif
+
+int main(int argc, char *argv[])
+{
+  PetscCall(SlepcInitialize(&argc, &argv, NULL, NULL));
+  PetscCall(TestGenerator());
+#if defined(PETSC_USE_64BIT_INDICES)
+  PetscCall(TestColumns(PETSC_COMM_WORLD));
+  PetscCall(TestDetection(PETSC_COMM_WORLD));
+#else
+  PetscCall(TestRefusal(PETSC_COMM_WORLD));
+#endif
+  PetscCall(SlepcFinalize());
+  return 0;
+}
