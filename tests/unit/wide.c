@@ -1,5 +1,5 @@
 /* Node numbers past 2^31, without the memory that so many nodes would take. */
-#include "core/fault.h"
+#include "core/map.h"
 #include "generate/lfr.h"
 #include "graph/components.h"
 #include "methods/method.h"

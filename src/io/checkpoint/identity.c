@@ -77,19 +77,18 @@ static uint64_t HashNodeInputs(CoterieDetector detector, CoterieGraph graph, Cot
 
 static PetscErrorCode DescribeInputs(CoterieDetector detector, CoterieGraph graph, CoterieBuffer *text)
 {
-  uint64_t hash = 0, evaluation = 0;
+  uint64_t hash = 0;
   char     digits[17];
 
   PetscFunctionBegin;
   for (CoterieLocal i = 0; i < graph->n; i++) hash += HashNodeInputs(detector, graph, i);
   PetscCall(CoterieAllreduce(graph->comm, &hash, 1, MPI_UINT64_T, MPI_SUM));
-  if (detector->evaluationGraph) PetscCall(CoterieGraphGetChecksum(detector->evaluationGraph, &evaluation));
   for (int i = 0; i < CoterieBundleCount(&detector->model); i++) {
     const CoterieArray *array = CoterieBundleAt(&detector->model, i);
 
     if (array->spread == COTERIE_REPLICATED) hash += XXH3_64bits(array->values.data, array->values.size);
   }
-  snprintf(digits, sizeof(digits), "%016" PRIx64, hash + evaluation);
+  snprintf(digits, sizeof(digits), "%016" PRIx64, hash);
   PetscCall(CoterieBufferAppend(text, digits, strlen(digits)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
