@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 const CoterieOption CoterieCheckpointOptions[] = {
-    {"checkpoint", COTERIE_INPUT_FILE, "FILE", NULL,
+    {"checkpoint", COTERIE_OUTPUT_FILE, "FILE", NULL,
      "save the state here at intervals and on SIGUSR1; without it, SIGUSR1 saves to RESULT.checkpoint", 0, 0},
     {"checkpoint-every", COTERIE_REAL, "SECONDS", "600", "the time between checkpoints", 0, 1e9},
     {"resume", COTERIE_FLAG, NULL, NULL, "go on from the checkpoint, on any number of ranks, if there is one", 0, 0},
