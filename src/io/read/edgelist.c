@@ -140,7 +140,7 @@ static bool AcceptId(const CoterieEdgeLayout *layout, CoterieLines *lines, Coter
 
   if (!id->length) (void)CoterieLinesRefuse(lines, "a node id is empty");
   else if (layout->spelling == COTERIE_SPELLING_CONVERT) {
-    if (pointed) *id = CoteriePrintInteger(value, digits);
+    if (pointed) *id = CoterieIntegerString(value, digits);
     else if (!CoterieStringToSigned(*id, &value) && !CoterieStringToUnsigned(*id, &(uint64_t){0}))
       (void)CoterieLinesRefuse(lines, "the id '%.*s' is not an integer, as --ids integer requires",
                                COTERIE_STRING(*id));

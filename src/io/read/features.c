@@ -5,9 +5,6 @@
 
 #include <float.h>
 
-/* A file may declare this many columns, and one more for each entry that it lists. */
-enum { FREE_COLUMNS = 1 << 20 };
-
 typedef enum { TABLE, MARKET, HDF5 } Form;
 
 typedef struct {
@@ -28,11 +25,11 @@ static PetscErrorCode BeginMatrix(void *context, const CoterieMatrixShape *shape
   int64_t           count;
 
   PetscFunctionBegin;
-  PetscCheck(shape->columns > 0 && shape->columns <= PetscMin(FREE_COLUMNS + shape->entries, INT32_MAX), comm,
+  PetscCheck(shape->columns > 0 && shape->columns <= PetscMin(COTERIE_FREE_FEATURES + shape->entries, INT32_MAX), comm,
              COTERIE_ERR_INPUT,
              "%s: it declares %" PRId64 " features for %" PRId64
              " entries; the limit is %d and one more for each entry",
-             table->input.name, shape->columns, shape->entries, FREE_COLUMNS);
+             table->input.name, shape->columns, shape->entries, COTERIE_FREE_FEATURES);
   features->symmetric = shape->symmetric;
   if (features->idColumn.text[0]) {
     PetscCheck(!features->matrix.transposed, comm, COTERIE_ERR_INPUT,

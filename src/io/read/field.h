@@ -3,8 +3,6 @@
 
 #include "io/read/lines.h"
 
-enum { COTERIE_LONGEST_ID = 64 << 10 };
-
 static inline bool CoterieIsBlank(char c)
 {
   return c == ' ' || c == '\t' || c == '\r';
@@ -64,7 +62,7 @@ static inline bool CoterieParseCount(CoterieString string, int64_t *count)
   return true;
 }
 
-static inline CoterieString CoteriePrintInteger(int64_t number, char digits[COTERIE_INTEGER_TEXT])
+static inline CoterieString CoterieIntegerString(int64_t number, char digits[COTERIE_INTEGER_TEXT])
 {
   return (CoterieString){digits, (size_t)snprintf(digits, COTERIE_INTEGER_TEXT, "%" PRId64, number)};
 }

@@ -1,15 +1,13 @@
 /* GML (Himsolt, 1996): nested lists of keys and values. It is read in order, through one rank. */
 #include "io/read/format.h"
 
-enum { DEEPEST_LIST = 64, LONGEST_STRING = 1 << 20 };
-
 typedef enum { TOP, GRAPH, NODE, EDGE, ELSEWHERE } Place;
 typedef enum { ID, LABEL, NAME, ATTRIBUTE, SOURCE, TARGET, WEIGHT, VALUE, SLOT_COUNT } Slot;
 
 typedef struct {
   CoterieReading *reading;
   int             depth, graphs;
-  Place           place[DEEPEST_LIST + 1];
+  Place           place[COTERIE_DEEPEST_NESTING + 1];
   CoterieBuffer   key, slot[SLOT_COUNT];
   bool            has[SLOT_COUNT];
   int64_t         weightLine;
@@ -140,7 +138,8 @@ static PetscErrorCode OpenList(Gml *gml, CoterieLines *lines)
   Place               inner = ELSEWHERE;
 
   if (!key.length) return CoterieLinesRefuse(lines, "a list has no key");
-  if (gml->depth == DEEPEST_LIST) return CoterieLinesRefuse(lines, "lists are nested more than %d deep", DEEPEST_LIST);
+  if (gml->depth == COTERIE_DEEPEST_NESTING)
+    return CoterieLinesRefuse(lines, "lists are nested more than %d deep", COTERIE_DEEPEST_NESTING);
   if (outer == TOP && CoterieIsOneOf(key, "graph")) inner = GRAPH;
   else if (CoterieIsOneOf(key, "node|edge")) {
     if (outer != GRAPH)
@@ -181,7 +180,7 @@ static PetscErrorCode MeasureString(CoterieLines *lines, size_t *length)
 
   *length = 0;
   for (bool grew = true; !(close = memchr(lines->cursor + 1, '"', (size_t)(lines->end - lines->cursor - 1)));) {
-    if (!grew || lines->end - lines->cursor > LONGEST_STRING)
+    if (!grew || lines->end - lines->cursor > COTERIE_LONGEST_QUOTE)
       return CoterieLinesRefuse(lines, "a quote opens here and is not closed");
     PetscCall(CoterieLinesFill(lines, &grew));
   }

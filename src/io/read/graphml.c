@@ -3,7 +3,7 @@
 
 #include <expat.h>
 
-enum { DEEPEST_ELEMENT = 64, LONGEST_TAG = 4 << 20, LONGEST_KEY_LIST = 1024 };
+enum { LONGEST_KEY_LIST = 1024 };
 
 /* The data that matter, each under the key that the file declares for it. */
 typedef enum { LABEL, NAME, ATTRIBUTE, WEIGHT, VALUE, SLOT_COUNT } Slot;
@@ -135,8 +135,8 @@ static void OpenText(GraphMl *xml, const XML_Char **attributes)
 static PetscErrorCode OpenElement(GraphMl *xml, const XML_Char *name, const XML_Char **attributes)
 {
   if (strchr(name, ':')) name = strchr(name, ':') + 1;
-  if (++xml->depth > DEEPEST_ELEMENT)
-    return CoterieLinesRefuse(xml->lines, "elements are nested more than %d deep", DEEPEST_ELEMENT);
+  if (++xml->depth > COTERIE_DEEPEST_NESTING)
+    return CoterieLinesRefuse(xml->lines, "elements are nested more than %d deep", COTERIE_DEEPEST_NESTING);
   if (xml->depth == 1 && strcmp(name, "graphml") != 0)
     return CoterieLinesRefuse(xml->lines, "this is <%.40s>, and of XML formats only GraphML is read", name);
   if (xml->item && xml->depth > xml->itemDepth + 1) return PETSC_SUCCESS;
@@ -203,7 +203,8 @@ static PetscErrorCode Feed(GraphMl *xml, CoterieLines *lines, CoterieString byte
   if (!parsed)
     PetscCall(CoterieLinesRefuse(lines, "%s: %s", last ? "the file is truncated" : "bad XML",
                                  XML_ErrorString(XML_GetErrorCode(xml->parser))));
-  else if (xml->fed - XML_GetCurrentByteIndex(xml->parser) > LONGEST_TAG && XML_GetCurrentByteIndex(xml->parser) >= 0)
+  else if (xml->fed - XML_GetCurrentByteIndex(xml->parser) > COTERIE_LONGEST_TAG &&
+           XML_GetCurrentByteIndex(xml->parser) >= 0)
     PetscCall(CoterieLinesRefuse(lines, "a tag or comment is longer than the limit of 4 MiB"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

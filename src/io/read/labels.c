@@ -103,7 +103,7 @@ static PetscErrorCode TakeRow(Labels *labels, CoterieLines *lines)
   if (!row->count) return PETSC_SUCCESS;
   if (layout->form == LINES) {
     /* Its place in the file names the community, and so keeps the file's order. */
-    const CoterieString community = CoteriePrintInteger(offset, digits);
+    const CoterieString community = CoterieIntegerString(offset, digits);
 
     for (int c = 0; c < row->count; c++) {
       if (row->field[c].length) PetscCall(CoterieNodeTableAdd(table, row->field[c], community));

@@ -2,12 +2,6 @@
 
 #include <stdarg.h>
 
-/* A block stays in the processor's cache between reading and parsing. A fuzzer's small inputs must span blocks too. */
-#if defined(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
-enum { BLOCK_BYTES = 256 };
-#else
-enum { BLOCK_BYTES = 256 << 10 };
-#endif
 enum { PADDING = 16 };
 
 PetscErrorCode CoterieLinesRefuse(CoterieLines *lines, const char format[], ...)
@@ -26,7 +20,7 @@ PetscErrorCode CoterieLinesRefuse(CoterieLines *lines, const char format[], ...)
 static PetscErrorCode ReadBlock(CoterieLines *lines)
 {
   const CoterieString kept = CoterieLinesHead(lines);
-  const size_t        ready = (size_t)(lines->end - lines->cursor), goal = kept.length + BLOCK_BYTES;
+  const size_t        ready = (size_t)(lines->end - lines->cursor), goal = kept.length + COTERIE_BLOCK_BYTES;
   CoterieBuffer      *buffer = &lines->buffer;
 
   PetscFunctionBegin;
@@ -50,7 +44,7 @@ PetscErrorCode CoterieLinesOpen(const char path[], const char encoding[], Coteri
 {
   PetscFunctionBegin;
   *lines = (CoterieLines){.stop = INT64_MAX};
-  PetscCall(CoterieBufferReserve(&lines->buffer, BLOCK_BYTES + PADDING));
+  PetscCall(CoterieBufferReserve(&lines->buffer, COTERIE_BLOCK_BYTES + PADDING));
   lines->cursor = lines->end = lines->buffer.data;
   PetscCall(CoterieStreamOpen(path, encoding, &lines->fault, &lines->stream));
   PetscCall(ReadBlock(lines));

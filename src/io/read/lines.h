@@ -5,9 +5,8 @@
 #pragma once
 
 #include "core/text.h"
+#include "io/read/limits.h"
 #include "io/read/stream.h"
-
-enum { COTERIE_LONGEST_LINE = 64 << 20 };
 
 typedef struct {
   CoterieStream stream;

@@ -51,7 +51,7 @@ static PetscErrorCode AppendId(CoterieNodeTable *table, CoterieString id)
   int64_t number;
 
   if (table->graph->ids.kind != COTERIE_IDS_TEXT && CoterieParsePointed(id, &number))
-    id = CoteriePrintInteger(number, digits);
+    id = CoterieIntegerString(number, digits);
   id.length = PetscMin(id.length, COTERIE_LONGEST_ID + 1);
   return CoterieTextAppend(&table->ids, id);
 }
@@ -149,7 +149,7 @@ PetscErrorCode CoterieNodeTableAddNumbered(CoterieNodeTable *table, int64_t id, 
 {
   char digits[COTERIE_INTEGER_TEXT];
 
-  return CoterieNodeTableAdd(table, CoteriePrintInteger(id, digits), bytes);
+  return CoterieNodeTableAdd(table, CoterieIntegerString(id, digits), bytes);
 }
 
 PetscErrorCode CoterieNodeTableExtend(CoterieNodeTable *table, CoterieString bytes)

@@ -2,13 +2,12 @@
 
 #include "core/fault.h"
 #include "core/map.h"
+#include "io/read/limits.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <strings.h>
 #include <sys/stat.h>
-
-enum { DEEPEST_FOLDER = 8, MOST_FILES = 1 << 20 };
 
 typedef struct {
   CoteriePaths *paths;
@@ -44,7 +43,8 @@ static PetscErrorCode AddFile(Listing *listing, const char path[], const struct 
   if (twin != index && ((const CoterieFile *)paths->files.data)[twin].device == file.device)
     CoterieFaultNote(&listing->fault, 0, "%s: the file is given twice, also as %s", path,
                      CoteriePathsName(paths, twin));
-  if (index == MOST_FILES) CoterieFaultNote(&listing->fault, 0, "%s: more than %d files", path, MOST_FILES);
+  if (index == COTERIE_MOST_FILES)
+    CoterieFaultNote(&listing->fault, 0, "%s: more than %d files", path, COTERIE_MOST_FILES);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -60,8 +60,8 @@ static PetscErrorCode AddPath(Listing *listing, const char path[], int depth)
       (S_ISDIR(status.st_mode) && (count = scandir(path, &entries, IsShard, CompareNames)) < 0))
     CoterieFaultNote(&listing->fault, 0, "%s: cannot be opened: %s", path, strerror(errno));
   else if (!S_ISDIR(status.st_mode)) PetscCall(AddFile(listing, path, &status));
-  else if (depth > DEEPEST_FOLDER)
-    CoterieFaultNote(&listing->fault, 0, "%s: folders are nested more than %d deep", path, DEEPEST_FOLDER);
+  else if (depth > COTERIE_DEEPEST_FOLDER)
+    CoterieFaultNote(&listing->fault, 0, "%s: folders are nested more than %d deep", path, COTERIE_DEEPEST_FOLDER);
   for (int e = 0; e < count; e++) {
     char inner[PETSC_MAX_PATH_LEN + sizeof(entries[e]->d_name) + 1];
 

@@ -6,9 +6,6 @@
 
 #include <coterie/io.h>
 
-/* A file may declare this many nodes, and this many more for each entry that it lists. */
-enum { FREE_NODES = 1 << 24, NODES_PER_ENTRY = 16 };
-
 typedef struct {
   const char *name;
   const char *title;
@@ -136,10 +133,10 @@ static PetscErrorCode FlushBuilder(void *context, bool uneven)
 PetscErrorCode CoterieReadingCheckNodes(const CoterieReading *reading, int64_t nodes, int64_t entries)
 {
   PetscFunctionBegin;
-  PetscCheck((nodes - FREE_NODES) / NODES_PER_ENTRY <= entries, reading->comm, COTERIE_ERR_INPUT,
+  PetscCheck((nodes - COTERIE_FREE_NODES) / COTERIE_NODES_PER_ENTRY <= entries, reading->comm, COTERIE_ERR_INPUT,
              "%s: the header declares %" PRId64 " nodes for %" PRId64
              " entries; the limit is %d nodes and %d more for each entry",
-             reading->input.name, nodes, entries, FREE_NODES, NODES_PER_ENTRY);
+             reading->input.name, nodes, entries, COTERIE_FREE_NODES, COTERIE_NODES_PER_ENTRY);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,7 +1,5 @@
 #include "io/read/table.h"
 
-enum { MOST_FIELDS = 1 << 22, LONGEST_QUOTED_ROW = 1 << 20 };
-
 static bool IsMarker(char c)
 {
   return c == '#' || c == '%';
@@ -130,7 +128,7 @@ PetscErrorCode CoterieRowSplit(const CoterieDialect *dialect, char **cursor, con
     CoterieString field = {p, 0};
     char         *after = *p == '"' ? SkipQuoted(p, end, separator, row, status) : NULL;
 
-    if (row->cells == MOST_FIELDS) *status = COTERIE_ROW_TOO_WIDE;
+    if (row->cells == COTERIE_MOST_FIELDS) *status = COTERIE_ROW_TOO_WIDE;
     if (*status != COTERIE_ROW_WHOLE) return PETSC_SUCCESS;
     if (after) {
       field.length = (size_t)(after - p) | QUOTED;
@@ -152,7 +150,7 @@ PetscErrorCode CoterieRowSplit(const CoterieDialect *dialect, char **cursor, con
 static PetscErrorCode RefuseRow(CoterieLines *lines, CoterieRowStatus status)
 {
   lines->line++;
-  if (status == COTERIE_ROW_TOO_WIDE) return CoterieLinesRefuse(lines, "more than %d fields", MOST_FIELDS);
+  if (status == COTERIE_ROW_TOO_WIDE) return CoterieLinesRefuse(lines, "more than %d fields", COTERIE_MOST_FIELDS);
   lines->overruns = status == COTERIE_ROW_OPEN_QUOTE && lines->cut && !lines->fault.found;
   return CoterieLinesRefuse(lines, "a quote opens here and is not closed");
 }
@@ -172,7 +170,7 @@ PetscErrorCode CoterieRowTake(const CoterieDialect *dialect, CoterieLines *lines
   }
   for (bool grew = true; grew;) {
     PetscCall(CoterieRowSplit(dialect, &lines->cursor, lines->end, row, &status));
-    grew = status == COTERIE_ROW_OPEN_QUOTE && lines->end - lines->cursor < LONGEST_QUOTED_ROW;
+    grew = status == COTERIE_ROW_OPEN_QUOTE && lines->end - lines->cursor < COTERIE_LONGEST_QUOTE;
     if (grew) PetscCall(CoterieLinesFill(lines, &grew));
   }
   if (status != COTERIE_ROW_WHOLE) return RefuseRow(lines, status);
