@@ -1,0 +1,342 @@
+/* Splitting by sign, in rounds.
+
+   A round finds the connected pieces of the groups that are new, and has the method bisect all of them at once.
+   Without -k every piece becomes a group, and every split that gains is made. With -k each group makes one offer, a
+   split in two, and keeps it until it is among the best; the run ends with K groups.
+
+   A round reads only the new groups' edges, so the whole costs one split of the graph for each level of the tree. */
+#include "core/sum.h"
+#include "graph/components.h"
+#include "methods/split/pieces.h"
+#include "methods/split/select.h"
+
+typedef struct {
+  CoterieSplitJob job;
+  int64_t         lightest; /* the lowest weight that joins two nodes */
+
+  /* For each own node. */
+  PetscInt *group; /* the position of its group's first node */
+  bool     *fresh; /* whether its group is still to be examined */
+  int8_t   *side;
+  double   *offer; /* with -k, at a group's first node */
+
+  CoterieCensus groups; /* the fresh ones */
+  CoterieEnding ending;
+  CoterieBuffer modularity; /* after each round */
+  CoterieBuffer steps;      /* of the first split */
+} Splitter;
+
+static double LatestModularity(const Splitter *splitter)
+{
+  const int64_t rounds = CoterieBufferCount(&splitter->modularity, double);
+
+  return rounds ? ((const double *)splitter->modularity.data)[rounds - 1]
+                : 1 - CoterieOptionReal(splitter->job.options, "resolution");
+}
+
+static PetscErrorCode RecordGains(Splitter *splitter, int64_t count, const double gains[])
+{
+  double sum;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieExactSum(splitter->job.graph->comm, count, gains, &sum));
+  const double modularity = LatestModularity(splitter) + 2 * sum / (double)splitter->job.volume;
+  PetscCall(CoterieBufferPush(&splitter->modularity, &modularity));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Turns the sides of the fresh groups into groups. */
+static PetscErrorCode Divide(Splitter *splitter)
+{
+  const CoterieSplitJob *job = &splitter->job;
+  CoterieCensus         *groups = &splitter->groups;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieCensusClear(groups));
+  PetscCall(CoterieCensusTake(job->graph, job->degree, splitter->fresh, splitter->group, splitter->side, groups));
+  for (CoterieLocal i = 0; i < job->graph->n; i++) {
+    if (splitter->fresh[i]) splitter->group[i] = (PetscInt)groups->sets[groups->of[i]].first;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FindPieces(const Splitter *splitter, CoterieCensus *pieces)
+{
+  const CoterieGraph graph = splitter->job.graph;
+  PetscInt          *group, *piece;
+
+  PetscFunctionBegin;
+  PetscCall(CoteriePhaseBegin("split.components"));
+  PetscCall(PetscMalloc2(graph->n, &group, graph->n, &piece));
+  for (CoterieLocal i = 0; i < graph->n; i++) group[i] = splitter->fresh[i] ? splitter->group[i] : -1;
+  PetscCall(CoterieGraphComponents(graph, group, true, piece));
+  PetscCall(CoterieCensusTake(graph, splitter->job.degree, splitter->fresh, piece, NULL, pieces));
+  PetscCall(PetscFree2(group, piece));
+  PetscCall(CoteriePhaseEnd("split.components"));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Without -k, a piece is left alone if even equal halves joined by the lightest edge would not gain. With -k, only a
+   piece that outweighs the rest of its group is cut: the others pack into two sides for free. */
+static bool IsWorthBisecting(const Splitter *splitter, const CoterieSet *piece, const CoterieSet *group)
+{
+  const int64_t    volume = piece->all.volume;
+  const CoterieCut ideal = {.weight = splitter->lightest, .volume = {volume / 2, volume - volume / 2}};
+
+  if (piece->all.nodes < 2) return false;
+  return splitter->job.k ? volume > group->all.volume - volume : CoterieCutPays(&ideal, splitter->job.penalty);
+}
+
+/* Makes every piece a group, and keeps fresh those whose cut gains. */
+static PetscErrorCode TakeAllThatPay(Splitter *splitter, const CoterieCensus *pieces, const CoterieCut cuts[])
+{
+  const CoterieSplitJob *job = &splitter->job;
+  double                *gains;
+  bool                  *pays;
+
+  PetscFunctionBegin;
+  PetscCall(PetscCalloc2(pieces->count, &gains, pieces->count, &pays));
+  for (CoterieLocal p = 0; p < pieces->count; p++) {
+    const CoterieSet *piece = &pieces->sets[p];
+
+    if (!CoterieLeads(piece)) continue;
+    const CoterieSet *group = &splitter->groups.sets[splitter->groups.of[piece->first - job->graph->layout->rstart]];
+    const CoterieCut  apart = {.volume = {piece->all.volume, group->all.volume - piece->all.volume}};
+    pays[p] = CoterieCutPays(&cuts[p], job->penalty);
+    gains[p] = CoterieCutGain(&apart, job->penalty) / 2 + (pays[p] ? CoterieCutGain(&cuts[p], job->penalty) : 0);
+  }
+  PetscCall(RecordGains(splitter, pieces->count, gains));
+  PetscCall(CoterieCensusShare(job->graph, pieces, sizeof(*pays), pays));
+  for (CoterieLocal i = 0; i < job->graph->n; i++) {
+    if (!splitter->fresh[i]) continue;
+    splitter->group[i] = (PetscInt)pieces->sets[pieces->of[i]].first;
+    splitter->fresh[i] = pays[pieces->of[i]];
+  }
+  PetscCall(PetscFree2(gains, pays));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* One offer a round would take K rounds. So all within a factor of two of the best are taken together, up to half
+   of the splits that remain, which leaves room for better offers from their parts. */
+static PetscErrorCode ChooseOffers(MPI_Comm comm, int64_t count, const double merit[], int64_t remaining, bool chosen[])
+{
+  double  best = -INFINITY;
+  int64_t good = 0;
+
+  PetscFunctionBegin;
+  for (int64_t g = 0; g < count; g++) best = fmax(best, merit[g]);
+  PetscCall(CoterieAllreduce(comm, &best, 1, MPI_DOUBLE, MPI_MAX));
+  for (int64_t g = 0; g < count; g++) good += merit[g] >= fmin(best / 2, best * 2);
+  PetscCall(CoteriePrefixSum(comm, good, NULL, &good));
+  PetscCall(CoterieSelectHighest(comm, count, merit, PetscMin(good, (remaining + 1) / 2), chosen));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Makes fresh the groups whose offers are taken. */
+static PetscErrorCode TakeBestOffers(Splitter *splitter, int64_t remaining)
+{
+  const CoterieSplitJob *job = &splitter->job;
+  CoterieCensus          all;
+  double                *gains, *merit;
+  bool                  *chosen;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieCensusTake(job->graph, job->degree, NULL, splitter->group, NULL, &all));
+  PetscCall(PetscMalloc3(all.count, &gains, all.count, &merit, all.count, &chosen));
+  for (CoterieLocal g = 0; g < all.count; g++) {
+    const CoterieSet *group = &all.sets[g];
+
+    gains[g] = CoterieLeads(group) ? splitter->offer[group->first - job->graph->layout->rstart] : -INFINITY;
+    merit[g] = gains[g] > 0 ? gains[g] : gains[g] / (double)CoterieFewestForced(job, group->all.nodes);
+  }
+  PetscCall(ChooseOffers(job->graph->comm, all.count, merit, remaining, chosen));
+  for (CoterieLocal g = 0; g < all.count; g++) gains[g] = chosen[g] ? gains[g] : 0;
+  PetscCall(RecordGains(splitter, all.count, gains));
+  PetscCall(CoterieCensusShare(job->graph, &all, sizeof(*chosen), chosen));
+  for (CoterieLocal i = 0; i < job->graph->n; i++) splitter->fresh[i] = chosen[all.of[i]];
+  PetscCall(PetscFree3(gains, merit, chosen));
+  PetscCall(CoterieCensusClear(&all));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A round that is interrupted changes nothing that a checkpoint holds. */
+static PetscErrorCode RunRound(Splitter *splitter, int64_t groupCount)
+{
+  const CoterieSplitJob *job = &splitter->job;
+  const CoterieGraph     graph = job->graph;
+  const size_t           traced = splitter->steps.size;
+  CoterieEnding          ending = splitter->ending;
+  CoterieCensus          pieces;
+  CoterieCut            *cuts;
+  bool                  *wanted;
+
+  PetscFunctionBegin;
+  PetscCall(FindPieces(splitter, &pieces));
+  PetscCall(PetscCalloc2(pieces.count, &cuts, pieces.count, &wanted));
+  for (CoterieLocal p = 0; p < pieces.count; p++) {
+    const CoterieSet *piece = &pieces.sets[p];
+
+    wanted[p] = CoterieLeads(piece) &&
+                IsWorthBisecting(splitter, piece,
+                                 &splitter->groups.sets[splitter->groups.of[piece->first - graph->layout->rstart]]);
+  }
+  PetscCall(CoteriePiecesBisect(job, &pieces, wanted, splitter->side, cuts, &ending, &splitter->steps));
+  if (ending == COTERIE_INTERRUPTED) splitter->steps.size = traced;
+  else {
+    splitter->ending = ending;
+    PetscCall(CoteriePhaseBegin("split.choose"));
+    if (job->k) {
+      PetscCall(CoteriePiecesPack(job, &splitter->groups, &pieces, cuts, splitter->side, splitter->offer));
+      PetscCall(TakeBestOffers(splitter, job->k - groupCount));
+    } else PetscCall(TakeAllThatPay(splitter, &pieces, cuts));
+    PetscCall(Divide(splitter));
+    PetscCall(CoteriePhaseEnd("split.choose"));
+  }
+  PetscCall(PetscFree2(cuts, wanted));
+  PetscCall(CoterieCensusClear(&pieces));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode AppendSeries(CoterieBundle *bundle, const char name[], const CoterieBuffer *series)
+{
+  return CoterieBundleAppend(bundle, name, COTERIE_FLOAT64, COTERIE_REPLICATED, CoterieBufferCount(series, double), 0,
+                             series->data);
+}
+
+/* Offers are not saved: each depends on its group alone, and is made again after resuming. */
+static PetscErrorCode CheckpointIfDue(CoterieDetector detector, const Splitter *splitter)
+{
+  const CoterieLocal n = splitter->job.graph->n;
+  const int32_t      ending = splitter->ending;
+  CoterieBundle      state = {0};
+  bool               due;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieDetectorCheckpointDue(detector, &due));
+  if (!due) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CoterieBundleAppend(&state, "group", COTERIE_PETSC_INT, COTERIE_DISTRIBUTED, n, 0, splitter->group));
+  PetscCall(CoterieBundleAppend(&state, "fresh", COTERIE_UINT8, COTERIE_DISTRIBUTED, n, 0, splitter->fresh));
+  PetscCall(CoterieBundleAppend(&state, "ending", COTERIE_INT32, COTERIE_REPLICATED, 1, 0, &ending));
+  PetscCall(AppendSeries(&state, "modularity", &splitter->modularity));
+  PetscCall(AppendSeries(&state, "steps", &splitter->steps));
+  PetscCall(CoterieDetectorCheckpoint(detector, &state));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ResumeSeries(const CoterieBundle *state, const char name[], CoterieBuffer *series)
+{
+  const CoterieArray *stored = CoterieBundleFind(state, name);
+
+  return stored ? CoterieBufferAppend(series, stored->values.data, stored->values.size) : PETSC_SUCCESS;
+}
+
+static PetscErrorCode Resume(const CoterieBundle *state, Splitter *splitter)
+{
+  const CoterieGraph graph = splitter->job.graph;
+  int32_t            ending;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieBundleGet(graph->comm, state, "group", COTERIE_PETSC_INT, graph->n, 0, splitter->group));
+  if (!splitter->job.k)
+    PetscCall(CoterieBundleGet(graph->comm, state, "fresh", COTERIE_UINT8, graph->n, 0, splitter->fresh));
+  PetscCall(CoterieBundleGet(graph->comm, state, "ending", COTERIE_INT32, 1, 0, &ending));
+  splitter->ending = (CoterieEnding)ending;
+  PetscCall(ResumeSeries(state, "modularity", &splitter->modularity));
+  PetscCall(ResumeSeries(state, "steps", &splitter->steps));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode WeighNodes(Splitter *splitter)
+{
+  CoterieSplitJob   *job = &splitter->job;
+  const CoterieGraph graph = job->graph;
+
+  job->unit = graph->weighted ? 0 : CoterieGraphIntegerWeight(graph, 1);
+  const CoterieBlock whole = {.offset = graph->offset, .weight = graph->weight, .unit = job->unit, .graph = graph};
+
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc1(graph->n, &job->degree));
+  for (CoterieLocal i = 0; i < graph->n; i++) {
+    job->degree[i] =
+        CoterieBlockInnerDegree(&whole, i) + 2 * CoterieGraphIntegerWeight(graph, CoterieGraphLoop(graph, i));
+    job->volume += job->degree[i];
+  }
+  PetscCall(CoteriePrefixSum(graph->comm, job->volume, NULL, &job->volume));
+  job->penalty = CoterieOptionReal(job->options, "resolution") / (double)job->volume;
+  splitter->lightest = graph->weighted ? INT64_MAX : job->unit;
+  for (int64_t e = 0; graph->weight && e < graph->offset[graph->n]; e++) {
+    if (graph->weight[e] > 0) splitter->lightest = PetscMin(splitter->lightest, CoterieBlockWeight(&whole, e));
+  }
+  PetscCall(CoterieAllreduce(graph->comm, &splitter->lightest, 1, MPI_INT64_T, MPI_MIN));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode RunRounds(CoterieDetector detector, Splitter *splitter)
+{
+  const CoterieSplitJob *job = &splitter->job;
+  const CoterieGraph     graph = job->graph;
+
+  PetscFunctionBegin;
+  PetscCall(WeighNodes(splitter));
+  PetscCall(PetscArrayzero(splitter->group, graph->n));
+  for (CoterieLocal i = 0; i < graph->n; i++) splitter->fresh[i] = true;
+  if (CoterieBundleCount(&detector->resumed)) PetscCall(Resume(&detector->resumed, splitter));
+  PetscCall(Divide(splitter));
+  for (;;) {
+    enum { GROUPS, FRESH_NODES, COUNTS };
+    int64_t counts[COUNTS] = {0};
+
+    for (CoterieLocal i = 0; i < graph->n; i++) {
+      counts[GROUPS] += splitter->group[i] == graph->layout->rstart + i;
+      counts[FRESH_NODES] += splitter->fresh[i];
+    }
+    PetscCall(CoterieAllreduce(graph->comm, counts, COUNTS, MPI_INT64_T, MPI_SUM));
+    if (job->k ? counts[GROUPS] == job->k : !counts[FRESH_NODES]) break;
+    CoterieProgress("split", job->k ? log((double)counts[GROUPS]) / log((double)job->k) : -1,
+                    "%" PRId64 " groups, modularity %.4f", counts[GROUPS], LatestModularity(splitter));
+    PetscCall(CheckpointIfDue(detector, splitter));
+    PetscCall(RunRound(splitter, counts[GROUPS]));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Report(const Splitter *splitter, CoteriePartition partition)
+{
+  const double *modularity = splitter->modularity.data, *steps = splitter->steps.data;
+
+  PetscFunctionBegin;
+  for (int64_t r = 0; r < CoterieBufferCount(&splitter->modularity, double); r++)
+    PetscCall(CoteriePartitionTrace(partition, "modularity", modularity[r]));
+  for (int64_t s = 0; s < CoterieBufferCount(&splitter->steps, double); s++)
+    PetscCall(CoteriePartitionTrace(partition, splitter->job.bisector->series, steps[s]));
+  if (splitter->ending == COTERIE_STEP_LIMIT) partition->stopReason = "step_limit";
+  else if (splitter->ending == COTERIE_TWO_CYCLE) partition->stopReason = "two_cycle";
+  else partition->stopReason = splitter->job.k ? "reached_k" : "no_split_gains";
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieSplitDetect(CoterieDetector detector, CoterieGraph graph, const CoterieBisector *bisector,
+                                  CoteriePartition partition)
+{
+  const int64_t k = CoterieOptionInteger(&detector->options, "k");
+  Splitter      splitter = {.job = {.graph = graph, .options = &detector->options, .bisector = bisector, .k = k},
+                            .group = partition->community};
+
+  PetscFunctionBegin;
+  PetscCall(PetscCalloc3(graph->n, &splitter.fresh, graph->n, &splitter.side, k ? graph->n : 0, &splitter.offer));
+  const PetscErrorCode outcome = RunRounds(detector, &splitter); /* a stop on request must not leak */
+  if (!outcome) PetscCall(Report(&splitter, partition));
+  PetscCall(PetscFree3(splitter.fresh, splitter.side, splitter.offer));
+  PetscCall(PetscFree(splitter.job.degree));
+  PetscCall(CoterieCensusClear(&splitter.groups));
+  PetscCall(CoterieBufferClear(&splitter.modularity));
+  PetscCall(CoterieBufferClear(&splitter.steps));
+  PetscCall(outcome);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+CoterieCost CoterieSplitCost(const CoterieOptions *options, const CoterieWorkload *workload, double nodeBytes,
+                             double ghostBytes, double products)
+{
+  return (CoterieCost){0 * nodeBytes * ghostBytes * products * workload->nodes, options != NULL};
+}
