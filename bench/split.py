@@ -1,0 +1,114 @@
+"""spectral, oja and dhnn against SciPy's eigsh and igraph's leading-eigenvector method. Weights are ignored.
+
+quality  modularity of two communities and of as many as pay
+speed    seconds for one split, on one rank and on two
+many     seconds and modularity of 32 communities
+"""
+
+import argparse
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import common
+from common import Result
+
+PEERS = Path(__file__).with_name("split_peers.py")
+METHODS = ("spectral", "oja", "dhnn")
+TOLERANCE = 1e-8
+MANY = 32
+
+Rows = list[list[object]]
+
+
+class Contest:
+    """The contenders on one graph, which the peers get as a plain edge list."""
+
+    def __init__(self, settings: argparse.Namespace, graph: Path, folder: Path) -> None:
+        self.settings = settings
+        self.graph = graph
+        self.name = graph.name.split(".")[0]
+        self.edge_list = folder / "edges.tsv"
+        self.contenders: dict[str, Callable[[], Result]] = {}
+        common.pinned([settings.coterie, "convert", graph, "--unweighted", "-o", self.edge_list])
+
+    def add_method(self, name: str, method: str, k: int | None, ranks: int = 1) -> None:
+        options: list[common.Word] = ["--unweighted", "--method", method, *(["-k", str(k)] if k else [])]
+
+        def run() -> Result:
+            summary = common.detect(self.settings.coterie, self.graph, options, ranks)
+            return summary | {"seconds": summary["seconds"]["detect"]}
+
+        self.contenders[name] = run
+
+    def add_peer(self, name: str, module: str, task: str, value: float) -> None:
+        if module not in self.settings.without and common.has_module(self.settings.python, module):
+            self.contenders[name] = partial(common.peer, [self.settings.python, PEERS, task, self.edge_list, value])
+
+    def run(self, repeats: int) -> tuple[dict[str, float], dict[str, str]]:
+        """Median seconds, and modularity as text, by contender."""
+        results = common.in_turn(self.contenders, repeats)
+        seconds = {name: common.median(runs, "seconds") for name, runs in results.items()}
+        scores = {name: runs[0]["modularity"] for name, runs in results.items()}
+        return seconds, {name: "fails" if q is None else f"{q:.4f}" for name, q in scores.items()}
+
+
+def quality(contest: Contest) -> Rows:
+    contest.add_peer("eigsh", "scipy", "eigsh", TOLERANCE)
+    contest.add_peer("igraph", "igraph", "leading_eigenvector", 0)
+    for method in METHODS:
+        contest.add_method(f"{method} 2", method, 2)
+        contest.add_method(method, method, None)
+    scores = contest.run(repeats=1)[1]
+    return [[contest.name, *map(scores.get, ["eigsh", *(f"{method} 2" for method in METHODS), "igraph", *METHODS])]]
+
+
+def speed(contest: Contest) -> Rows:
+    contest.add_peer("SciPy eigsh", "scipy", "eigsh", TOLERANCE)
+    contest.add_peer("igraph", "igraph", "leading_eigenvector", 2)
+    for method in METHODS:
+        contest.add_method(method, method, 2)
+        contest.add_method(f"{method}, 2 ranks", method, 2, ranks=2)
+    seconds, scores = contest.run(contest.settings.repeats)
+    rows: Rows = []
+    for name in (name for name in seconds if not name.endswith("ranks")):
+        one, two = seconds[name], seconds.get(f"{name}, 2 ranks")
+        ratios = [common.ratio(one, seconds["spectral"]), two, common.ratio(one, two)]
+        rows.append([contest.name, name, scores[name], one, *ratios])
+    return rows
+
+
+def many(contest: Contest) -> Rows:
+    contest.add_peer("igraph", "igraph", "leading_eigenvector", MANY)
+    for method in METHODS:
+        contest.add_method(method, method, MANY)
+    seconds, scores = contest.run(contest.settings.repeats)
+    slowest = seconds.get("igraph")
+    return [[contest.name, name, scores[name], taken, common.ratio(slowest, taken)] for name, taken in seconds.items()]
+
+
+TABLES = {
+    "quality": (quality, ["Graph", "Eigenvector", *(f"`{m} -k 2`" for m in METHODS), "igraph", *(f"`{m}`" for m in METHODS)]),
+    "speed": (speed, ["Graph", "Method", "Q", "1 core, s", "Against `spectral`", "2 ranks, s", "Speed-up"]),
+    "many": (many, ["Graph", "Method", "Q", "Seconds", "Faster than igraph"]),
+}
+
+
+def main() -> None:
+    parser = common.parser(__doc__)
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter
+    parser.add_argument("table", choices=TABLES)
+    parser.add_argument("graphs", type=Path, nargs="+", help="graphs with integer ids and no self-loops")
+    parser.add_argument("--without", action="append", default=[], choices=["scipy", "igraph"], help="skip a peer")
+    settings = parser.parse_args()
+    measure, header = TABLES[settings.table]
+    rows: Rows = []
+    for graph in settings.graphs:
+        with tempfile.TemporaryDirectory() as folder:
+            rows += measure(Contest(settings, graph, Path(folder)))
+    print(common.table(header, rows))
+
+
+if __name__ == "__main__":
+    main()
