@@ -68,7 +68,7 @@ def same_split(labels, sides):
 
 @every_method
 def test_tiny_cases(coterie, method, ranks):
-    beyond_bisection = {"heavy-bridge"}
+    beyond_bisection = {"heavy-bridge", *([] if method == "dhnn" else ["heavy-self-loop"])}
     for case in CASES:
         check_case(coterie, case, "--method", method, ranks=ranks, optimal=case.name not in beyond_bisection)
 

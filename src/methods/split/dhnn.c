@@ -12,7 +12,7 @@
 #include "methods/split/spectral.h"
 #include "methods/split/split.h"
 
-enum { MOST_STARTS = 32, EDGES_FOR_ALL_STARTS = 1 << 18 };
+enum { MOST_STARTS = 64, EDGES_FOR_ALL_STARTS = 1 << 19 };
 
 static int64_t CountStarts(const CoterieOptions *options, double edges)
 {
@@ -27,10 +27,10 @@ static PetscErrorCode Start(const CoterieOptions *options, CoterieBlock block, i
   PetscFunctionBegin;
   block.trace = NULL;
   if (CoterieOptionIs(options, "start", "oja")) {
-    const CoterieOjaSettings settings = {.normalized = true,
-                                         .tolerance = 1e-6,
-                                         .steps = CoterieOptionInteger(options, "start-steps"),
-                                         .attempt = attempt};
+    /* On a small group every long run reaches the same signs, so three starts in four are short. */
+    const int64_t            steps = CoterieOptionInteger(options, "start-steps");
+    const CoterieOjaSettings settings = {
+        .normalized = true, .tolerance = 1e-6, .steps = attempt % 4 ? (steps + 7) / 8 : steps, .attempt = attempt};
 
     PetscCall(CoterieOjaSigns(&block, &settings, sign, ending));
   } else if (CoterieOptionIs(options, "start", "spectral")) {
@@ -101,7 +101,7 @@ static const CoterieOption dhnnOptions[] = {
     {"start", COTERIE_CHOICE, "oja|random|spectral", "oja", "where the signs start", 0, 0},
     {"start-steps", COTERIE_INTEGER, "N", "32", "steps of Oja's rule in a start", 1, 1e9},
     {"starts", COTERIE_INTEGER, "N", NULL,
-     "keep the best of N starts; without it, from 32 on small graphs to 1 on large", 1, 1e9},
+     "keep the best of N starts; without it, from 64 on small graphs to 1 on large", 1, 1e9},
     {0}};
 
 const CoterieMethod CoterieDhnn = {.name = "dhnn",

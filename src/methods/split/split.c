@@ -338,5 +338,10 @@ PetscErrorCode CoterieSplitDetect(CoterieDetector detector, CoterieGraph graph, 
 CoterieCost CoterieSplitCost(const CoterieOptions *options, const CoterieWorkload *workload, double nodeBytes,
                              double ghostBytes, double products)
 {
-  return (CoterieCost){0 * nodeBytes * ghostBytes * products * workload->nodes, options != NULL};
+  const int64_t k = CoterieOptionInteger(options, "k");
+  const double  levels = k ? ceil(log2((double)k)) : log2(workload->allNodes) / 2;
+  const double  bytes = (40 + nodeBytes) * workload->nodes + (24 + 2 * ghostBytes) * workload->ghosts +
+                       (workload->weighted ? 12 : 4) * workload->entries;
+
+  return (CoterieCost){bytes, 1e-9 * levels * products * (workload->entries + 8 * workload->nodes)};
 }
