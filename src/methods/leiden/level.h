@@ -83,7 +83,8 @@ static inline void CoterieWeightSet(void *weight, int size, int64_t entry, int64
 
 /* Starts loading the row of nodes[AHEAD / 2] and the offsets of nodes[AHEAD], for loops that skip through the rows. */
 enum { COTERIE_ROWS_AHEAD = 16 };
-static inline void CoterieLevelPrefetch(const CoterieLevel *level, int weightSize, const CoterieLocal nodes[])
+static inline __attribute__((always_inline)) void CoterieLevelPrefetch(const CoterieLevel *level, int weightSize,
+                                                                       const CoterieLocal nodes[])
 {
   const int64_t start = level->offset[nodes[COTERIE_ROWS_AHEAD / 2]],
                 end = level->offset[nodes[COTERIE_ROWS_AHEAD / 2] + 1];
