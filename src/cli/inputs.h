@@ -5,11 +5,6 @@
 #include "io/hdf5/result.h"
 #include "io/read/read.h"
 
-#pragma weak CoterieReadGraph
-#pragma weak CoterieReadOptions
-#pragma weak CoterieReadLabels
-#pragma weak CoterieReadFeatures
-
 /* --truth and --truth-format. */
 extern const CoterieOption CoterieTruthOptions[];
 

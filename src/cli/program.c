@@ -48,15 +48,19 @@ static long EnvironmentNumber(const char name[])
   return text ? strtol(text, NULL, 10) : 0;
 }
 
-/* Without a launcher, Open MPI would start a daemon and probe every network, which takes longer than most small runs.
- */
-static void SkipNetworksWhenAlone(void)
+/* Open MPI probes every kind of network, and without a launcher starts a daemon, which takes longer than most small
+   runs. A job on one machine needs neither, unless the user chose a transport. */
+static void SkipNetworksOnOneMachine(void)
 {
-  if (getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMIX_RANK") || getenv("PMI_RANK")) return;
-  if (EnvironmentNumber("SLURM_STEP_NUM_TASKS") > 1) return;
-  setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+  const long ranks = EnvironmentNumber("OMPI_COMM_WORLD_SIZE");
+  const bool alone =
+      !ranks && !getenv("PMIX_RANK") && !getenv("PMI_RANK") && EnvironmentNumber("SLURM_STEP_NUM_TASKS") < 2;
+
+  if (alone) setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+  if (!alone && (!ranks || ranks != EnvironmentNumber("OMPI_COMM_WORLD_LOCAL_SIZE"))) return;
+  if (getenv("OMPI_MCA_pml") || getenv("OMPI_MCA_btl") || getenv("OMPI_MCA_mtl")) return;
   setenv("OMPI_MCA_pml", "ob1", 0);
-  setenv("OMPI_MCA_btl", "self", 0);
+  setenv("OMPI_MCA_btl", ranks > 1 ? "self,vader" : "self", 0);
 }
 
 /* A launcher that does not match the MPI library starts many worlds of one rank, which would all write one file. */
@@ -122,7 +126,7 @@ void CoterieProgramStart(int argc, char *argv[])
   char    **petscArguments = own < argc ? argv + own : argv; /* "--" stands where PETSc expects the program's name */
 
   SetSignals();
-  SkipNetworksWhenAlone();
+  SkipNetworksOnOneMachine();
   if (!getenv("OPENBLAS_NUM_THREADS") && !getenv("OMP_NUM_THREADS")) openblas_set_num_threads(1);
   CoterieMemoryInstall();
 

@@ -40,7 +40,11 @@ static PetscErrorCode ReadRecorded(const CoterieCall *call, const CoterieH5Reade
   PetscCall(CoterieAny(call->comm, &missing));
   PetscCheck(!missing, call->comm, COTERIE_ERR_INPUT, "the graph of %s (%.200s) is not here: name it with --graph",
              result->path, recorded);
-  PetscCall(CoterieReadGraph(call->comm, (int)CoterieBufferCount(&paths, char *), paths.data, options, NULL, graph));
+  CoterieCall reading = *call; /* these files are inputs too */
+  reading.argumentCount = (int)CoterieBufferCount(&paths, char *);
+  reading.arguments = paths.data;
+  PetscCall(CoterieCallCheckFiles(&reading, &call->options));
+  PetscCall(CoterieReadGraph(call->comm, reading.argumentCount, reading.arguments, options, NULL, graph));
   PetscCall(CoterieGraphGetChecksum(*graph, &checksum));
   CoterieH5GetText(result, "/", "graph_checksum", sizeof(stored), stored);
   PetscCheck(strtoull(stored, NULL, 16) == checksum, call->comm, COTERIE_ERR_INPUT,

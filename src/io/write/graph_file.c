@@ -100,7 +100,7 @@ static PetscErrorCode WriteEdgeList(CoterieGraph graph, bool keepIsolated, Coter
 
   PetscFunctionBegin;
   PetscCall(CoterieEdgePrinterOpen(graph, &printer));
-  if (printer.weighted || graph->ids.kind == COTERIE_IDS_TEXT)
+  if (printer.weighted || graph->ids.kind == COTERIE_IDS_TEXT || !graph->edges)
     PetscCall(CoterieTextFileWrite(file, printer.weighted ? "source\ttarget\tweight\n" : "source\ttarget\n"));
   PetscCall(CoterieTextFileWriteItems(file, graph->n, PrintListedRow, &printer));
   if (keepIsolated) PetscCall(CoterieTextFileWriteItems(file, graph->n, PrintIsolated, &printer));

@@ -1,0 +1,140 @@
+/* A tool for the build: prints the manual page or the bash completion from the tables that --help uses. It runs
+   without MPI, as on a login node. */
+#include "cli/command.h"
+
+enum { MOST_TABLES = COTERIE_MOST_TABLES + 2 };
+
+/* Returns how many there are. */
+static int ListTables(const CoterieCommand *command, const CoterieOption *tables[MOST_TABLES])
+{
+  int count = 0;
+
+  if (command->methodUse == COTERIE_ONE_METHOD) tables[count++] = CoterieMethodChoiceOptions;
+  for (int t = 0; t < COTERIE_MOST_TABLES && command->tables[t]; t++) tables[count++] = command->tables[t];
+  tables[count++] = CoterieCommonOptions;
+  return count;
+}
+
+static void PrintRoff(const char before[], const char text[], const char after[])
+{
+  printf("%s\\&", before);
+  for (; *text; text++) {
+    const char *escape = *text == '-'    ? "\\-"
+                         : *text == '\\' ? "\\e"
+                         : *text == '\'' ? "\\(aq"
+                         : *text == '`'  ? "\\(ga"
+                         : *text == '\n' ? "\n.br\n\\&"
+                                         : NULL;
+
+    if (escape) fputs(escape, stdout);
+    else putchar(*text);
+  }
+  fputs(after, stdout);
+}
+
+static void PrintManualOptions(const CoterieOption table[])
+{
+  for (const CoterieOption *option = table; option && option->name; option++) {
+    PrintRoff(".TP\n\\fB", CoterieOptionDashes(option->name), "");
+    PrintRoff("", option->name, "\\fR");
+    if (option->kind != COTERIE_FLAG) PrintRoff(" \\fI", option->value, "\\fR");
+    PrintRoff("\n", option->help, "");
+    if (option->fallback) PrintRoff(" (default: ", option->fallback, ")");
+    putchar('\n');
+  }
+}
+
+static void PrintManual(void)
+{
+  puts(".TH COTERIE 1 \"\" \"coterie " COTERIE_VERSION "\" \"User Commands\"\n.ad l\n.nh\n"
+       ".SH NAME\ncoterie \\- find communities in graphs, on one core or on thousands\n"
+       ".SH SYNOPSIS\n[\\fBmpirun \\-n\\fR \\fIRANKS\\fR] \\fBcoterie\\fR \\fICOMMAND\\fR [\\fIARGUMENTS\\fR] "
+       "[\\fIOPTIONS\\fR] [\\fB\\-\\-\\fR \\fIPETSC OPTIONS\\fR]\n"
+       ".SH DESCRIPTION\nResults go to standard output and progress to standard error. A file appears whole or not at "
+       "all.\nEvery command takes these options:");
+  PrintManualOptions(CoterieCommonOptions);
+  puts(".SH COMMANDS");
+  for (int c = 0; CoterieCommandAt(c); c++) {
+    const CoterieCommand *command = CoterieCommandAt(c);
+    const CoterieOption  *tables[MOST_TABLES];
+    const int             own = ListTables(command, tables) - 1;
+
+    PrintRoff(".SS coterie ", command->name, " ");
+    PrintRoff("", command->arguments, "\n");
+    PrintRoff("", command->description ? command->description : command->summary, "\n");
+    for (int t = 0; t < own; t++) PrintManualOptions(tables[t]);
+  }
+  printf(".SH METHODS\nThe default is %s. Every method takes these options:\n", CoterieMethodAt(0)->name);
+  PrintManualOptions(CoterieCommonMethodOptions);
+  for (int m = 0; CoterieMethodAt(m); m++) {
+    PrintRoff(".SS ", CoterieMethodAt(m)->name, "\n");
+    PrintRoff("", CoterieMethodAt(m)->summary, "\n");
+    PrintManualOptions(CoterieMethodAt(m)->options);
+  }
+  puts(".SH EXIT STATUS\n.TP\n0\ndone\n.TP\n1\nfailed while running\n.TP\n2\nbad usage or bad input\n"
+       ".TP\n75\nstopped on SIGUSR1; \\fB\\-\\-resume\\fR goes on from the checkpoint\n"
+       ".SH ENVIRONMENT\n.TP\n.B PETSC_OPTIONS\noptions for PETSc, like those after \\fB\\-\\-\\fR\n"
+       ".TP\n.BR OPENBLAS_NUM_THREADS \", \" OMP_NUM_THREADS\nBLAS threads on each rank; one unless either is set");
+}
+
+/* One word for each option: its name, then "=" if it takes a value, and then the choices. */
+static void PrintCompletionOptions(const CoterieOption table[])
+{
+  for (const CoterieOption *option = table; option && option->name; option++) {
+    printf(" %s%s%s%s", CoterieOptionDashes(option->name), option->name, option->kind == COTERIE_FLAG ? "" : "=",
+           option->kind == COTERIE_CHOICE ? option->value : "");
+    for (int m = 0; option == CoterieMethodChoiceOptions && CoterieMethodAt(m); m++)
+      printf("%s|", CoterieMethodAt(m)->name);
+  }
+}
+
+static void PrintCompletionTables(void)
+{
+  printf("  local commands='");
+  for (int c = 0; CoterieCommandAt(c); c++) printf("%s ", CoterieCommandAt(c)->name);
+  puts("--help --version'\n  case ${COMP_WORDS[1]} in");
+  for (int c = 0; CoterieCommandAt(c); c++) {
+    const CoterieCommand *command = CoterieCommandAt(c);
+    const CoterieOption  *tables[MOST_TABLES];
+    const int             count = ListTables(command, tables);
+
+    printf("    %s) options='", command->name);
+    for (int t = 0; t < count; t++) PrintCompletionOptions(tables[t]);
+    if (command->methodUse != COTERIE_NO_METHOD) PrintCompletionOptions(CoterieCommonMethodOptions);
+    printf("' method=%s ;;\n", command->methodUse == COTERIE_ONE_METHOD ? CoterieMethodAt(0)->name : "");
+  }
+  puts("  esac\n"
+       "  [[ $method && ${COMP_WORDS[*]} =~ --method[\\ =]+([a-z]+) ]] && method=${BASH_REMATCH[1]}\n"
+       "  case $method in");
+  for (int m = 0; CoterieMethodAt(m); m++) {
+    printf("    %s) options+='", CoterieMethodAt(m)->name);
+    PrintCompletionOptions(CoterieMethodAt(m)->options);
+    puts("' ;;");
+  }
+  puts("  esac");
+}
+
+static void PrintCompletion(void)
+{
+  puts("# Bash completion for coterie " COTERIE_VERSION ".\n_coterie() {\n"
+       "  local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD-1]} options method option words");
+  PrintCompletionTables();
+  puts("  [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD-2]}\n"
+       "  [[ $current == = ]] && current=\n"
+       "  for option in $options; do\n"
+       "    [[ $current == -* ]] && words+=\" ${option%%=*}\"\n"
+       "    [[ $option == \"$previous\"=?* ]] && words=${option#*=} && break\n"
+       "  done\n"
+       "  ((COMP_CWORD == 1)) && words=$commands\n"
+       "  mapfile -t COMPREPLY < <(compgen -W \"${words//|/ }\" -- \"$current\")\n"
+       "}\ncomplete -o default -F _coterie coterie");
+}
+
+int main(int argc, char *argv[])
+{
+  if (argc != 3 || !freopen(argv[1], "w", stdout)) return EXIT_FAILURE;
+  PrintManual();
+  if (fflush(stdout) || !freopen(argv[2], "w", stdout)) return EXIT_FAILURE;
+  PrintCompletion();
+  return fclose(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
+}

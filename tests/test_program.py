@@ -1,0 +1,203 @@
+"""The command line and the process: parsing, help, errors, signals, limits and progress."""
+
+import os
+import pty
+import re
+import resource
+import signal
+import subprocess
+
+import pytest
+from harness import INPUTS, Result
+
+KARATE = INPUTS / "karate.tsv"
+COMMANDS = ["detect", "score", "export", "info", "convert", "generate", "compare", "plan", "report"]
+
+
+def ring(coterie, nodes):
+    return coterie.write("ring.tsv", "".join(f"{i}\t{(i + 1) % nodes}\n" for i in range(nodes)))
+
+
+def test_help_lists_every_command_once(coterie):
+    listed = re.findall(r"^  (\w+) ", coterie("--help", ranks=3).stdout, re.MULTILINE)
+    assert listed == COMMANDS
+    for command in COMMANDS:
+        text = coterie(command, "--help").stdout
+        assert text.startswith(f"Usage: coterie {command} ")
+        assert text == coterie(command, "-h").stdout == coterie("help", command).stdout
+    assert re.match(r"coterie \d+\.\d+\.\d+ ", coterie("--version").stdout)
+
+
+def test_help_lists_the_chosen_methods_options_with_defaults(coterie):
+    text = " ".join(coterie("detect", "--help", "--method", "propagate").stdout.split())
+    assert "--seeds FILE" in text and "--effort" not in text
+    assert re.search(r"--seed S [^-]*\(default: 0\)", text)
+
+
+@pytest.mark.parametrize("words", [["-k", "3"], ["-k3"], ["-k=3"], ["--k", "3"], ["--k=3"], ["-k", "9", "-k", "3"]])
+def test_spellings_of_an_option(coterie, words):
+    assert coterie.detect(*words, KARATE).summary["communities"] == 3
+
+
+@pytest.mark.parametrize("words", [["-oa.h5"], ["-o=a.h5"], ["--output", "a.h5"]])
+def test_spellings_of_the_output(coterie, words):
+    coterie("detect", KARATE, *words)
+    assert os.listdir() == ["a.h5"]
+
+
+@pytest.mark.parametrize(
+    ("words", "part"),
+    [
+        ([], "give a command"),
+        (["detcet"], "did you mean detect?"),
+        (["detect"], "an argument is missing"),
+        (["export", "a.h5", "b.h5"], "'b.h5' is one argument too many"),
+        (["detect", KARATE, "--sed", "1"], "did you mean --seed?"),
+        (["detect", KARATE, "--jsno"], "did you mean --json?"),
+        (["detect", KARATE, "--method", "lieden"], "did you mean leiden?"),
+        (["detect", KARATE, "--method"], "--method needs a value"),
+        (["detect", KARATE, "--epochs", "3"], "it belongs to --method clusternet, nocd"),
+        (["detect", KARATE, "-log_view"], "go after --"),
+        (["detect", KARATE, "-o", "--json"], "-o needs a value"),
+        (["detect", KARATE, "--json=1"], "takes no value"),
+        (["detect", KARATE, "-k", "-2"], "at least 1"),
+        (["detect", KARATE, "--resolution", "1,x"], "not 'x'"),
+        (["detect", KARATE, "--resolution", "1,"], "needs a value"),
+        (["detect", KARATE, "--progress", "line"], "did you mean lines?"),
+        (["detect", KARATE, "--truth", "absent.tsv"], "absent.tsv: No such file"),
+        (["detect", KARATE, "--truth-format", "lines"], "needs --truth"),
+        (["detect", KARATE, "-o", "-"], "standard output"),
+        (["detect", "a\x1b[2J\nb"], "a\\x1b[2J\\x0ab"),
+    ],
+)
+def test_bad_usage_gets_one_message(coterie, words, part):
+    assert part in coterie.refuses(*words, ranks=3)
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_bad_input_ends_the_process_with_one_message(coterie, ranks):
+    run = coterie.launch("detect", coterie.write("bad.txt", "0 1 1\n1 2 1\n2 3 -1\n"), ranks=ranks, status=2)
+    assert re.search(r"bad\.txt\D+3", run.message)
+    assert os.listdir() == ["bad.txt"]
+
+
+def test_petsc_gets_the_options_after_two_dashes_and_finds_no_leak(coterie):
+    run = coterie.launch("detect", KARATE, "--truth", INPUTS / "karate.truth.tsv", "--", "-log_view", "-malloc_dump")
+    assert re.search(r"^detect +1 ", run.stdout, re.MULTILINE)
+    assert not re.search(r"\[ ?0\] ?\d+ bytes", run.stdout + run.stderr)
+
+
+def test_an_error_inside_petsc_is_one_message(coterie):
+    run = coterie.launch("detect", KARATE, "--", "-coterie_round_bytes", "many", ranks=2, status=1)
+    assert "many" in run.message
+    assert os.listdir() == []
+
+
+def test_a_launcher_that_does_not_match_is_refused(coterie):
+    assert "--mpi=pmix" in coterie.launch("info", KARATE, env={"SLURM_STEP_NUM_TASKS": "4"}, status=2).message
+
+
+def test_a_closed_pipe_ends_export_quietly(coterie):
+    result = coterie.detect(ring(coterie, 30000))
+    with coterie.start("export", result.path) as process:
+        assert process.stdout.readline().startswith(b"0\t")
+        process.stdout.close()
+        assert process.stderr.read() == b""
+    assert process.returncode == -signal.SIGPIPE
+
+
+def test_a_full_standard_output_is_a_failure(coterie):
+    with open("/dev/full", "w") as full:
+        assert "standard output" in coterie.launch("info", KARATE, stdout=full, status=1).message
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "ranks"), [("detect", "out.h5", 1), ("detect", "out.h5", 3), ("convert", "out.tsv", 3)]
+)
+def test_a_file_size_limit_leaves_the_old_file(coterie, command, output, ranks):
+    graph = ring(coterie, 30000)
+    old = coterie.write(output, "old")
+    # The limit comes once the ranks have started, since MPI's shared memory lies in files too.
+    pipe = coterie.folder / "pipe"
+    os.mkfifo(pipe)
+    with coterie.start(command, pipe, "-o", output, "--force", ranks=ranks, text=True) as process:
+        with pipe.open("wb") as stream:
+            last = process.pid if ranks == 1 else children(process.pid)[-1]
+            resource.prlimit(last, resource.RLIMIT_FSIZE, (200_000, 200_000))
+            stream.write(graph.read_bytes())
+        errors = process.communicate(timeout=600)[1]
+    assert process.returncode == 1
+    assert [line for line in errors.splitlines() if line[0] != "["] == [f"coterie: cannot write {output}: File too large"]
+    assert old.read_text() == "old"
+    assert set(os.listdir()) == {"ring.tsv", "pipe", output}
+
+
+def children(parent):
+    with open(f"/proc/{parent}/task/{parent}/children") as listing:
+        return sorted(map(int, listing.read().split()))
+
+
+def test_sigusr1_stops_a_run_with_status_75(coterie):
+    os.mkfifo("pipe")
+    with coterie.start("detect", "pipe", "-o", "out.h5") as process:
+        with open("pipe", "wb") as stream:
+            process.send_signal(signal.SIGUSR1)
+            stream.write(KARATE.read_bytes())
+        assert process.wait(timeout=600) == 75
+    assert not os.path.exists("out.h5")
+
+
+def test_progress_styles(coterie):
+    def progress(style):
+        return coterie("detect", KARATE, "--force", "--progress", style, ranks=2).stderr
+
+    assert progress("none") == ""
+    lines = progress("lines").splitlines()
+    assert lines and all(re.match(r"\[ *\d+\.\d s\] \w", line) for line in lines)
+    bar = progress("bar")
+    assert bar.startswith("\r") and bar.endswith("\r\x1b[K") and "\n" not in bar
+
+
+@pytest.mark.parametrize("terminal", [False, True])
+def test_under_mpirun_a_log_gets_lines_and_a_terminal_a_bar(coterie, terminal):
+    os.mkfifo("pipe")
+    reader, writer = pty.openpty() if terminal else os.pipe()
+    with coterie.start("detect", "pipe", ranks=2, stderr=writer) as process:
+        with open("pipe", "wb") as stream:
+            subprocess.run(["sleep", "1.1"], check=True)  # shorter runs show no progress
+            stream.write(KARATE.read_bytes())
+        assert process.wait(timeout=600) == 0
+    assert os.read(reader, 1) == (b"\r" if terminal else b"[")
+
+
+def test_the_allocator_grows_and_frees_large_blocks(coterie):
+    """Arrays of several megabytes are mappings of their own; PETSc's debugging allocator gives the reference."""
+    graph = coterie.write("pairs.tsv", "".join(f"{2 * i}\t{2 * i + 1}\n" for i in range(300_000)))
+    coterie.launch("detect", graph, "-o", "reference.h5", "--", "-malloc_debug")
+    result = coterie.detect(graph)
+    assert result.summary["communities"] == 300_000
+    assert (result.community == Result("reference.h5").community).all()
+    assert 8 * 600_000 < result.summary["peak_bytes"]
+
+
+def complete(coterie, line):
+    script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _coterie; echo "${COMPREPLY[@]}"'
+    words = ["bash", "-c", script, coterie.program.with_suffix(".bash"), *line.split(" ")]
+    return subprocess.run(words, capture_output=True, text=True, check=True).stdout.split()
+
+
+def test_completion(coterie):
+    assert complete(coterie, "coterie co") == ["convert", "compare"]
+    assert complete(coterie, "coterie detect --method sp") == ["spectral"]
+    assert complete(coterie, "coterie detect --method = sp") == ["spectral"]
+    assert complete(coterie, "coterie detect --method nocd --epo") == ["--epochs"]
+    assert complete(coterie, "coterie detect --epo") == []
+    assert complete(coterie, "coterie export --format ") == ["tsv", "csv", "lines", "graphml"]
+    assert complete(coterie, "coterie export ") == []
+
+
+def test_the_manual_page_has_every_option_of_the_help(coterie):
+    page = coterie.program.with_suffix(".1").read_text().replace("\\&", "").replace("\\-", "-")
+    for command in COMMANDS:
+        for option in re.findall(r"^  (--?[\w-]+)", coterie(command, "--help").stdout, re.MULTILINE):
+            assert f"\\fB{option}\\fR" in page
