@@ -65,7 +65,10 @@ static void CheckAgainstCall(const CoterieCall *call, const char path[], Coterie
   }
   CheckAgainstOptions(&call->options, path, fault);
   if (call->detector) CheckAgainstOptions(&call->detector->options, path, fault);
-  if (exists && S_ISREG(status.st_mode) && !CoterieOptionGiven(&call->options, "force"))
+  /* A checkpoint is there to be found again, and has rules of its own. */
+  const bool replaceable =
+      CoterieOptionGiven(&call->options, "force") || path == CoterieOptionText(&call->options, "checkpoint");
+  if (exists && S_ISREG(status.st_mode) && !replaceable)
     CoterieFaultNote(fault, 0, "%s exists: --force replaces it", path);
 }
 
@@ -101,6 +104,10 @@ PetscErrorCode CoterieCallCheckFiles(const CoterieCall *call, const CoterieOptio
 
     if (!setting->given) continue;
     if (setting->option->kind == COTERIE_INPUT_FILE) PetscCall(CheckInput(call, setting->given));
+    PetscCheck(strcmp(setting->given, "-") != 0 || (strcmp(setting->option->name, "checkpoint") != 0 &&
+                                                    strcmp(setting->option->name, "save-model") != 0),
+               call->comm, COTERIE_ERR_INPUT, "--%s writes an HDF5 file, which cannot go to standard output",
+               setting->option->name);
     if (setting->option->kind == COTERIE_OUTPUT_FILE) PetscCall(CoterieCallCheckOutput(call, setting->given));
   }
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -5,23 +5,30 @@
 
 enum { LONGEST_RECORD = 1 << 20 };
 
-/* `recorded` has a line for each option, like --name=value. */
-static PetscErrorCode RepeatOptions(char recorded[], CoterieOptions *options)
+/* The result has a line for each option, like --name=value. A `substitute` for its graph is mostly the same file in
+   another place, where the table of names is not, or else a native copy, which has only weights left to ignore. */
+static PetscErrorCode RepeatOptions(const CoterieH5Reader *result, const char substitute[], CoterieOptions *options)
 {
-  char *rest;
+  CoterieStoredKind kind = COTERIE_STORED_NOT_HDF5;
+  char              recorded[4 * PATH_MAX], *rest;
 
   PetscFunctionBegin;
+  if (substitute) PetscCall(CoterieStoredIdentify(result->comm, substitute, &kind));
+  CoterieH5GetText(result, "/", "graph_options", sizeof(recorded), recorded);
   for (char *line = strtok_r(recorded, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
-    char *equals = strchr(line, '=');
+    char       *equals = strchr(line, '=');
+    const char *name = line + strspn(line, "-");
 
     if (equals) *equals = '\0';
-    PetscCall(CoterieOptionsSet(options, line + strspn(line, "-"), equals ? equals + 1 : NULL));
+    if ((substitute && !strcmp(name, "names")) || (kind == COTERIE_STORED_GRAPH && strcmp(name, "unweighted") != 0))
+      continue;
+    PetscCall(CoterieOptionsSet(options, name, equals ? equals + 1 : NULL));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ReadRecorded(const CoterieCall *call, const CoterieH5Reader *result, CoterieOptions *options,
-                                   CoterieGraph *graph)
+static PetscErrorCode ReadRecorded(const CoterieCall *call, const CoterieH5Reader *result,
+                                   const CoterieOptions *options, CoterieGraph *graph)
 {
   CoterieBuffer paths = {0};
   char         *recorded, *rest, stored[32];
@@ -29,8 +36,7 @@ static PetscErrorCode ReadRecorded(const CoterieCall *call, const CoterieH5Reade
 
   PetscFunctionBegin;
   PetscCall(PetscMalloc1(LONGEST_RECORD, &recorded));
-  CoterieH5GetText(result, "/", "graph_options", LONGEST_RECORD, recorded);
-  PetscCall(RepeatOptions(recorded, options));
+
   CoterieH5GetText(result, "/", "graph", LONGEST_RECORD, recorded);
   bool missing = !recorded[0];
   for (char *path = strtok_r(recorded, "\n", &rest); path; path = strtok_r(NULL, "\n", &rest)) {
@@ -62,6 +68,7 @@ PetscErrorCode CoterieCallReadGraphOfResult(const CoterieCall *call, const Coter
   PetscFunctionBegin;
   PetscCall(CoterieOptionsOpen(call->comm, result->path, &options));
   PetscCall(CoterieOptionsDeclare(&options, CoterieReadOptions));
+  PetscCall(RepeatOptions(result, path, &options));
   if (path) PetscCall(CoterieReadGraph(call->comm, 1, &path, &options, NULL, graph));
   else PetscCall(ReadRecorded(call, result, &options, graph));
   PetscCall(CoterieOptionsClose(&options));

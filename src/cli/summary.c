@@ -75,7 +75,7 @@ static void FormatScalar(const char key[], const json_t *value, char text[LONGES
   const double number = json_number_value(value);
 
   if (json_is_number(value) && strstr(key, "bytes")) FormatSize(number, text);
-  else if (json_is_number(value) && strstr(key, "seconds")) snprintf(text, LONGEST_VALUE, "%.3f", number);
+  else if (json_is_real(value) && strstr(key, "seconds")) snprintf(text, LONGEST_VALUE, "%.3f", number);
   else if (json_is_integer(value)) snprintf(text, LONGEST_VALUE, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
   else if (json_is_real(value)) snprintf(text, LONGEST_VALUE, "%.6g", number);
   else if (json_is_string(value)) snprintf(text, LONGEST_VALUE, "%s", json_string_value(value));
@@ -107,7 +107,11 @@ static void FormatValue(const char key[], json_t *value, char text[LONGEST_VALUE
 
 static void FormatKey(const char key[], int width, char text[LONGEST_VALUE])
 {
-  snprintf(text, LONGEST_VALUE, "%-*s", width, key);
+  const char *unit = strstr(key, "_bytes"); /* the value shows it */
+  const int   length = (int)(unit && !unit[strlen("_bytes")] ? (size_t)(unit - key) : strlen(key));
+  const bool  peak = !strncmp(key, "peak", 4);
+
+  snprintf(text, LONGEST_VALUE, "%.*s%-*s", length, key, PetscMax(width - length, 0), peak ? " memory" : "");
   for (char *c = text; (c = strchr(c, '_'));) *c = ' ';
 }
 
