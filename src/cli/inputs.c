@@ -12,7 +12,11 @@ PetscErrorCode CoterieCallReadGraph(CoterieCall *call, int pathCount, const char
 {
   const char *attribute = labels && labels[0] == '@' ? labels + 1 : NULL;
 
-  return CoterieReadGraph(call->comm, pathCount, call->arguments, &call->options, attribute, graph);
+  PetscFunctionBegin;
+  PetscCall(CoteriePhaseBegin("read"));
+  PetscCall(CoterieReadGraph(call->comm, pathCount, call->arguments, &call->options, attribute, graph));
+  PetscCall(CoteriePhaseEnd("read"));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode CountLabelled(CoterieGraph graph, const CoterieCover *labels, int64_t *count)

@@ -14,6 +14,8 @@
 
 enum { STATUS_FAILED = 1, STATUS_BAD_INPUT = 2, STATUS_STOPPED = 75 };
 
+#define WRONG_LAUNCHER "Slurm started %ld tasks, but MPI sees only one: launch with srun --mpi=pmix, or with mpirun"
+
 static char agreedMessage[2048];
 
 static void RequestStop(int number)
@@ -48,19 +50,41 @@ static long EnvironmentNumber(const char name[])
   return text ? strtol(text, NULL, 10) : 0;
 }
 
+static bool HasLauncher(void)
+{
+  return getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMIX_RANK") || getenv("PMI_RANK");
+}
+
 /* Open MPI probes every kind of network, and without a launcher starts a daemon, which takes longer than most small
    runs. A job on one machine needs neither, unless the user chose a transport. */
 static void SkipNetworksOnOneMachine(void)
 {
   const long ranks = EnvironmentNumber("OMPI_COMM_WORLD_SIZE");
-  const bool alone =
-      !ranks && !getenv("PMIX_RANK") && !getenv("PMI_RANK") && EnvironmentNumber("SLURM_STEP_NUM_TASKS") < 2;
+  const bool alone = !HasLauncher() && EnvironmentNumber("SLURM_STEP_NUM_TASKS") < 2;
 
   if (alone) setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
   if (!alone && (!ranks || ranks != EnvironmentNumber("OMPI_COMM_WORLD_LOCAL_SIZE"))) return;
   if (getenv("OMPI_MCA_pml") || getenv("OMPI_MCA_btl") || getenv("OMPI_MCA_mtl")) return;
   setenv("OMPI_MCA_pml", "ob1", 0);
   setenv("OMPI_MCA_btl", ranks > 1 ? "self,vader" : "self", 0);
+}
+
+/* In a Slurm step that offers it no launcher, Open MPI aborts in MPI_Init() with a message that names no cause. */
+static void CheckStepBeforeMpi(void)
+{
+#if defined(OPEN_MPI)
+  const long tasks = EnvironmentNumber("SLURM_STEP_NUM_TASKS");
+
+  if (!tasks || HasLauncher()) return;
+  if (tasks > 1) {
+    if (EnvironmentNumber("SLURM_PROCID")) sleep(1); /* the first task to exit may end the step */
+    else fprintf(stderr, "coterie: " WRONG_LAUNCHER "\n", tasks);
+    exit(STATUS_BAD_INPUT);
+  }
+  unsetenv("SLURM_STEP_ID");
+  unsetenv("SLURM_STEPID");
+  unsetenv("SLURM_NODELIST");
+#endif
 }
 
 /* A launcher that does not match the MPI library starts many worlds of one rank, which would all write one file. */
@@ -71,8 +95,7 @@ static PetscErrorCode CheckLauncher(MPI_Comm comm)
 
   PetscFunctionBegin;
   PetscCallMPI(MPI_Comm_size(comm, &size));
-  PetscCheck(size > 1 || tasks <= 1 || getenv("OMPI_COMM_WORLD_SIZE"), comm, COTERIE_ERR_INPUT,
-             "Slurm started %ld tasks, but MPI sees only one: launch with srun --mpi=pmix, or with mpirun", tasks);
+  PetscCheck(size > 1 || tasks <= 1 || getenv("OMPI_COMM_WORLD_SIZE"), comm, COTERIE_ERR_INPUT, WRONG_LAUNCHER, tasks);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -126,6 +149,7 @@ void CoterieProgramStart(int argc, char *argv[])
   char    **petscArguments = own < argc ? argv + own : argv; /* "--" stands where PETSc expects the program's name */
 
   SetSignals();
+  CheckStepBeforeMpi();
   SkipNetworksOnOneMachine();
   if (!getenv("OPENBLAS_NUM_THREADS") && !getenv("OMP_NUM_THREADS")) openblas_set_num_threads(1);
   CoterieMemoryInstall();
@@ -172,7 +196,7 @@ int CoterieProgramRun(int argc, char *argv[])
 
 int CoterieProgramFinish(int status)
 {
-  if (!status) return SlepcFinalize() ? STATUS_FAILED : 0;
+  if (!status) return PetscPopErrorHandler() || SlepcFinalize() ? STATUS_FAILED : 0;
   MPI_Finalize(); /* PETSc would report the objects and events that the error left open */
   return status;
 }

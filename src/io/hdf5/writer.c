@@ -3,11 +3,20 @@
 
    HDF5 cannot close a file after a failed write: it hangs or crashes. So space is reserved ahead of each dataset, while
    the file can still be closed, and after any other failure the file is removed and left open. */
+#define _GNU_SOURCE
 #include "io/hdf5/writer.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
 
-enum { METADATA_ROOM = 32 << 10, ATTRIBUTE_ROOM = 256, LONGEST_NAME = 128, OFFSETS_AT_ONCE = 1 << 17 };
+enum {
+  METADATA_ROOM = 32 << 10,
+  ATTRIBUTE_ROOM = 256,
+  LONGEST_NAME = 128,
+  LONGEST_MPI_PATH = 200,
+  OFFSETS_AT_ONCE = 1 << 17
+};
 
 typedef struct {
   char    object[LONGEST_NAME], name[LONGEST_NAME];
@@ -32,19 +41,32 @@ static PetscErrorCode Reserve(CoterieH5Writer *file, int64_t bytes)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Open MPI 4 overruns a buffer on a path of about 250 bytes, so a long one goes through a descriptor of its folder. */
+static const char *ShortenPath(CoterieH5Writer *file, char shortened[PATH_MAX])
+{
+  const char *path = file->output.temporary, *name = strrchr(path, '/');
+
+  if (strlen(path) <= LONGEST_MPI_PATH) return path;
+  snprintf(shortened, PATH_MAX, "%.*s", (int)(name - path), path);
+  file->folder = open(shortened, O_PATH | O_CLOEXEC);
+  snprintf(shortened, PATH_MAX, "/proc/self/fd/%d%s", file->folder, name);
+  return shortened;
+}
+
 PetscErrorCode CoterieH5Create(MPI_Comm comm, const char path[], bool replace, CoterieH5Writer *file)
 {
   PetscMPIInt size;
+  char        shortened[PATH_MAX];
 
   PetscFunctionBegin;
-  *file = (CoterieH5Writer){.comm = comm};
+  *file = (CoterieH5Writer){.comm = comm, .folder = -1};
   PetscCheck(strcmp(path, "-") != 0, comm, COTERIE_ERR_INPUT, "an HDF5 file cannot go to standard output");
   PetscCallMPI(MPI_Comm_size(comm, &size));
   PetscCall(CoterieOutputOpen(comm, path, replace, &file->output));
   PetscCall(CoterieOutputReserve(&file->output, METADATA_ROOM));
   const hid_t access = CoterieH5AccessAlone();
   if (size > 1) H5Pset_fapl_mpio(access, comm, MPI_INFO_NULL);
-  file->id = H5Fcreate(file->output.temporary, H5F_ACC_TRUNC, H5P_DEFAULT, access);
+  file->id = H5Fcreate(ShortenPath(file, shortened), H5F_ACC_TRUNC, H5P_DEFAULT, access);
   H5Pclose(access);
   PetscCall(CoterieOutputAgree(&file->output, ErrorOf(file->id >= 0)));
   file->output.reserved = 0; /* creating truncated it */
@@ -208,6 +230,7 @@ PetscErrorCode CoterieH5Commit(CoterieH5Writer *file)
   PetscCall(CoterieOutputAgree(&file->output, ErrorOf(H5Fflush(file->id, H5F_SCOPE_LOCAL) >= 0)));
   H5Fget_eoa(file->id, &used);
   PetscCall(CoterieOutputAgree(&file->output, ErrorOf(H5Fclose(file->id) >= 0)));
+  if (file->folder >= 0) close(file->folder);
   file->output.reserved = (int64_t)used; /* closing truncated it */
   PetscCall(CoterieOutputReserve(&file->output, (int64_t)used + room));
   PetscCall(CoterieOutputAgree(&file->output, ErrorOf(file->output.rank || WriteAttributes(file))));

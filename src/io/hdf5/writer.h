@@ -12,6 +12,7 @@ typedef struct {
   MPI_Comm      comm;
   CoterieOutput output;
   hid_t         id, dataset, links;
+  int           folder;     /* a descriptor, or -1 */
   int           error;      /* of this rank's transfers to the open dataset */
   CoterieBuffer attributes; /* they wait for the commit */
   CoterieText   attributeText;
