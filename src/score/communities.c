@@ -18,7 +18,7 @@
 __extension__ typedef unsigned __int128 Fixed;
 #define FIXED_ONE 0x1p61
 
-enum { ROWS_AHEAD = 8 };
+enum { ROWS_AHEAD = 12, BATCH = 1024 };
 
 typedef struct {
   int64_t size, pieces; /* `pieces` bounds how many its owner will receive */
@@ -80,7 +80,7 @@ static PetscErrorCode OpenSender(CoterieGraph graph, const PetscInt community[],
   PetscCall(PetscCalloc1(count, surveys));
   for (CoterieLocal i = 0; i < graph->n; i++)
     CombineSurveys(*surveys + group[i], &(Survey){1, graph->offset[i + 1] - graph->offset[i] + 1, graph->degree[i]});
-  PetscCall(PetscMalloc4(count + 1, &sender->start, graph->n, &sender->member, count, &sender->plan, count + 1,
+  PetscCall(PetscMalloc4(count + 1, &sender->start, graph->n, &sender->member, count, &sender->plan, count,
                          &sender->touched));
   sender->start[0] = sender->start[1] = 0;
   for (int64_t g = 0; g < count; g++) {
@@ -138,40 +138,61 @@ static PetscErrorCode MakePlans(Sender *sender, PetscInt count, Survey surveys[]
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Neighbours from several short rows, so that their groups are looked up in one loop whose cache misses overlap. */
+typedef struct {
+  int          count;
+  CoterieLocal node[BATCH];
+  double       weight[BATCH];
+} Batch;
+
+/* Returns how many groups have been touched by now. */
+static CoterieLocal AddBatch(const Sender *sender, double unit, CoterieLocal touched, Batch *batch)
+{
+  const int     count = batch->count;
+  CoterieLocal *other = batch->node;
+
+  for (int b = 0; b < count; b++) other[b] = sender->groups.group[batch->node[b]];
+  for (int b = 0; b < count; b++) {
+    if (PetscUnlikely(!sender->entries[other[b]]++)) sender->touched[touched++] = other[b];
+  }
+  for (int b = 0; sender->graph->weight && b < count; b++)
+    sender->weight[other[b]] += ToFixed(batch->weight[b], PetscMin(unit, sender->plan[other[b]].unit));
+  batch->count = 0;
+  return touched;
+}
+
 /* Adds up the rows of one group, and returns how many groups they touch. A group always touches itself. */
 static CoterieLocal AddRows(const Sender *sender, CoterieLocal own, Fixed *loops)
 {
   CoterieGraph        graph = sender->graph;
-  const CoterieLocal *group = sender->groups.group, *member = sender->member, *neighbor = graph->neighbor;
+  const CoterieLocal *member = sender->member, *neighbor = graph->neighbor;
   const double        unit = sender->plan[own].unit;
-  int64_t            *entries = sender->entries;
-  CoterieLocal       *touched = sender->touched, count = 1;
+  CoterieLocal        touched = 1;
+  Batch               batch;
 
-  touched[0] = own;
-  entries[own] = 1;
+  batch.count = 0;
+  sender->touched[0] = own;
+  sender->entries[own] = 1;
   for (int64_t m = sender->start[own]; m < sender->start[own + 1]; m++) {
-    const int64_t start = graph->offset[member[m]], end = graph->offset[member[m] + 1];
-
-    if (m + 2 * ROWS_AHEAD < graph->n && neighbor) {
-      __builtin_prefetch(graph->offset + member[m + 2 * ROWS_AHEAD]);
+    if (m + ROWS_AHEAD + ROWS_AHEAD < graph->n && neighbor) {
+      __builtin_prefetch(graph->offset + member[m + ROWS_AHEAD + ROWS_AHEAD]);
       __builtin_prefetch(neighbor + graph->offset[member[m + ROWS_AHEAD]]);
       __builtin_prefetch(neighbor + graph->offset[member[m + ROWS_AHEAD] + 1]);
     }
-    for (int64_t e = start; e < end; e++) {
-      const CoterieLocal other = group[neighbor[e]];
+    for (int64_t e = graph->offset[member[m]], end = graph->offset[member[m] + 1]; e < end;) {
+      const int length = (int)PetscMin(end - e, BATCH - batch.count);
 
-      touched[count] = other;
-      count += !entries[other]++;
-    }
-    for (int64_t e = start; graph->weight && e < end; e++) {
-      const CoterieLocal other = group[neighbor[e]];
-
-      sender->weight[other] += ToFixed(graph->weight[e], PetscMin(unit, sender->plan[other].unit));
+      memcpy(batch.node + batch.count, neighbor + e, length * sizeof(*neighbor));
+      if (graph->weight) memcpy(batch.weight + batch.count, graph->weight + e, length * sizeof(double));
+      e += length;
+      batch.count += length;
+      if (batch.count == BATCH) touched = AddBatch(sender, unit, touched, &batch);
     }
     if (graph->loop) *loops += 2 * ToFixed(graph->loop[member[m]], unit);
   }
-  entries[own]--;
-  return count;
+  touched = AddBatch(sender, unit, touched, &batch);
+  sender->entries[own]--;
+  return touched;
 }
 
 static PetscErrorCode PostPieces(const Sender *sender, CoterieLocal own, PetscLayout layout, CoterieMail *mail)
