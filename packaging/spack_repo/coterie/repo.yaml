@@ -1,0 +1,3 @@
+repo:
+  namespace: coterie
+  api: v2.0
