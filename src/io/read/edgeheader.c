@@ -1,7 +1,7 @@
 /* The header of an edge list. A header taken for an edge adds two nodes, and an edge taken for a header is lost. */
 #include "io/read/edgelayout.h"
 
-enum { FIELDS_JUDGED = 4, ROWS_FOR_DOUBT = 8 };
+enum { FIELDS_JUDGED = 8, ROWS_FOR_DOUBT = 8 };
 
 static const char *const endNames[][2] = {
     {"source|src|from", "target|tgt|trg|dst|dest|destination|to"},
@@ -63,8 +63,8 @@ bool CoterieEdgeHeaderFindEnds(const CoterieRow *header, int *source, int *targe
     *target = FindPrefixed(header, (const char *[]){"target", "tgt", "dst", "dest", "destination", "to", NULL});
     if (*source >= 0 && *target >= 0) return true;
   }
-  for (*source = 0; *source < PetscMin(header->count, 2 * FIELDS_JUDGED); ++*source) {
-    for (*target = *source + 1; *target < PetscMin(header->count, 2 * FIELDS_JUDGED); ++*target) {
+  for (*source = 0; *source < PetscMin(header->count, FIELDS_JUDGED); ++*source) {
+    for (*target = *source + 1; *target < PetscMin(header->count, FIELDS_JUDGED); ++*target) {
       if (AreNumberedPair(header->field[*source], header->field[*target])) return true;
     }
   }
@@ -86,18 +86,36 @@ static bool AreAlike(CoterieString a, CoterieString b)
   return a.length && AreEqual(a, b);
 }
 
-/* Whether another row has a field that matches this one. A header that comes again does not count. */
-static bool Recurs(const CoterieSample *sample, int row, int column, bool (*match)(CoterieString, CoterieString))
+/* Whether a row but `row` has a field that matches the word. A header that comes again does not count. */
+static bool Occurs(const CoterieSample *sample, int row, CoterieString word,
+                   bool (*match)(CoterieString, CoterieString))
 {
-  const CoterieString field = CoterieSampleField(sample, row, column);
-
-  for (int r = 0; r < sample->count && field.length; r++) {
+  for (int r = 0; r < sample->count && word.length; r++) {
     if (AreEqual(CoterieSampleField(sample, r, 0), CoterieSampleField(sample, row, 0)) &&
         AreEqual(CoterieSampleField(sample, r, 1), CoterieSampleField(sample, row, 1)))
       continue;
-    for (int c = 0; c < PetscMax(FIELDS_JUDGED, column + 1); c++) {
-      if (match(CoterieSampleField(sample, r, c), field)) return true;
+    for (int c = 0; c < PetscMin(FIELDS_JUDGED, sample->rows[r].row.count); c++) {
+      if (match(sample->rows[r].row.field[c], word)) return true;
     }
+  }
+  return false;
+}
+
+static bool Recurs(const CoterieSample *sample, int row, int column, bool (*match)(CoterieString, CoterieString))
+{
+  return Occurs(sample, row, CoterieSampleField(sample, row, column), match);
+}
+
+/* Whether one of a row's first two words is plainly an id. It may be a row typed with the wrong separator. */
+static bool HoldsKnownWord(const CoterieSample *sample, int r)
+{
+  const CoterieRow *row = &sample->rows[r].row;
+  CoterieString     rest = row->field[0];
+
+  for (int c = 0; c < 2; c++) {
+    const CoterieString word = row->count == 1 ? CoterieTakeWord(&rest) : row->field[c];
+
+    if (!CoterieIsNumber(word) && Occurs(sample, r, word, AreEqual)) return true;
   }
   return false;
 }
@@ -117,35 +135,50 @@ static bool IsStrangeWord(const CoterieSample *sample, int row, int column)
 
 static bool IsForeign(const CoterieSample *sample, int r, const void *context)
 {
-  const CoterieSampleRow *row = &sample->rows[r];
-  const int               first = FirstFilled(&row->row);
-  const bool              setApart = row->beforeBlank || row->row.count > PetscMax(sample->dialect.width, 3);
+  const CoterieRow *row = &sample->rows[r].row;
+  const int         first = FirstFilled(row);
+  const bool        isSentence = row->count > PetscMax(sample->dialect.width, 3) ||
+                          (row->count > first + 2 && !CoterieIsNumber(row->field[row->count - 1]));
 
   (void)context;
+  if (row->count == 1) {
+    CoterieString rest = row->field[0];
+    const bool    numbers = CoterieIsNumber(CoterieTakeWord(&rest)) && CoterieIsNumber(CoterieTakeWord(&rest));
+
+    if (numbers || (!sample->rows[r].beforeBlank && HoldsKnownWord(sample, r))) return false;
+  }
   return IsStrangeWord(sample, r, first) &&
-         (setApart || IsStrangeWord(sample, r, first + 1) || !CoterieIsNumber(row->row.field[row->row.count - 1]));
+         (sample->rows[r].beforeBlank || isSentence || IsStrangeWord(sample, r, first + 1));
 }
 
+static bool IsNoun(CoterieString field)
+{
+  return CoterieIsOneOf(CoterieStringOf(CoterieNameOf(field).text), nouns);
+}
+
+/* "source" and "target" may stand below anything but edges. Vaguer names must not even be like the ids. */
 static bool NamesColumns(const CoterieSample *sample, int r, const void *context)
 {
   const CoterieRow *row = &sample->rows[r].row;
-  int               source = FirstFilled(row), target = source + 1;
+  const bool plain = CoterieHeaderFind(row, "source|src|from") >= 0 && CoterieHeaderFind(row, "target|dst|to") >= 0;
+  int        source = FirstFilled(row), target = source + 1;
 
   (void)context;
-  if (CoterieHeaderFind(row, "source|from") >= 0 && CoterieHeaderFind(row, "target|to") >= 0 && !r &&
-      row->count <= PetscMax(sample->dialect.width, 3) + (sample->dialect.separator != ' ') * row->count)
-    return true;
   if (sample->dialect.separator == ' ' && row->count > PetscMax(sample->dialect.width, 3)) return false;
-  const bool twoNouns = CoterieIsOneOf(CoterieStringOf(CoterieNameOf(CoterieRowField(row, source)).text), nouns) &&
-                        CoterieIsOneOf(CoterieStringOf(CoterieNameOf(CoterieRowField(row, target)).text), nouns);
-  if (!(twoNouns && !r) && !CoterieEdgeHeaderFindEnds(row, &source, &target)) return false;
-  if (r && CoterieHeaderFind(row, "source|src|from") < 0 && sample->rows[r - 1].row.count == row->count &&
-      !sample->rows[r - 1].beforeBlank)
-    return false;
+  if (plain && !r) return true;
+  const bool twoNouns = IsNoun(CoterieRowField(row, source)) && IsNoun(CoterieRowField(row, target));
+  if (!twoNouns && !CoterieEdgeHeaderFindEnds(row, &source, &target)) return false;
+  for (int above = 0; above < r; above++) {
+    const CoterieSampleRow *title = &sample->rows[above];
+
+    if (title->row.count == row->count && !sample->rows[r - 1].beforeBlank && (!plain || HoldsKnownWord(sample, above)))
+      return false;
+  }
   for (int c = 0; c < row->count; c++) {
     if (CoterieIsNumber(row->field[c])) return false;
   }
-  return !Recurs(sample, r, source, AreAlike) && !Recurs(sample, r, target, AreAlike);
+  return !Recurs(sample, r, source, plain ? AreEqual : AreAlike) &&
+         !Recurs(sample, r, target, plain ? AreEqual : AreAlike);
 }
 
 /* Whether the first row stands out from all the others, by its words or by being the only edge that touches no other.

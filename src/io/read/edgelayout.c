@@ -27,7 +27,7 @@ static PetscErrorCode RefuseColumn(Search *search, int column, const char doubt[
   const CoterieString      name = NameAbove(search, column);
   const CoterieString      shown = name.length ? name : CoterieSampleField(search->sample, 0, column);
 
-  if (!name.length) search->lines->line = search->sample->rows[0].line;
+  if (!name.length && search->sample->count) search->lines->line = search->sample->rows[0].line;
   return CoterieLinesRefuse(search->lines,
                             "column %d ('%.*s') %s; choose SOURCE,TARGET[,WEIGHT], as in --columns %d,%d", column + 1,
                             COTERIE_STRING(shown), doubt, layout->source + 1, layout->target + 1);
@@ -297,11 +297,12 @@ static CoterieIdSpelling FindSpelling(const Search *search)
 static void NoteCounts(const Search *search)
 {
   const CoterieSample *sample = search->sample;
-  const CoterieRow    *row = &sample->rows[0].row;
-  int64_t              nodes, edges, id;
+
+  int64_t nodes, edges, id;
 
   if (sample->count < ROWS_FOR_DOUBT || sample->header.count || search->hints->table.header || search->layout->source)
     return;
+  const CoterieRow *row = &sample->rows[0].row;
   if (!CoterieParseCount(row->field[0], &nodes) || !CoterieParseCount(row->field[row->count - 1], &edges)) return;
   if (row->count != 2 && (row->count != 3 || CoterieStringCompare(row->field[0], row->field[1]))) return;
   for (int i = 2; i < 2 * sample->count; i++) {

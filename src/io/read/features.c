@@ -234,13 +234,13 @@ static PetscErrorCode Read(Features *features, CoterieGraph graph, const char pa
 
 PetscErrorCode CoterieReadFeatures(CoterieGraph graph, const char path[], CoterieFeatures *result)
 {
-  Features             features = {.lastRow = -1, .matrix.file.id = H5I_INVALID_HID};
+  Features             features = {.lastRow = -1};
   CoterieFeatureEntry *entries = NULL;
 
   PetscFunctionBegin;
   *result = (CoterieFeatures){0};
   const PetscErrorCode status = Read(&features, graph, path, &entries, result);
-  CoterieH5Close(&features.matrix.file);
+  CoterieH5MatrixClose(&features.matrix);
   PetscCall(PetscFree(entries));
   PetscCall(CoterieTextClear(&features.ids));
   PetscCall(CoterieNodeTableClose(&features.table));

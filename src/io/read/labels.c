@@ -34,10 +34,8 @@ static Form GuessForm(const CoterieSample *sample, CoterieLines *lines)
     narrow += sample->rows[r].row.count <= 2;
   }
   const bool even = usual == sample->count;
-  if (even && width == 1)
-    return sample->header.count < 2 && CoterieSampleCountRepeats(sample, 0) ? CLU
-           : sample->header.count < 2                                       ? LINES
-                                                                            : PAIRS;
+  if (width == 1 && sample->header.count == 1) return CLU;
+  if (even && width == 1 && !sample->header.count) return CoterieSampleCountRepeats(sample, 0) ? CLU : LINES;
   if (even && width == 2) return PAIRS;
   if (sample->header.count > 1 && (even || CoterieHeaderFind(&sample->header, COTERIE_NODE_COLUMN_NAMES) >= 0))
     return PAIRS;

@@ -63,7 +63,7 @@ PetscErrorCode CoterieLinesClose(CoterieLines *lines)
 static void ConvertBareReturns(char bytes[], size_t length)
 {
   if (!memchr(bytes, '\r', length)) return;
-  for (size_t i = 0; i < length; i++) bytes[i] = (bytes[i] == '\r') & (bytes[i + 1] != '\n') ? '\n' : bytes[i];
+  for (size_t i = 0; i < length; i++) bytes[i] = ((bytes[i] == '\r') & (bytes[i + 1] != '\n')) ? '\n' : bytes[i];
 }
 
 static void RefuseAfterReadyLines(CoterieLines *lines, const char cause[])

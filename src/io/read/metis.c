@@ -51,9 +51,8 @@ bool CoterieIsMetis(CoterieString head)
     if (!line.length || IsComment(line)) continue;
     if (!rows++ && !ParseHeader(line, &header)) return false;
     for (CoterieString word; rows > 1 && (word = CoterieTakeWord(&line)).length; width++) {
-      if (!CoterieParseCount(word, &number) ||
-          (!header.weighted && !header.skipped && (number > header.nodes || !number)))
-        return false;
+      if (header.weighted && CoterieParseReal(word, COTERIE_PLAIN_NUMBERS, &(double){0})) continue;
+      if (!CoterieParseCount(word, &number) || (!header.skipped && (number > header.nodes || !number))) return false;
     }
     if (rows > 1) widths |= UINT64_C(1) << PetscMin(width, 63);
     if (rows - 1 > header.nodes) return false;

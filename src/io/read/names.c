@@ -29,8 +29,7 @@ static PetscErrorCode Begin(void *context, CoterieLines *lines)
   const int name = CoterieHeaderFind(&sample.header, "name|label|url|title");
   *layout = (Layout){sample.dialect, id >= 0 ? id + shift : known[1] > known[0], 0};
   layout->name = name >= 0 && name + shift != layout->id ? name + shift : !layout->id;
-  if (sample.dialect.width == 1)
-    *layout = (Layout){{'\t', false, COTERIE_NO_COMMENTS, COTERIE_PLAIN_NUMBERS, 1}, -1, 0};
+  if (sample.dialect.width == 1) *layout = (Layout){{.separator = '\t', .tags = COTERIE_NO_COMMENTS}, -1, 0};
   else if (!sample.header.count && layout->name == 1) layout->dialect.width = 2;
   PetscCall(CoterieSampleClose(&sample));
   PetscFunctionReturn(PETSC_SUCCESS);

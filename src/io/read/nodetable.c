@@ -106,7 +106,10 @@ static bool HasColumnNames(const CoterieSample *sample, int r, const void *conte
   const CoterieRow *row = &sample->rows[r].row;
   const int         width = sample->dialect.width;
 
-  if (r >= PetscMin(sample->count, COTERIE_TOP_ROWS) || !IsForeign(sample, r, context)) return false;
+  if (r >= PetscMin(sample->count, COTERIE_TOP_ROWS)) return false;
+  if (!IsForeign(sample, r, context))
+    return !r && CoterieHeaderFind(row, COTERIE_NODE_COLUMN_NAMES) >= 0 &&
+           CoterieHeaderFind(row, "community|cluster") >= 0;
   if (row->count == 1 ? width > 1 : sample->dialect.separator == ' ' && row->count != width && row->count != width - 1)
     return false;
   return CoterieHeaderFind(row, COTERIE_NODE_COLUMN_NAMES "|" COTERIE_CLASS_COLUMN_NAMES "|name|url|x") >= 0;

@@ -57,8 +57,7 @@ static const struct {
                  {"[\r", "JSON; save it as CSV, GraphML or GML"},
                  {"digraph ", "Graphviz; save it as CSV, GraphML or GML"},
                  {"graph {", "Graphviz; save it as CSV, GraphML or GML"},
-                 {"version https://git-lfs", "a Git LFS pointer; fetch the data with git lfs pull"},
-                 {"\x1F\x8B", "a truncated gzip file"}};
+                 {"version https://git-lfs", "a Git LFS pointer; fetch the data with git lfs pull"}};
 
 static const Format *Recognize(CoterieString head)
 {

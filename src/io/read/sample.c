@@ -135,13 +135,16 @@ static PetscErrorCode FindSeparator(const CoterieLines *lines, CoterieSample *sa
   PetscFunctionBegin;
   for (const char *candidate = given[0] ? given : "\t;,| "; *candidate; candidate++) {
     dialect->separator = *candidate;
+    dialect->spaces = COTERIE_SPACES_NEVER;
     PetscCall(SplitRows(lines, sample, row));
     if (Separates(sample)) break;
   }
-  dialect->spacesToo = dialect->separator == '\t' && !given[0];
-  for (int r = 0; r < sample->count; r++) {
-    if (sample->rows[r].row.count > 1 && HasSpace(&sample->rows[r].row)) dialect->spacesToo = false;
-  }
+  if (dialect->separator != '\t') PetscFunctionReturn(PETSC_SUCCESS);
+  dialect->spaces = COTERIE_SPACES_AMONG_NUMBERS;
+  PetscCall(SplitRows(lines, sample, row));
+  bool spaced = given[0];
+  for (int r = 0; r < sample->count; r++) spaced |= sample->rows[r].row.count > 1 && HasSpace(&sample->rows[r].row);
+  if (!spaced) dialect->spaces = COTERIE_SPACES_ALWAYS;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -214,7 +217,8 @@ PetscErrorCode CoterieSampleOpen(CoterieLines *lines, const CoterieTableHints *h
   CoterieRow        row = {0};
 
   PetscFunctionBegin;
-  *sample = (CoterieSample){.dialect = {hints->separator, false, tags[hints->comments], COTERIE_PLAIN_NUMBERS, 0}};
+  *sample = (CoterieSample){
+      .dialect = {.separator = hints->separator, .tags = tags[hints->comments], .numbers = COTERIE_PLAIN_NUMBERS}};
   PetscCall(Survey(lines, sample, &row));
   if (dialect->tags == COTERIE_TAGS_ARE_UNCLEAR && (dialect->tags = JudgeTags(sample)) == COTERIE_TAGS_ARE_COMMENTS &&
       sample->count && sample->rows[0].tagged) {
@@ -264,7 +268,7 @@ PetscErrorCode CoterieSampleLastComment(CoterieSample *sample, CoterieRow *row)
   const size_t length = CoterieTextGet(&sample->comments, count - 1).length;
   PetscCall(CoterieBufferAppend(bytes, "\n", 1));
   char *const end = (char *)bytes->data + bytes->size, *cursor = end - 1 - length;
-  dialect.spacesToo = true;
+  dialect.spaces = COTERIE_SPACES_ALWAYS;
   PetscCall(CoterieRowSplit(&dialect, &cursor, end, row, &status));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -48,7 +48,7 @@ void CoterieSampleFindDecimalMark(CoterieSample *sample, CoterieLines *lines, co
 
 static inline CoterieString CoterieSampleField(const CoterieSample *sample, int row, int column)
 {
-  return CoterieRowField(&sample->rows[row].row, column);
+  return row < sample->count ? CoterieRowField(&sample->rows[row].row, column) : CoterieStringOf("");
 }
 
 /* With either decimal mark. */

@@ -23,11 +23,16 @@ static CoterieH5Name Join(const char group[], const char member[])
 PetscErrorCode CoterieH5MatrixOpen(const CoterieInput *input, CoterieH5Matrix *matrix)
 {
   PetscFunctionBegin;
-  *matrix = (CoterieH5Matrix){.input = input, .file.id = H5I_INVALID_HID};
+  *matrix = (CoterieH5Matrix){.input = input};
   PetscCheck(input->seekable, input->comm, COTERIE_ERR_INPUT,
              "%s: HDF5 is read from a plain file, and not compressed or from a pipe", input->name);
   PetscCall(CoterieH5Open(input->comm, input->name, &matrix->file));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void CoterieH5MatrixClose(CoterieH5Matrix *matrix)
+{
+  if (matrix->file.id > 0) CoterieH5Close(&matrix->file);
 }
 
 static bool IsMatrix(const CoterieH5Reader *file, const char name[], bool orDense)
@@ -287,7 +292,7 @@ PetscErrorCode CoterieReadSparseHdf5(CoterieReading *reading)
 
   PetscFunctionBegin;
   const PetscErrorCode status = ReadGraph(reading, &matrix, columns);
-  CoterieH5Close(&matrix.file);
+  CoterieH5MatrixClose(&matrix);
   for (int c = 0; c < 2; c++) PetscCall(CoterieTextClear(&columns[c]));
   PetscCall(status);
   PetscFunctionReturn(PETSC_SUCCESS);

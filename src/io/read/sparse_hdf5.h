@@ -16,8 +16,9 @@ typedef struct {
   bool                transposed;
 } CoterieH5Matrix;
 
-/* Close matrix->file afterwards, also on failure. */
+/* Close it also on failure. Closing a zeroed matrix does nothing. */
 PetscErrorCode CoterieH5MatrixOpen(const CoterieInput *input, CoterieH5Matrix *matrix);
+void           CoterieH5MatrixClose(CoterieH5Matrix *matrix);
 
 /* The first of the `usual` names, which end with NULL, or else the only matrix in the file. */
 PetscErrorCode CoterieH5MatrixFind(CoterieH5Matrix *matrix, const char *const usual[], bool orDense);

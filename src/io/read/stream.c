@@ -1,3 +1,4 @@
+/* libarchive decompresses all but gzip, whose checksum it does not verify: a flipped bit would give another graph. */
 #include "io/read/stream.h"
 
 #include <archive.h>
@@ -5,6 +6,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 enum { PIECE_BYTES = 64 << 10, LONGEST_MARK = 4 };
 
@@ -18,29 +20,77 @@ static const struct {
              {"\xFF\xFE", 2, "UTF-16LE"},
              {"\xFE\xFF", 2, "UTF-16BE"}};
 
-static void NoteDamage(CoterieStream *stream)
+static void NoteDamage(CoterieStream *stream, const char cause[])
 {
-  const char *cause = archive_error_string(stream->archive);
-
   CoterieFaultNote(stream->fault, 0, "the compressed data are truncated or damaged (%s)", cause ? cause : "cut short");
+}
+
+static size_t ReadFile(CoterieStream *stream, char bytes[], size_t size)
+{
+  ssize_t got;
+
+  do
+    got = stream->seekable ? pread(stream->descriptor, bytes, size, stream->offset)
+                           : read(stream->descriptor, bytes, size);
+  while (got < 0 && errno == EINTR);
+  if (got < 0) CoterieFaultNote(stream->fault, 0, "cannot be read: %s", strerror(errno));
+  else stream->consumed += got;
+  return got < 0 ? 0 : (size_t)got;
+}
+
+/* Gives the next piece of the file to a decompressor. It has the form of libarchive's callback. */
+static la_ssize_t NextPiece(struct archive *archive, void *context, const void **piece)
+{
+  CoterieStream *stream = context;
+
+  (void)archive;
+  if (!stream->peeked) stream->packed.size = ReadFile(stream, stream->packed.data, PIECE_BYTES);
+  stream->peeked = false;
+  *piece = stream->packed.data;
+  return (la_ssize_t)stream->packed.size;
+}
+
+static size_t ReadGzip(CoterieStream *stream, char bytes[], size_t size)
+{
+  z_stream   *gzip = stream->gzip;
+  const uInt  room = gzip->avail_out = (uInt)PetscMin(size, INT_MAX);
+  const void *piece;
+
+  gzip->next_out = (Bytef *)bytes;
+  while (room && gzip->avail_out == room && !stream->fault->found) {
+    if (!gzip->avail_in) {
+      gzip->avail_in = (uInt)NextPiece(NULL, stream, &piece);
+      gzip->next_in = stream->packed.data;
+    }
+    if (!stream->inMember) {
+      if (!gzip->avail_in) break;
+      for (; gzip->avail_in && !*gzip->next_in; gzip->avail_in--) gzip->next_in++; /* padding */
+      if (!gzip->avail_in) continue;
+    }
+    const int status = inflate(gzip, Z_NO_FLUSH);
+    stream->inMember = status != Z_STREAM_END;
+    if (status != Z_OK && (stream->inMember || inflateReset(gzip) != Z_OK)) NoteDamage(stream, gzip->msg);
+  }
+  return room - gzip->avail_out;
+}
+
+static size_t ReadArchive(CoterieStream *stream, char bytes[], size_t size)
+{
+  const la_ssize_t got = archive_read_data(stream->archive, bytes, size);
+
+  if (got < 0) NoteDamage(stream, archive_error_string(stream->archive));
+  /* libarchive ends in silence at bytes that do not start another stream. */
+  else if (size && !got && archive_filter_bytes(stream->archive, -1) < stream->consumed)
+    NoteDamage(stream, "stray bytes at the end");
+  return got < 0 ? 0 : (size_t)got;
 }
 
 static size_t ReadUndecoded(CoterieStream *stream, char bytes[], size_t size)
 {
-  ssize_t got;
-
   if (stream->fault->found) return 0;
-  if (stream->archive) {
-    got = archive_read_data(stream->archive, bytes, size);
-    stream->consumed = archive_filter_bytes(stream->archive, -1);
-    if (got < 0) NoteDamage(stream);
-  } else {
-    do got = stream->seekable ? pread(stream->descriptor, bytes, size, stream->offset) : 0;
-    while (got < 0 && errno == EINTR);
-    if (got < 0) CoterieFaultNote(stream->fault, 0, "cannot be read: %s", strerror(errno));
-    else stream->consumed += got;
-  }
-  return got < 0 ? 0 : (size_t)got;
+  if (stream->gzip) return ReadGzip(stream, bytes, size);
+  if (stream->archive) return ReadArchive(stream, bytes, size);
+  return stream->seekable ? ReadFile(stream, bytes, size) : 0;
 }
 
 static bool ReadMoreWaiting(CoterieStream *stream, size_t limit)
@@ -100,16 +150,32 @@ static void OpenArchive(CoterieStream *stream)
   struct archive       *archive = stream->archive = archive_read_new();
   struct archive_entry *entry;
 
-  archive_read_support_filter_gzip(archive);
   archive_read_support_filter_bzip2(archive);
   archive_read_support_filter_xz(archive);
   archive_read_support_filter_zstd(archive);
   archive_read_support_format_raw(archive);
   archive_read_support_format_empty(archive);
-  int status = archive_read_open_fd(archive, stream->descriptor, PIECE_BYTES);
+  int status = archive_read_open(archive, stream, NULL, NextPiece, NULL);
   if (status == ARCHIVE_OK) status = archive_read_next_header(archive, &entry);
   if (status == ARCHIVE_EOF) CloseArchive(stream);
-  else if (status != ARCHIVE_OK) NoteDamage(stream);
+  else if (status != ARCHIVE_OK) NoteDamage(stream, archive_error_string(archive));
+}
+
+static PetscErrorCode OpenDecompressor(CoterieStream *stream)
+{
+  CoterieBuffer *packed = &stream->packed;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieBufferReserve(packed, PIECE_BYTES));
+  for (size_t got = 1; got && packed->size < 2; packed->size += got)
+    got = ReadFile(stream, (char *)packed->data + packed->size, PIECE_BYTES - packed->size);
+  stream->peeked = true;
+  if (packed->size >= 2 && !memcmp(packed->data, "\x1F\x8B", 2)) {
+    PetscCall(PetscNew(&stream->gzip));
+    PetscCheck(inflateInit2(stream->gzip, 16 + MAX_WBITS) == Z_OK, PETSC_COMM_SELF, PETSC_ERR_MEM,
+               "No memory for zlib");
+  } else OpenArchive(stream);
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* Drops a byte-order mark, and returns the encoding that it names. */
@@ -138,7 +204,7 @@ PetscErrorCode CoterieStreamOpen(const char path[], const char encoding[], Coter
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   PetscCall(CoterieBufferReserve(&stream->waiting, PIECE_BYTES));
-  OpenArchive(stream);
+  PetscCall(OpenDecompressor(stream));
   if ((encoding = TakeMark(stream, encoding))) {
     stream->decoder = iconv_open("UTF-8", encoding);
     stream->decodes = stream->decoder != (iconv_t)-1;
@@ -157,6 +223,9 @@ PetscErrorCode CoterieStreamClose(CoterieStream *stream)
   PetscFunctionBegin;
   if (!stream->fault) PetscFunctionReturn(PETSC_SUCCESS);
   CloseArchive(stream);
+  if (stream->gzip) inflateEnd(stream->gzip);
+  PetscCall(PetscFree(stream->gzip));
+  PetscCall(CoterieBufferClear(&stream->packed));
   if (stream->decodes) iconv_close(stream->decoder);
   if (stream->descriptor >= 0) close(stream->descriptor);
   PetscCall(CoterieBufferClear(&stream->waiting));

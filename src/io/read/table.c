@@ -69,7 +69,8 @@ static CoterieString Unquote(CoterieString field, char separator)
 static char SeparatorOf(const CoterieDialect *dialect, CoterieString line)
 {
   if (dialect->separator != '\t' || !memchr(line.bytes, ' ', line.length)) return dialect->separator;
-  if (dialect->spacesToo && !memchr(line.bytes, '\t', line.length)) return ' ';
+  if (!memchr(line.bytes, '\t', line.length) && dialect->spaces != COTERIE_SPACES_AMONG_NUMBERS)
+    return dialect->spaces == COTERIE_SPACES_ALWAYS ? ' ' : '\t';
   for (size_t i = 0; i < line.length; i++) {
     const char c = line.bytes[i];
 

@@ -11,9 +11,12 @@ typedef enum {
   COTERIE_NO_COMMENTS
 } CoterieTags;
 
+/* Where tabs separate, whether spaces do on a line without any tab. */
+typedef enum { COTERIE_SPACES_NEVER, COTERIE_SPACES_AMONG_NUMBERS, COTERIE_SPACES_ALWAYS } CoterieSpaces;
+
 typedef struct {
   char               separator; /* ' ' for any run of blanks */
-  bool               spacesToo; /* with tabs: no field holds a space, so a line without a tab is split at spaces */
+  CoterieSpaces      spaces;
   CoterieTags        tags;
   CoterieNumberStyle numbers;
   int                width; /* the usual number of fields */

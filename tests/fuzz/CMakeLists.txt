@@ -1,0 +1,28 @@
+# A project of its own, since it needs clang. See docs/input.md.
+cmake_minimum_required(VERSION 3.18)
+project(coterie_fuzz LANGUAGES C)
+
+get_filename_component(root ../.. ABSOLUTE)
+include(${root}/cmake/Dependencies.cmake)
+
+set(CMAKE_C_STANDARD 11)
+add_compile_options(-O1 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all)
+add_link_options(-fsanitize=address,undefined,fuzzer)
+add_compile_definitions(_DEFAULT_SOURCE FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION COTERIE_VERSION="fuzz")
+
+# Only the readers guide the search. The linker takes from the rest what they call.
+file(GLOB readers CONFIGURE_DEPENDS ${root}/src/io/read/*.c)
+set_source_files_properties(${readers} PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+set(sources ${readers})
+foreach(folder core graph io/hdf5 io/write partition score)
+  file(GLOB more CONFIGURE_DEPENDS ${root}/src/${folder}/*.c)
+  list(APPEND sources ${more})
+endforeach()
+add_library(readers STATIC harness.c ${sources})
+target_include_directories(readers PUBLIC ${root}/include ${root}/src ${RANDOM123_INCLUDE_DIR})
+target_link_libraries(readers PUBLIC PkgConfig::PETSC PkgConfig::HDF5 PkgConfig::SUPPORT MPI::MPI_C m)
+
+foreach(target edges matrices markup nodes)
+  add_executable(${target} ${target}.c)
+  target_link_libraries(${target} PRIVATE readers)
+endforeach()

@@ -1,0 +1,49 @@
+#define _GNU_SOURCE
+#include "harness.h"
+
+#include <sanitizer/lsan_interface.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+const char *FuzzSave(const uint8_t data[], size_t size)
+{
+  static char path[64];
+  static int  file;
+
+  if (!path[0]) {
+    __lsan_disable();
+    if (PetscOptionsSetValue(NULL, "-no_signal_handler", NULL) || PetscInitializeNoArguments() ||
+        PetscPushErrorHandler(PetscReturnErrorHandler, NULL))
+      abort();
+    __lsan_enable();
+    file = memfd_create("input", 0);
+    snprintf(path, sizeof(path), "/proc/self/fd/%d", file);
+  }
+  if (ftruncate(file, 0) || pwrite(file, data, size, 0) != (ssize_t)size) abort();
+  return path;
+}
+
+bool FuzzSucceeded(PetscErrorCode status)
+{
+  if (status && status != COTERIE_ERR_INPUT) abort();
+  return !status;
+}
+
+void FuzzReadGraph(const char path[], const char *const settings[], const char attribute[])
+{
+  CoterieOptions options;
+  CoterieGraph   graph;
+
+  if (CoterieOptionsOpen(PETSC_COMM_WORLD, "fuzz", &options) || CoterieOptionsDeclare(&options, CoterieReadOptions))
+    abort();
+  for (; *settings; settings += 2) {
+    if (CoterieOptionsSet(&options, settings[0], settings[1])) abort();
+  }
+  if (FuzzSucceeded(CoterieReadGraph(PETSC_COMM_WORLD, 1, &path, &options, attribute, &graph))) {
+    for (int64_t e = 0; e < graph->offset[graph->n]; e++) {
+      if (!(CoterieGraphWeight(graph, e) >= 0) || graph->neighbor[e] >= graph->n) abort();
+    }
+    if (CoterieGraphDestroy(&graph)) abort();
+  }
+  if (CoterieOptionsClose(&options)) abort();
+}

@@ -1,0 +1,58 @@
+"""Writes a starting corpus for each fuzz target into FOLDER/TARGET. Usage: seed.py FOLDER"""
+
+import bz2
+import gzip
+import lzma
+import struct
+import sys
+from pathlib import Path
+
+ROWS = "".join(f"{i % 7},{i * 3 % 11},{i % 4}.5\n" for i in range(20))
+EDGES = [
+    ROWS,
+    "20 20\n" + "".join(f"{i} {i // 2}\n" for i in range(20)),
+    'Title\r\n\r\n;Source;Target;Weight;time\r\n0;"a; ""b""\nc";Zoë;1,5;1600000000\r\n1;b;Zoë;2;1600000001\r\n',
+    "# Nodes: 3 Edges: 2\n# FromNodeId\tToNodeId\n1\t2\n2 3\n#node\t9\n",
+    "% sym positive\n% 2 3 3\n1 2 1 1247658439\r2 3 1e-3 1247658440",
+    "a b {'weight': np.float64(4.0), 'c': {'x': 1}}\nb #c {}\n",
+    'sep=|\n"from"|"to"\n"1"|1.0|2.0\n"2"|2.0|3.0\n',
+]
+PACKED = [*(module.compress(ROWS.encode()) for module in (gzip, bz2, lzma)), ROWS.encode("utf-16")]
+MARKET = [
+    "%%MatrixMarket matrix coordinate real symmetric\n% note\n4 4 2\n2 1 0.5\n3 3 1D+2\n",
+    "%%MatrixMarket matrix array integer general\n2 2\n0\n1\n1\n0\n",
+]
+METIS = ["% note\n3 2 011 2\n1 1 2 5\n1 1 1 5 3 2\n1 1 2 2\n", "4 2\n2\n1 3\n2\n\n"]
+PAJEK = ['*Network n\n*Vertices 3\n1 "a b"\n3 c\n*Arcs\n1 2 2 c Red\n*Edgeslist\n2 3 1\n*Matrix\n0 1 0\n1 0 0\n0 0 0\n']
+PETSC = [struct.pack(f">8{index}2d", 1211216, 2, 2, 2, 1, 1, 1, 0, 1.5, 1.5) for index in "iq"]
+GML = [
+    '# note\ngraph [ directed 1 node [ id 1 label "a&#233;&amp;\nb" value 2 graphics [ x 1 ] ] node [ id 2 name x ]\n'
+    "edge [ source 1 target 2 value 2.5 weight 1 ] ]"
+]
+GRAPHML = [
+    '<graphml><key id="w" for="edge" attr.name="weight"><default>2</default></key><key id="label"/><key id="value"/>'
+    '<graph edgedefault="directed"><node id="a"><data key="label">A</data><data key="value">1</data><graph>'
+    '<node id="b"/></graph></node><edge source="a" target="b"><data key="w">3</data></edge></graph></graphml>'
+]
+NODES = [
+    "Title\nnode,community\n1,x\na,y\n2,NA\n",
+    "1 2 3\n4\na b\n",
+    "*Partition p\n*Vertices 4\n1\n1\n2\n2\n",
+    "1\t0\t1.5\tred\n2\t1\t0\tblue\na\t1\t1\tred\n",
+    ";0;1\n1;0,5;2\n2;1;3\n",
+    *MARKET,
+]
+
+# Each seed is the byte that chooses the reader, and a file.
+CORPORA = {
+    "edges": [(choice, text) for choice in (0, 3, 220) for text in EDGES + PACKED],
+    "matrices": [(choice, text) for choice, texts in enumerate((MARKET, METIS, PAJEK, PETSC)) for text in texts],
+    "markup": [(choice, text) for choice, texts in enumerate((GML, GRAPHML, GML, GRAPHML)) for text in texts],
+    "nodes": [(choice, text) for choice in range(14) for text in NODES],
+}
+
+for target, seeds in CORPORA.items():
+    folder = Path(sys.argv[1], target)
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, (choice, text) in enumerate(seeds):
+        (folder / f"seed{number}").write_bytes(bytes([choice]) + (text if isinstance(text, bytes) else text.encode()))
