@@ -19,7 +19,7 @@ typedef struct {
   double       leastConductance, mostConductance; /* the ends of the scale that colours a large graph */
 } CoterieScene;
 
-PetscErrorCode CoterieSceneCreate(const CoterieDigest *digest, CoterieScene **scene);
+PetscErrorCode CoterieSceneCreate(const CoterieDigest *digest, CoterieScene **made);
 
 /* Grey for no community. */
 CoterieColor CoterieSceneColor(const CoterieScene *scene, PetscInt community);

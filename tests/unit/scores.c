@@ -221,15 +221,13 @@ static PetscErrorCode CheckScores(const Trial *trial, const CoterieScores *score
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Sizes from one node to nearly all, so that disjoint pairs often count. */
-static PetscErrorCode DrawCover(Trial *trial, Sets *sets, CoterieCover *cover)
+/* Each set holds from `least` to `most` percent of the nodes. */
+static PetscErrorCode DrawCover(Trial *trial, int least, int most, Sets *sets, CoterieCover *cover)
 {
-  static const int percent[] = {3, 3, 10, 50, 70, 90};
-
   PetscFunctionBegin;
   *cover = (CoterieCover){.count = MOST_SETS};
   for (int s = 0; s < MOST_SETS; s++) {
-    const int share = percent[Draw(trial, 6)];
+    const int share = least + Draw(trial, most - least);
 
     for (int i = 0; i < trial->nodes; i++) sets->has[s][i] = Draw(trial, 100) < share;
   }
@@ -283,8 +281,9 @@ static PetscErrorCode CheckCovers(Trial *trial, CoterieGraph graph)
 
   PetscFunctionBegin;
   PetscCall(CoteriePartitionCreate(graph, &partition));
-  PetscCall(DrawCover(trial, &x, &partition->cover));
-  PetscCall(DrawCover(trial, &y, &truth));
+  /* Between tiny and very large sets, the best match is often a disjoint one. */
+  PetscCall(DrawCover(trial, 2, trial->seed % 2 ? 5 : 90, &x, &partition->cover));
+  PetscCall(DrawCover(trial, trial->seed % 2 ? 60 : 2, 90, &y, &truth));
   const CoterieCover *cover = &partition->cover;
   partition->softWidth = WIDTH;
   PetscCall(PetscMalloc1(trial->n * WIDTH, &partition->soft));
