@@ -5,9 +5,10 @@
 
 static CoterieGraph Load(const char edges[])
 {
+  const char  *path = FuzzSave((const uint8_t *)edges, strlen(edges));
   CoterieGraph graph;
 
-  if (CoterieGraphLoad(PETSC_COMM_WORLD, FuzzSave((const uint8_t *)edges, strlen(edges)), &graph)) abort();
+  if (CoterieGraphLoad(PETSC_COMM_WORLD, path, &graph)) abort();
   return graph;
 }
 

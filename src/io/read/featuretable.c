@@ -17,7 +17,7 @@ typedef struct {
 } FeatureTable;
 
 /* Without a name to go by, the first column holds ids unless its values are fractions or repeat. */
-static int FindIdColumn(const CoterieNodeTable *table, const CoterieSample *sample)
+static int FindIdColumn(const CoterieNodeTable *table, const CoterieSample *sample, int skipped)
 {
   const int named = CoterieHeaderFind(&sample->header, COTERIE_NODE_COLUMN_NAMES);
   int64_t   whole;
@@ -31,7 +31,8 @@ static int FindIdColumn(const CoterieNodeTable *table, const CoterieSample *samp
         !CoterieStringToUnsigned(field, &(uint64_t){0}))
       return -1;
   }
-  return 2 * CoterieSampleCountRepeats(sample, 0) >= sample->count ? -1 : 0;
+  const int repeats = CoterieSampleCountRepeats(sample, 0);
+  return 2 * repeats >= sample->count || (repeats && !CoterieNodeTableCountKnown(table, skipped, 0)) ? -1 : 0;
 }
 
 static bool IsFeature(const FeatureTable *reader, const CoterieSample *sample, int column)
@@ -59,7 +60,7 @@ static PetscErrorCode Begin(void *context, CoterieLines *lines)
   PetscFunctionBegin;
   PetscCall(CoterieNodeTableSample(reader->table, lines, &sample, &skipped));
   CoterieSampleFindDecimalMark(&sample, lines, &(CoterieTableHints){0}, 1, sample.dialect.width);
-  *layout = (Layout){sample.dialect, FindIdColumn(reader->table, &sample), 0};
+  *layout = (Layout){sample.dialect, FindIdColumn(reader->table, &sample, skipped), 0};
   layout->dialect.width = PetscMax(layout->dialect.width, sample.header.count + CoterieHeaderShift(&sample));
   reader->isFeature.size = 0;
   for (int c = 0; c < layout->dialect.width; c++) {

@@ -18,16 +18,15 @@ static PetscErrorCode Begin(void *context, CoterieLines *lines)
   Names        *names = context;
   Layout       *layout = &names->layout;
   CoterieSample sample;
-  int           skipped, known[2] = {0, 0};
+  int           skipped;
 
   PetscFunctionBegin;
   PetscCall(CoterieNodeTableSample(&names->table, lines, &sample, &skipped));
-  for (int r = skipped; r < PetscMin(skipped + sample.count, COTERIE_TOP_ROWS); r++) {
-    for (int c = 0; c < 2; c++) known[c] += names->table.known[r][c];
-  }
+  const bool nameFirst =
+      CoterieNodeTableCountKnown(&names->table, skipped, 1) > CoterieNodeTableCountKnown(&names->table, skipped, 0);
   const int shift = CoterieHeaderShift(&sample), id = CoterieHeaderFind(&sample.header, COTERIE_NODE_COLUMN_NAMES);
   const int name = CoterieHeaderFind(&sample.header, "name|label|url|title");
-  *layout = (Layout){sample.dialect, id >= 0 ? id + shift : known[1] > known[0], 0};
+  *layout = (Layout){sample.dialect, id >= 0 ? id + shift : nameFirst, 0};
   layout->name = name >= 0 && name + shift != layout->id ? name + shift : !layout->id;
   if (sample.dialect.width == 1) *layout = (Layout){{.separator = '\t', .tags = COTERIE_NO_COMMENTS}, -1, 0};
   else if (!sample.header.count && layout->name == 1) layout->dialect.width = 2;

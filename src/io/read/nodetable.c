@@ -142,6 +142,14 @@ PetscErrorCode CoterieNodeTableSample(const CoterieNodeTable *table, CoterieLine
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+int CoterieNodeTableCountKnown(const CoterieNodeTable *table, int skipped, int column)
+{
+  int count = 0;
+
+  for (int r = skipped; r < COTERIE_TOP_ROWS; r++) count += table->known[r][column];
+  return count;
+}
+
 PetscErrorCode CoterieNodeTableAdd(CoterieNodeTable *table, CoterieString id, CoterieString bytes)
 {
   PetscCall(AppendId(table, id));

@@ -7,7 +7,7 @@
 #include "io/read/header.h"
 #include "io/read/input.h"
 
-enum { COTERIE_TOP_COLUMNS = 3 };
+enum { COTERIE_TOP_COLUMNS = 2 };
 
 #define COTERIE_NODE_COLUMN_NAMES "node|nodeid|id|vertex|vertexid|nodes|paperid|userid|key"
 #define COTERIE_CLASS_COLUMN_NAMES                                                                                     \
@@ -38,6 +38,9 @@ PetscErrorCode CoterieNodeTableSurvey(CoterieNodeTable *table);
 /* Not collective. After the survey, takes the title and header. `skipped` counts their rows. */
 PetscErrorCode CoterieNodeTableSample(const CoterieNodeTable *table, CoterieLines *lines, CoterieSample *sample,
                                       int *skipped);
+
+/* Not collective. How many of the top rows, after those skipped, have the id of a node in the column. */
+int CoterieNodeTableCountKnown(const CoterieNodeTable *table, int skipped, int column);
 
 /* Not collective. Sends `bytes` to the node with this id, or with this number. */
 PetscErrorCode CoterieNodeTableAdd(CoterieNodeTable *table, CoterieString id, CoterieString bytes);
