@@ -126,6 +126,7 @@ def link_outside(file):
         (change("graph/weight", 5, np.nan), "weight"),
         (change("graph/weight", slice(None), 2), "checksum"),
         (change("nodes/id/bytes", 0, 255), "do not increase"),
+        (change("nodes/id/bytes", 5, 120), "checksum"),
         (change("nodes/id/offset", 30, -4), "offsets"),
         (replace("graph/offset", shape=(10**12,), dtype="i8"), "more data than the file holds"),
         (replace("graph/neighbor", shape=(10**12,), dtype="i4", chunks=(64,)), "more data than the file holds"),
@@ -165,6 +166,18 @@ def test_a_damaged_result_is_refused(coterie, damage, part):
         damage(file)
     assert part in coterie.refuses("export", result.path, "-o", "out.tsv", ranks=3)
     assert part in coterie.refuses("score", KARATE, result.path, ranks=2)
+
+
+def test_a_flipped_bit_in_a_native_graph_never_gives_another_graph(coterie):
+    coterie("convert", LESMIS, "-o", "g.h5", ranks=3)
+    coterie("convert", LESMIS, "-o", "again.h5", ranks=3)
+    whole, edges, numbers = Path("g.h5").read_bytes(), coterie("convert", "g.h5", "-o", "-").stdout, random.Random(1)
+    assert whole == Path("again.h5").read_bytes()
+    for place in numbers.sample(range(len(whole)), 100):
+        damaged = bytearray(whole)
+        damaged[place] ^= 1 << numbers.randrange(8)
+        run = coterie("convert", coterie.write("flipped.h5", bytes(damaged)), "-o", "-", status=None)
+        assert (run.status, run.stdout) in ((0, edges), (2, ""))
 
 
 def test_a_truncated_file_is_refused(coterie):

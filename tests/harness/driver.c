@@ -6,6 +6,7 @@
 #include "core/monitor.h"
 
 #include <fcntl.h>
+#include <hdf5.h>
 #include <unistd.h>
 
 static char *ReadWord(FILE *requests)
@@ -38,6 +39,17 @@ static PetscErrorCode ResetPetscOptions(int count, char *words[])
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* A refusal leaves the files being read open, and HDF5 would answer the next command from its cache. */
+static void CloseInputs(void)
+{
+  hid_t    files[64];
+  unsigned intent;
+
+  for (ssize_t i = H5Fget_obj_ids(H5F_OBJ_ALL, H5F_OBJ_FILE, PETSC_STATIC_ARRAY_LENGTH(files), files); i-- > 0;) {
+    if (H5Fget_intent(files[i], &intent) >= 0 && intent == H5F_ACC_RDONLY) H5Fclose(files[i]);
+  }
+}
+
 static int Serve(FILE *requests, int count, int rank)
 {
   char  *directory = ReadWord(requests), *input = ReadWord(requests);
@@ -47,6 +59,7 @@ static int Serve(FILE *requests, int count, int rank)
   if (chdir(directory) || !freopen(rank ? "/dev/null" : input, "r", stdin) || ResetPetscOptions(count, words)) abort();
   CoteriePhasesReset();
   const int status = CoterieProgramRun(count, words);
+  CloseInputs();
   fflush(NULL);
   for (int i = 0; i < count; i++) free(words[i]);
   free(words);

@@ -51,6 +51,7 @@ PetscErrorCode CoterieStoredCreate(MPI_Comm comm, const char path[], CoterieStor
 {
   PetscFunctionBegin;
   PetscCall(CoterieH5Create(comm, path, replace, file));
+  file->fixedStrings = kind != COTERIE_STORED_RESULT;
   PetscCall(CoterieH5SetText(file, "/", "format", kinds[kind].format));
   PetscCall(CoterieH5SetInteger(file, "/", "format_version", kinds[kind].version));
   PetscCall(CoterieH5SetText(file, "/", "coterie_version", COTERIE_VERSION));

@@ -4,7 +4,25 @@
 
 #include "core/monitor.h"
 
+#include <xxhash.h>
+
 enum { ENTRIES_AT_ONCE = 1 << 18, ENTRIES_BETWEEN_REPORTS = 1 << 26, NODE_COST = 4 };
+
+/* The graph's own checksum leaves the ids and names out. Files hold this one, so its definition is fixed. */
+static PetscErrorCode HashNodes(CoterieGraph graph, uint64_t *checksum)
+{
+  *checksum = 0;
+  for (CoterieLocal i = 0; i < graph->n; i++) {
+    const int64_t position = graph->layout->rstart + i;
+    CoterieString id = {(const char *)(graph->ids.number ? &graph->ids.number[i] : &position), sizeof(int64_t)};
+
+    if (graph->ids.kind == COTERIE_IDS_TEXT) id = CoterieTextGet(&graph->ids.text, i);
+    const uint64_t      hash = XXH3_64bits_withSeed(id.bytes, id.length, position);
+    const CoterieString name = graph->hasNames ? CoterieTextGet(&graph->names, i) : (CoterieString){"", 0};
+    *checksum += XXH3_64bits_withSeed(name.bytes, name.length, hash);
+  }
+  return CoterieAllreduce(graph->comm, checksum, 1, MPI_UINT64_T, MPI_SUM);
+}
 
 static PetscErrorCode WriteNeighbors(CoterieH5Writer *file, CoterieGraph graph)
 {
@@ -41,6 +59,8 @@ PetscErrorCode CoterieNativeWrite(CoterieGraph graph, const char path[], bool re
   PetscCall(CoterieH5SetInteger(&file, "/", "nodes", graph->layout->N));
   PetscCall(CoterieH5SetInteger(&file, "/", "edges", graph->edges));
   PetscCall(CoterieH5SetChecksum(&file, "/", "checksum", checksum));
+  PetscCall(HashNodes(graph, &checksum));
+  PetscCall(CoterieH5SetChecksum(&file, "nodes", "checksum", checksum));
   PetscCall(CoterieStoredWriteNodes(&file, graph));
   PetscCall(CoterieH5WriteOffsets(&file, "graph/offset", graph->n, graph->offset + 1));
   PetscCall(WriteNeighbors(&file, graph));
@@ -148,37 +168,50 @@ static PetscErrorCode ReadRows(const CoterieH5Reader *file, const CoterieNativeS
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A file that another program wrote may go without a checksum. */
-static PetscErrorCode VerifyChecksum(const CoterieH5Reader *file, CoterieGraph graph)
+/* A file that another program wrote may go without checksums. */
+static PetscErrorCode Verify(const CoterieH5Reader *file, const char object[], const char what[], CoterieGraph graph,
+                             PetscErrorCode (*hash)(CoterieGraph graph, uint64_t *checksum))
 {
   char     stored[32];
   uint64_t checksum;
 
   PetscFunctionBegin;
-  if (!CoterieH5GetText(file, "/", "checksum", sizeof(stored), stored)) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(CoterieGraphGetChecksum(graph, &checksum));
+  if (!H5Aexists_by_name(file->id, object, "checksum", H5P_DEFAULT)) PetscFunctionReturn(PETSC_SUCCESS);
+  CoterieH5GetText(file, object, "checksum", sizeof(stored), stored);
+  PetscCall(hash(graph, &checksum));
   PetscCheck(strtoull(stored, NULL, 16) == checksum, file->comm, COTERIE_ERR_INPUT,
-             "%s is damaged: its edges do not match its checksum", file->path);
+             "%s is damaged: its %s do not match their checksum", file->path, what);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieNativeRead(MPI_Comm comm, const char path[], bool ignoreWeights, CoterieGraph *graph)
+static PetscErrorCode ReadGraph(const CoterieH5Reader *file, bool ignoreWeights, CoterieGraph *graph)
 {
-  CoterieH5Reader   file;
   CoterieNativeSize size;
   CoterieRows       rows;
   PetscLayout       layout;
 
   PetscFunctionBegin;
-  PetscCall(CoterieStoredOpen(comm, path, COTERIE_STORED_GRAPH, &file));
-  PetscCall(Measure(&file, &size));
-  PetscCall(Balance(&file, &size, &layout));
-  PetscCall(ReadRows(&file, &size, layout, ignoreWeights, &rows));
-  PetscCall(CoterieRowsCheck(comm, &rows, path));
-  PetscCall(CoterieGraphCreateFromRows(comm, &rows, graph));
-  if (!ignoreWeights || !(size.weighted || size.hasLoops)) PetscCall(VerifyChecksum(&file, *graph));
-  PetscCall(CoterieStoredReadNodes(&file, layout, &(*graph)->ids, &(*graph)->hasNames, &(*graph)->names));
+  PetscCall(Measure(file, &size));
+  PetscCall(Balance(file, &size, &layout));
+  PetscCall(ReadRows(file, &size, layout, ignoreWeights, &rows));
+  PetscCall(CoterieRowsCheck(file->comm, &rows, file->path));
+  PetscCall(CoterieGraphCreateFromRows(file->comm, &rows, graph));
+  if (!ignoreWeights || !(size.weighted || size.hasLoops))
+    PetscCall(Verify(file, "/", "edges", *graph, CoterieGraphGetChecksum));
+  PetscCall(CoterieStoredReadNodes(file, layout, &(*graph)->ids, &(*graph)->hasNames, &(*graph)->names));
+  PetscCall(Verify(file, "nodes", "ids", *graph, HashNodes));
   PetscCall(PetscLayoutDestroy(&layout));
-  CoterieH5Close(&file);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieNativeRead(MPI_Comm comm, const char path[], bool ignoreWeights, CoterieGraph *graph)
+{
+  CoterieH5Reader file;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieStoredOpen(comm, path, COTERIE_STORED_GRAPH, &file));
+  const PetscErrorCode code = ReadGraph(&file, ignoreWeights, graph);
+  CoterieH5Close(&file); /* after a refusal too, or HDF5 would answer from its cache once the file is mended */
+  PetscCall(code);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

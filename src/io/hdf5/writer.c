@@ -41,6 +41,29 @@ static PetscErrorCode Reserve(CoterieH5Writer *file, int64_t bytes)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Without time stamps, the same graph gives the same bytes. */
+static hid_t CreateTimeless(hid_t kind)
+{
+  const hid_t properties = H5Pcreate(kind);
+
+  H5Pset_obj_track_times(properties, false);
+  return properties;
+}
+
+/* A failure shows when the member is made. */
+static void CreateGroupsAbove(const CoterieH5Writer *file, const char member[])
+{
+  const hid_t creation = CreateTimeless(H5P_GROUP_CREATE);
+  char        group[LONGEST_NAME];
+
+  for (const char *slash = member; (slash = strchr(slash + 1, '/'));) {
+    snprintf(group, sizeof(group), "%.*s", (int)(slash - member), member);
+    if (!H5Lexists(file->id, group, H5P_DEFAULT))
+      H5Gclose(H5Gcreate2(file->id, group, H5P_DEFAULT, creation, H5P_DEFAULT));
+  }
+  H5Pclose(creation);
+}
+
 /* Open MPI 4 overruns a buffer on a path of about 250 bytes, so a long one goes through a descriptor of its folder. */
 static const char *ShortenPath(CoterieH5Writer *file, char shortened[PATH_MAX])
 {
@@ -65,14 +88,16 @@ PetscErrorCode CoterieH5Create(MPI_Comm comm, const char path[], bool replace, C
   PetscCall(CoterieOutputOpen(comm, path, replace, &file->output));
   PetscCall(CoterieOutputReserve(&file->output, METADATA_ROOM));
   const hid_t access = CoterieH5AccessAlone();
+  H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18); /* the oldest format with checksums on its metadata */
   if (size > 1) H5Pset_fapl_mpio(access, comm, MPI_INFO_NULL);
-  file->id = H5Fcreate(ShortenPath(file, shortened), H5F_ACC_TRUNC, H5P_DEFAULT, access);
+  const hid_t creation = CreateTimeless(H5P_FILE_CREATE);
+  file->id = H5Fcreate(ShortenPath(file, shortened), H5F_ACC_TRUNC, creation, access);
+  H5Pclose(creation);
   H5Pclose(access);
   PetscCall(CoterieOutputAgree(&file->output, ErrorOf(file->id >= 0)));
   file->output.reserved = 0; /* creating truncated it */
   PetscCall(Reserve(file, 0));
-  file->links = H5Pcreate(H5P_LINK_CREATE);
-  H5Pset_create_intermediate_group(file->links, true);
+
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -82,11 +107,11 @@ PetscErrorCode CoterieH5DatasetBegin(CoterieH5Writer *file, const char name[], h
 
   PetscFunctionBegin;
   PetscCall(Reserve(file, rows * PetscMax(width, 1) * (int64_t)H5Tget_size(type)));
-  const hid_t space = H5Screate_simple(width ? 2 : 1, extent, NULL), creation = H5Pcreate(H5P_DATASET_CREATE);
+  const hid_t space = H5Screate_simple(width ? 2 : 1, extent, NULL), creation = CreateTimeless(H5P_DATASET_CREATE);
   H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY);
   H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
-  H5Pset_obj_track_times(creation, false);
-  file->dataset = H5Dcreate2(file->id, name, type, space, file->links, creation, H5P_DEFAULT);
+  CreateGroupsAbove(file, name);
+  file->dataset = H5Dcreate2(file->id, name, type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
   file->error = ErrorOf(file->dataset >= 0);
   H5Pclose(creation);
   H5Sclose(space);
@@ -157,7 +182,7 @@ PetscErrorCode CoterieH5Link(CoterieH5Writer *file, const char object[], const c
 {
   PetscFunctionBegin;
   PetscCall(Reserve(file, 0));
-  const herr_t status = H5Lcreate_hard(file->id, object, file->id, name, file->links, H5P_DEFAULT);
+  const herr_t status = H5Lcreate_hard(file->id, object, file->id, name, H5P_DEFAULT, H5P_DEFAULT);
   PetscCall(CoterieOutputAgree(&file->output, ErrorOf(status >= 0)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -202,16 +227,17 @@ static bool WriteAttributes(const CoterieH5Writer *file)
   const Attribute *attributes = file->attributes.data;
   bool             worked = id >= 0;
 
-  H5Tset_size(textType, H5T_VARIABLE);
   H5Tset_cset(textType, H5T_CSET_UTF8);
   for (int64_t i = 0; i < CoterieBufferCount(&file->attributes, Attribute) && worked; i++) {
     const Attribute *attribute = &attributes[i];
     const char      *text = attribute->type < 0 ? CoterieTextGet(&file->attributeText, attribute->value).bytes : NULL;
     const hid_t      type = text ? textType : attribute->type;
-    const hid_t      created =
-        H5Acreate_by_name(id, attribute->object, attribute->name, type, scalar, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+    const void      *value = !text ? (const void *)&attribute->value : file->fixedStrings ? (const void *)text : &text;
 
-    worked = H5Awrite(created, type, text ? (const void *)&text : &attribute->value) >= 0 && H5Aclose(created) >= 0;
+    if (text) H5Tset_size(textType, file->fixedStrings ? strlen(text) + 1 : H5T_VARIABLE);
+    const hid_t created =
+        H5Acreate_by_name(id, attribute->object, attribute->name, type, scalar, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+    worked = H5Awrite(created, type, value) >= 0 && H5Aclose(created) >= 0;
   }
   H5Tclose(textType);
   H5Sclose(scalar);
@@ -225,7 +251,7 @@ PetscErrorCode CoterieH5Commit(CoterieH5Writer *file)
   haddr_t used = 0;
 
   PetscFunctionBegin;
-  H5Pclose(file->links);
+
   errno = 0;
   PetscCall(CoterieOutputAgree(&file->output, ErrorOf(H5Fflush(file->id, H5F_SCOPE_LOCAL) >= 0)));
   H5Fget_eoa(file->id, &used);

@@ -11,10 +11,11 @@
 typedef struct {
   MPI_Comm      comm;
   CoterieOutput output;
-  hid_t         id, dataset, links;
-  int           folder;     /* a descriptor, or -1 */
-  int           error;      /* of this rank's transfers to the open dataset */
-  CoterieBuffer attributes; /* they wait for the commit */
+  hid_t         id, dataset;
+  bool          fixedStrings; /* for attributes; h5py reads them as bytes, but HDF5 guards them by a checksum */
+  int           folder;       /* a descriptor, or -1 */
+  int           error;        /* of this rank's transfers to the open dataset */
+  CoterieBuffer attributes;   /* they wait for the commit */
   CoterieText   attributeText;
 } CoterieH5Writer;
 
