@@ -9,6 +9,7 @@ import subprocess
 
 import pytest
 from harness import INPUTS, Result
+from harness.runner import launcher
 
 KARATE = INPUTS / "karate.tsv"
 COMMANDS = ["detect", "score", "export", "info", "convert", "generate", "compare", "plan", "report"]
@@ -130,6 +131,18 @@ def test_a_file_size_limit_leaves_the_old_file(coterie, command, output, ranks):
     assert [line for line in errors.splitlines() if line[0] != "["] == [f"coterie: cannot write {output}: File too large"]
     assert old.read_text() == "old"
     assert set(os.listdir()) == {"ring.tsv", "pipe", output}
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_a_full_disk_is_found_before_hdf5_meets_it(coterie, ranks):
+    os.mkdir("small")
+    private = ["unshare", "--map-root-user", "--mount", "sh", "-c", 'mount -t tmpfs -o size=600k none small && "$@"; s=$?; ls -A small; exit $s', "sh"]
+    if subprocess.run([*private, "true"], capture_output=True).returncode:
+        pytest.skip("a small file system cannot be mounted here")
+    words = [*launcher(ranks), coterie.program, "detect", ring(coterie, 30000), "-o", "small/r.h5", "--progress", "none"]
+    run = subprocess.run([*private, *words], env=coterie.environment(), capture_output=True, text=True, timeout=600)
+    assert (run.returncode, run.stdout) == (1, "")
+    assert run.stderr == "coterie: cannot write small/r.h5: No space left on device\n"
 
 
 def children(parent):

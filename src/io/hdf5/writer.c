@@ -11,7 +11,8 @@
 #include <unistd.h>
 
 enum {
-  METADATA_ROOM = 32 << 10,
+  METADATA_ROOM = 16 << 10,
+  OBJECT_ROOM = 1 << 10,
   ATTRIBUTE_ROOM = 256,
   LONGEST_NAME = 128,
   LONGEST_MPI_PATH = 200,
@@ -29,14 +30,14 @@ static int ErrorOf(bool worked)
   return worked ? 0 : errno == ENOSPC || errno == EDQUOT || errno == EFBIG ? errno : EIO;
 }
 
+/* For one more object. HDF5 does not tell how far a parallel file has come, so this keeps a generous count. */
 static PetscErrorCode Reserve(CoterieH5Writer *file, int64_t bytes)
 {
-  haddr_t used = 0;
-
   PetscFunctionBegin;
-  H5Fget_eoa(file->id, &used);
-  const PetscErrorCode code = CoterieOutputReserve(&file->output, (int64_t)used + bytes + METADATA_ROOM);
-  if (code && used + METADATA_ROOM / 2 < (haddr_t)file->output.reserved) H5Fclose(file->id);
+  file->size += bytes + OBJECT_ROOM;
+  const bool           closable = file->output.reserved > 0;
+  const PetscErrorCode code = CoterieOutputReserve(&file->output, file->size);
+  if (code && closable) H5Fclose(file->id);
   PetscCall(code);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -96,7 +97,7 @@ PetscErrorCode CoterieH5Create(MPI_Comm comm, const char path[], bool replace, C
   H5Pclose(access);
   PetscCall(CoterieOutputAgree(&file->output, ErrorOf(file->id >= 0)));
   file->output.reserved = 0; /* creating truncated it */
-  PetscCall(Reserve(file, 0));
+  PetscCall(Reserve(file, METADATA_ROOM));
 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -218,47 +219,52 @@ PetscErrorCode CoterieH5SetChecksum(CoterieH5Writer *file, const char object[], 
   return CoterieH5SetText(file, object, name, digits);
 }
 
+static bool WriteAttribute(const CoterieH5Writer *file, hid_t id, const Attribute *attribute)
+{
+  const char *text = attribute->type < 0 ? CoterieTextGet(&file->attributeText, attribute->value).bytes : NULL;
+  const hid_t type = H5Tcopy(text ? H5T_C_S1 : attribute->type), scalar = H5Screate(H5S_SCALAR);
+  const void *value = &attribute->value;
+
+  if (text) {
+    H5Tset_size(type, file->fixedStrings ? strlen(text) + 1 : H5T_VARIABLE);
+    H5Tset_cset(type, H5T_CSET_UTF8);
+    value = file->fixedStrings ? (const void *)text : &text;
+  }
+  const hid_t created =
+      H5Acreate_by_name(id, attribute->object, attribute->name, type, scalar, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+  const bool worked = H5Awrite(created, type, value) >= 0 && H5Aclose(created) >= 0;
+  H5Sclose(scalar);
+  H5Tclose(type);
+  return worked;
+}
+
 /* Parallel HDF5 cannot write strings of variable length, which are what h5py and R read as plain text. So rank 0 adds
    the attributes once the ranks have closed the file. */
 static bool WriteAttributes(const CoterieH5Writer *file)
 {
   const hid_t      id = CoterieH5OpenAlone(file->output.temporary, H5F_ACC_RDWR);
-  const hid_t      scalar = H5Screate(H5S_SCALAR), textType = H5Tcopy(H5T_C_S1);
   const Attribute *attributes = file->attributes.data;
   bool             worked = id >= 0;
 
-  H5Tset_cset(textType, H5T_CSET_UTF8);
-  for (int64_t i = 0; i < CoterieBufferCount(&file->attributes, Attribute) && worked; i++) {
-    const Attribute *attribute = &attributes[i];
-    const char      *text = attribute->type < 0 ? CoterieTextGet(&file->attributeText, attribute->value).bytes : NULL;
-    const hid_t      type = text ? textType : attribute->type;
-    const void      *value = !text ? (const void *)&attribute->value : file->fixedStrings ? (const void *)text : &text;
-
-    if (text) H5Tset_size(textType, file->fixedStrings ? strlen(text) + 1 : H5T_VARIABLE);
-    const hid_t created =
-        H5Acreate_by_name(id, attribute->object, attribute->name, type, scalar, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
-    worked = H5Awrite(created, type, value) >= 0 && H5Aclose(created) >= 0;
-  }
-  H5Tclose(textType);
-  H5Sclose(scalar);
+  for (int64_t i = 0; i < CoterieBufferCount(&file->attributes, Attribute) && worked; i++)
+    worked = WriteAttribute(file, id, &attributes[i]);
   return worked && H5Fclose(id) >= 0;
 }
 
 PetscErrorCode CoterieH5Commit(CoterieH5Writer *file)
 {
-  const int64_t room = METADATA_ROOM + ATTRIBUTE_ROOM * CoterieBufferCount(&file->attributes, Attribute) +
-                       (int64_t)file->attributeText.bytes.size;
-  haddr_t used = 0;
+  const int64_t room =
+      ATTRIBUTE_ROOM * CoterieBufferCount(&file->attributes, Attribute) + (int64_t)file->attributeText.bytes.size;
 
   PetscFunctionBegin;
 
   errno = 0;
   PetscCall(CoterieOutputAgree(&file->output, ErrorOf(H5Fflush(file->id, H5F_SCOPE_LOCAL) >= 0)));
-  H5Fget_eoa(file->id, &used);
+
   PetscCall(CoterieOutputAgree(&file->output, ErrorOf(H5Fclose(file->id) >= 0)));
   if (file->folder >= 0) close(file->folder);
-  file->output.reserved = (int64_t)used; /* closing truncated it */
-  PetscCall(CoterieOutputReserve(&file->output, (int64_t)used + room));
+  file->output.reserved = 0; /* closing truncated it */
+  PetscCall(CoterieOutputReserve(&file->output, file->size + room));
   PetscCall(CoterieOutputAgree(&file->output, ErrorOf(file->output.rank || WriteAttributes(file))));
   PetscCall(CoterieBufferClear(&file->attributes));
   PetscCall(CoterieTextClear(&file->attributeText));

@@ -13,6 +13,7 @@ typedef struct {
   CoterieOutput output;
   hid_t         id, dataset;
   bool          fixedStrings; /* for attributes; h5py reads them as bytes, but HDF5 guards them by a checksum */
+  int64_t       size;         /* no less than the file needs so far */
   int           folder;       /* a descriptor, or -1 */
   int           error;        /* of this rank's transfers to the open dataset */
   CoterieBuffer attributes;   /* they wait for the commit */
