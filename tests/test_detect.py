@@ -77,7 +77,8 @@ def test_every_dataset_of_a_result(coterie, ranks):
 
 
 @pytest.mark.parametrize(
-    ("graph", "name"), [("a.b.txt", "a.b"), ("edges", "edges"), ("out.web", "out.web"), ("shards/", "shards"), ("-", "stdin")]
+    ("graph", "name"),
+    [("a.b.txt", "a.b"), ("edges", "edges"), ("out.web", "out.web"), ("shards/", "shards"), ("-", "stdin")],
 )
 def test_the_default_name(coterie, graph, name):
     os.mkdir("shards")
@@ -173,7 +174,9 @@ def test_refine_reports_and_keeps_both_partitions(coterie):
 
 def test_initial_matches_nodes_by_id(coterie, ranks):
     earlier = coterie.detect(coterie.write("old.txt", lines([*BARBELL, (5, 6), (4, 6), (7, 8)])))
-    result = coterie.detect(coterie.write("new.txt", lines([*BARBELL, (0, "x"), (1, "x")])), "--initial", earlier.path, ranks=ranks)
+    result = coterie.detect(
+        coterie.write("new.txt", lines([*BARBELL, (0, "x"), (1, "x")])), "--initial", earlier.path, ranks=ranks
+    )
     assert result.groups == {frozenset("012x"), frozenset("345")}
     assert result["communities/previous"].tolist() == [earlier.labels[0], earlier.labels[3]] == [1, 0]
     assert "none of its nodes" in coterie.refuses("detect", LESMIS, "--initial", earlier.path, ranks=ranks)
@@ -181,7 +184,16 @@ def test_initial_matches_nodes_by_id(coterie, ranks):
 
 def test_evaluate_on_scores_all_edges_and_trains_on_none_of_the_rest(coterie, ranks):
     seen = [edge for edge in pairs(KARATE)[::2] if 11 not in edge]
-    options = [coterie.write("seen.txt", lines(seen)), "--method", "clusternet", "-k", 2, "--epochs", 5, "--evaluate-on"]
+    options = [
+        coterie.write("seen.txt", lines(seen)),
+        "--method",
+        "clusternet",
+        "-k",
+        2,
+        "--epochs",
+        5,
+        "--evaluate-on",
+    ]
     result = coterie.detect(*options, KARATE, ranks=ranks)
     assert (result.summary["nodes"], result.summary["edges"], result.summary["training_edges"]) == (34, 78, len(seen))
     assert result.summary["modularity"] == pytest.approx(modularity(pairs(KARATE), result.labels))

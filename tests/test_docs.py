@@ -67,6 +67,8 @@ def test_the_examples_that_read_a_result(coterie, language, graph):
         if graph == "lesmis.csv":
             assert variables["modularity"] == pytest.approx(result.summary["modularity"])
     else:
-        script = coterie.write("read.R", first + 'write.table(nodes, "out", quote=FALSE, row.names=FALSE, col.names=FALSE)')
+        script = coterie.write(
+            "read.R", first + 'write.table(nodes, "out", quote=FALSE, row.names=FALSE, col.names=FALSE)'
+        )
         subprocess.run(["Rscript", script], check=True, capture_output=True)
         assert Path("out").read_text().splitlines() == [f"{node} {c}" for node, c in result.labels.items()]

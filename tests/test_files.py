@@ -88,7 +88,9 @@ def test_the_native_graph_is_lean_and_can_drop_its_weights(coterie):
         assert set(file["graph"]) == {"offset", "neighbor"} and file["graph/neighbor"].dtype == np.int32
     save_graphml(AWKWARD, [2, 3])
     coterie("convert", "in.graphml", "-o", "weighted.h5")
-    checksums = {coterie.json("info", path, "--unweighted", ranks=2)["checksum"] for path in ("in.graphml", "weighted.h5")}
+    checksums = {
+        coterie.json("info", path, "--unweighted", ranks=2)["checksum"] for path in ("in.graphml", "weighted.h5")
+    }
     assert len(checksums) == 1
 
 

@@ -1,14 +1,16 @@
 """The command line and the process: parsing, help, errors, signals, limits and progress."""
 
+import contextlib
 import os
 import pty
 import re
 import resource
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
-from harness import INPUTS, Result
+from harness import INPUTS, Result, Run
 from harness.runner import launcher
 
 KARATE = INPUTS / "karate.tsv"
@@ -128,7 +130,9 @@ def test_a_file_size_limit_leaves_the_old_file(coterie, command, output, ranks):
             stream.write(graph.read_bytes())
         errors = process.communicate(timeout=600)[1]
     assert process.returncode == 1
-    assert [line for line in errors.splitlines() if line[0] != "["] == [f"coterie: cannot write {output}: File too large"]
+    assert [line for line in errors.splitlines() if line[0] != "["] == [
+        f"coterie: cannot write {output}: File too large"
+    ]
     assert old.read_text() == "old"
     assert set(os.listdir()) == {"ring.tsv", "pipe", output}
 
@@ -136,10 +140,27 @@ def test_a_file_size_limit_leaves_the_old_file(coterie, command, output, ranks):
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_a_full_disk_is_found_before_hdf5_meets_it(coterie, ranks):
     os.mkdir("small")
-    private = ["unshare", "--map-root-user", "--mount", "sh", "-c", 'mount -t tmpfs -o size=600k none small && "$@"; s=$?; ls -A small; exit $s', "sh"]
+    private = [
+        "unshare",
+        "--map-root-user",
+        "--mount",
+        "sh",
+        "-c",
+        'mount -t tmpfs -o size=600k none small && "$@"; s=$?; ls -A small; exit $s',
+        "sh",
+    ]
     if subprocess.run([*private, "true"], capture_output=True).returncode:
         pytest.skip("a small file system cannot be mounted here")
-    words = [*launcher(ranks), coterie.program, "detect", ring(coterie, 30000), "-o", "small/r.h5", "--progress", "none"]
+    words = [
+        *launcher(ranks),
+        coterie.program,
+        "detect",
+        ring(coterie, 30000),
+        "-o",
+        "small/r.h5",
+        "--progress",
+        "none",
+    ]
     run = subprocess.run([*private, *words], env=coterie.environment(), capture_output=True, text=True, timeout=600)
     assert (run.returncode, run.stdout) == (1, "")
     assert run.stderr == "coterie: cannot write small/r.h5: No space left on device\n"
@@ -158,6 +179,32 @@ def test_sigusr1_stops_a_run_with_status_75(coterie):
             stream.write(KARATE.read_bytes())
         assert process.wait(timeout=600) == 75
     assert not os.path.exists("out.h5")
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="there is one core")
+def test_blas_starts_threads_only_on_request(coterie):
+    def threads(asked):
+        with coterie.start("info", "pipe", env={"OPENBLAS_NUM_THREADS": asked, "OMP_NUM_THREADS": None}) as process, open("pipe", "wb"):
+            assert os.sched_getaffinity(process.pid) == os.sched_getaffinity(0)
+            return len(os.listdir(f"/proc/{process.pid}/task"))
+
+    os.mkfifo("pipe")
+    assert threads(None) == threads("1") == threads("2") - 1
+
+
+def test_running_out_of_memory_is_one_message(coterie):
+    os.mkfifo("pipe")
+    with coterie.start("info", "pipe", text=True) as process:
+        with contextlib.suppress(BrokenPipeError), open("pipe", "wb", buffering=0) as stream:
+            maps, pages = (Path(f"/proc/{process.pid}/{name}").read_text() for name in ("maps", "statm"))
+            if "libasan" in maps:
+                pytest.skip("the sanitizer reports it in its own way")
+            limit = int(pages.split()[0]) * resource.getpagesize() + (64 << 20)
+            resource.prlimit(process.pid, resource.RLIMIT_AS, (limit, limit))
+            for _ in range(100):
+                stream.write(b"1 2\n" * 250_000)
+        errors = process.communicate(timeout=600)[1]
+    assert "memory" in Run(process.returncode, "", errors).message and process.returncode == 1
 
 
 def test_progress_styles(coterie):
@@ -190,7 +237,7 @@ def test_the_allocator_grows_and_frees_large_blocks(coterie):
     result = coterie.detect(graph)
     assert result.summary["communities"] == 300_000
     assert (result.community == Result("reference.h5").community).all()
-    assert 8 * 600_000 < result.summary["peak_bytes"]
+    assert result.summary["peak_bytes"] > 8 * 600_000
 
 
 def complete(coterie, line):

@@ -3,9 +3,9 @@
 #include "cli/command.h"
 #include "cli/memory.h"
 #include "cli/progress.h"
+#include "cli/threads.h"
 #include "io/write/output.h"
 
-#include <cblas.h>
 #include <errno.h>
 #include <hdf5.h>
 #include <signal.h>
@@ -151,7 +151,7 @@ void CoterieProgramStart(int argc, char *argv[])
   SetSignals();
   CheckStepBeforeMpi();
   SkipNetworksOnOneMachine();
-  if (!getenv("OPENBLAS_NUM_THREADS") && !getenv("OMP_NUM_THREADS")) openblas_set_num_threads(1);
+  CoterieThreadsLimit();
   CoterieMemoryInstall();
 
   /* Opened before MPI, HDF5 registers no clean-up, which would hang or crash on a file whose write has failed. */

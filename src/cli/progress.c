@@ -7,7 +7,7 @@
 
 enum { BAR_CELLS = 20, DEFAULT_COLUMNS = 80 };
 
-static const double BAR_INTERVAL = 0.1, LINE_INTERVAL = 10, NEW_TASK_LINE_INTERVAL = 1;
+static const double BAR_INTERVAL = 0.1, LINE_INTERVAL = 10, FIRST_LINE_INTERVAL = 1;
 
 static struct {
   bool   bar, drawn, prompt, taskShown;
@@ -52,7 +52,10 @@ static void Show(const char task[], double fraction, const char detail[])
   }
   state.lastFraction = fraction;
   if (newTask) state.taskShown = false;
-  const double lineInterval = state.taskShown ? LINE_INTERVAL : state.prompt ? 0 : NEW_TASK_LINE_INTERVAL;
+  /* A new task is worth a line sooner, but less so as the run grows long, since tasks may alternate. */
+  const double newTaskInterval =
+      PetscClipInterval((now - state.started) / 20, state.prompt ? 0 : FIRST_LINE_INTERVAL, LINE_INTERVAL);
+  const double lineInterval = state.taskShown ? LINE_INTERVAL : newTaskInterval;
   if (now - state.lastShown < (state.bar ? (state.prompt && !state.drawn ? 0 : BAR_INTERVAL) : lineInterval)) return;
   state.lastShown = now;
   state.taskShown = true;

@@ -47,7 +47,9 @@ class Result:
 
     def attributes(self, name="/"):
         with h5py.File(self.path, "r") as file:
-            return {key: value.decode() if isinstance(value, bytes) else value for key, value in file[name].attrs.items()}
+            return {
+                key: value.decode() if isinstance(value, bytes) else value for key, value in file[name].attrs.items()
+            }
 
     def text(self, name):
         with h5py.File(self.path, "r") as file:

@@ -29,10 +29,10 @@ def shared(name):
 
 
 def environment(**changes):
-    """Lets Open MPI run as root, on fewer cores than ranks, and without banners."""
+    """Lets Open MPI run as root, on fewer cores than ranks, and without banners. None unsets a variable."""
     lines = (Path(__file__).parent / "environment").read_text().splitlines()
     defaults = dict(line.split("=", 1) for line in lines if not line.startswith("#"))
-    return defaults | dict(os.environ) | changes
+    return {name: value for name, value in (defaults | dict(os.environ) | changes).items() if value is not None}
 
 
 def launcher(ranks):
@@ -69,7 +69,9 @@ class Driver:
         self.requests = [self.make_pipe(f"request.{rank}") for rank in range(ranks)]
         with self.streams[1].open("ab") as log:
             command = [*launcher(ranks), BUILD / "tests" / "driver", folder]
-            self.process = subprocess.Popen(command, env=environment(), stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+            self.process = subprocess.Popen(
+                command, env=environment(), stdin=subprocess.DEVNULL, stdout=log, stderr=log
+            )
 
     def make_pipe(self, name):
         os.mkfifo(self.folder / name)
@@ -183,4 +185,6 @@ class Coterie:
             streams = process.communicate(timeout=timeout)
         finally:
             process.terminate()
-        return self.expect(Run(process.returncode, *((s or b"").decode(errors="replace") for s in streams)), status, words)
+        return self.expect(
+            Run(process.returncode, *((s or b"").decode(errors="replace") for s in streams)), status, words
+        )
