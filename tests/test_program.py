@@ -184,7 +184,10 @@ def test_sigusr1_stops_a_run_with_status_75(coterie):
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="there is one core")
 def test_blas_starts_threads_only_on_request(coterie):
     def threads(asked):
-        with coterie.start("info", "pipe", env={"OPENBLAS_NUM_THREADS": asked, "OMP_NUM_THREADS": None}) as process, open("pipe", "wb"):
+        with (
+            coterie.start("info", "pipe", env={"OPENBLAS_NUM_THREADS": asked, "OMP_NUM_THREADS": None}) as process,
+            open("pipe", "wb"),
+        ):
             assert os.sched_getaffinity(process.pid) == os.sched_getaffinity(0)
             return len(os.listdir(f"/proc/{process.pid}/task"))
 

@@ -3,9 +3,8 @@
 #include "cli/help.h"
 #include "cli/progress.h"
 
-__attribute__((weak)) extern const CoterieCommand CoterieDetectCommand, CoterieScoreCommand, CoterieExportCommand,
-    CoterieInfoCommand, CoterieConvertCommand, CoterieGenerateCommand, CoterieCompareCommand, CoteriePlanCommand,
-    CoterieReportCommand;
+extern const CoterieCommand CoterieDetectCommand, CoterieScoreCommand, CoterieExportCommand, CoterieInfoCommand,
+    CoterieConvertCommand, CoterieGenerateCommand, CoterieCompareCommand, CoteriePlanCommand, CoterieReportCommand;
 
 const CoterieOption CoterieCommonOptions[] = {
     {"progress", COTERIE_CHOICE, "auto|bar|lines|none", "auto",
@@ -18,14 +17,13 @@ const CoterieOption CoterieMethodChoiceOptions[] = {
 
 const CoterieCommand *CoterieCommandAt(int i)
 {
-  const CoterieCommand *const commands[] = {&CoterieDetectCommand,  &CoterieScoreCommand,   &CoterieExportCommand,
-                                            &CoterieInfoCommand,    &CoterieConvertCommand, &CoterieGenerateCommand,
-                                            &CoterieCompareCommand, &CoteriePlanCommand,    &CoterieReportCommand};
+  static const CoterieCommand *const commands[] = {&CoterieDetectCommand,  &CoterieScoreCommand,
+                                                   &CoterieExportCommand,  &CoterieInfoCommand,
+                                                   &CoterieConvertCommand, &CoterieGenerateCommand,
+                                                   &CoterieCompareCommand, &CoteriePlanCommand,
+                                                   &CoterieReportCommand,  NULL};
 
-  for (size_t c = 0; c < PETSC_STATIC_ARRAY_LENGTH(commands); c++) {
-    if (commands[c] && i-- == 0) return commands[c];
-  }
-  return NULL;
+  return commands[i];
 }
 
 static PetscErrorCode FindCommand(MPI_Comm comm, const char name[], const CoterieCommand **command)

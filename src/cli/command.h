@@ -60,7 +60,7 @@ struct CoterieCall {
 
 extern const CoterieOption CoterieCommonOptions[], CoterieMethodChoiceOptions[];
 
-/* Not collective. NULL past the last. */
+/* Not collective. NULL after the last. */
 const CoterieCommand *CoterieCommandAt(int i);
 
 /* Runs a command line, without the program's name. */
