@@ -1,0 +1,183 @@
+/* GCN label propagation, after Jiang and Yang's unsupervised community detection with a graph convolutional network.
+
+   Formula    H0 is one-hot at the seeds, and a layer is H <- A-hat H. A node takes the label of its largest value, and
+              the repair then moves nodes to their neighbours' communities. The layer with the highest Q is kept.
+   Guarantee  The same labels on any number of ranks. With -k, and without --published, exactly K communities.
+   Cost       A layer takes O(M T) time and O(N T) memory for T values kept on a node, and a repair sweep O(M + K). */
+#include "methods/propagate/search.h"
+
+static const CoterieOption options[] = {
+    COTERIE_OPTION_K("without it, as many as are left when no merge of the pilot's pieces raises modularity"),
+    COTERIE_OPTION_RESOLUTION,
+    {"published", COTERIE_FLAG, NULL, NULL,
+     "the published algorithm: unreached nodes form one more community, communities may be lost, and the defaults "
+     "below change",
+     0, 0},
+    {"seeding", COTERIE_CHOICE, "merged|degree|spread", NULL,
+     "how seeds are chosen (default merged, and on small graphs the others too; published: degree)", 0, 0},
+    {"seeds", COTERIE_INPUT_FILE, "FILE", NULL,
+     "known labels, as node and community; these nodes are the seeds, and keep their labels", 0, 0},
+    {"layers", COTERIE_INTEGER, "L", NULL,
+     "layers to run (default: while labels spread or modularity rises, at most 64; published: 6)", 1, 1e6},
+    {"values", COTERIE_CHOICE, "last|sum", "last", "label by the last layer's values, or by their running sum", 0, 0},
+    {"repair", COTERIE_CHOICE, "gain|majority|none", NULL,
+     "a node joins the neighbours that raise modularity most, or the most common ones (default gain; published: "
+     "majority)",
+     0, 0},
+    {"reseed", COTERIE_INTEGER, "R", NULL,
+     "at most this many more rounds, seeded from the communities' cores (default 4; published: 0)", 0, 1e6},
+    {"trials", COTERIE_INTEGER, "T", NULL,
+     "fresh starts, of which the best is kept (default 1, or 6 on small graphs; published: 1)", 1, 1e6},
+    {"keep", COTERIE_INTEGER, "V", NULL,
+     "a node holds its V largest values (default: all up to 32 communities, else 4; published: all)", 1,
+     COTERIE_MOST_LABELS},
+    {0}};
+
+enum { SMALL_GRAPH_SIZE = 1 << 17, SMALL_GRAPH_TRIALS = 6, RESEEDS = 4, PUBLISHED_LAYERS = 6 };
+
+static int64_t IntegerOr(const CoterieOptions *o, const char name[], int64_t fallback)
+{
+  return CoterieOptionGiven(o, name) ? CoterieOptionInteger(o, name) : fallback;
+}
+
+static int ChoiceOr(const CoterieOptions *o, const char name[], int fallback)
+{
+  return CoterieOptionGiven(o, name) ? CoterieOptionChoice(o, name) : fallback;
+}
+
+/* `size` is the whole graph's nodes and edges. */
+static CoteriePropagateSettings ReadSettings(const CoterieOptions *o, bool seedsGiven, double size)
+{
+  CoteriePropagateSettings s = {.published = CoterieOptionGiven(o, "published")};
+  const bool               thorough = !s.published && size <= SMALL_GRAPH_SIZE;
+
+  s.summed = CoterieOptionIs(o, "values", "sum");
+  s.seeding = seedsGiven ? COTERIE_SEEDING_GIVEN
+                         : ChoiceOr(o, "seeding", s.published ? COTERIE_SEEDING_DEGREE : COTERIE_SEEDING_MERGED);
+  s.repair = ChoiceOr(o, "repair", s.published ? COTERIE_REPAIR_MAJORITY : COTERIE_REPAIR_GAIN);
+  s.k = CoterieOptionInteger(o, "k");
+  s.layers = IntegerOr(o, "layers", s.published ? PUBLISHED_LAYERS : 0);
+  s.keep = CoterieOptionInteger(o, "keep");
+  s.reseeds = IntegerOr(o, "reseed", s.published ? 0 : RESEEDS);
+  s.trials = IntegerOr(o, "trials", thorough && s.seeding == COTERIE_SEEDING_MERGED ? SMALL_GRAPH_TRIALS : 1);
+  s.everySeeding = s.k && s.seeding == COTERIE_SEEDING_MERGED && !CoterieOptionGiven(o, "seeding");
+  s.seed = (uint64_t)CoterieOptionInteger(o, "seed");
+  s.resolution = CoterieOptionReal(o, "resolution");
+  return s;
+}
+
+static PetscErrorCode Check(const CoterieOptions *o)
+{
+  PetscFunctionBegin;
+  PetscCheck(!CoterieOptionGiven(o, "seeds") || !CoterieOptionGiven(o, "seeding"), o->comm, COTERIE_ERR_INPUT,
+             "--seeds gives the seeds, so --seeding has none to choose");
+  PetscCheck(CoterieOptionInteger(o, "k") <= COTERIE_MOST_LABELS, o->comm, COTERIE_ERR_INPUT,
+             "propagate finds at most %d communities with -k", COTERIE_MOST_LABELS);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CheckSeeds(MPI_Comm comm, int64_t count, int64_t k)
+{
+  PetscFunctionBegin;
+  PetscCheck(count > 0, comm, COTERIE_ERR_INPUT, "--seeds names no node of the graph");
+  PetscCheck(count <= COTERIE_MOST_LABELS, comm, COTERIE_ERR_INPUT,
+             "--seeds has %" PRId64 " communities, and the limit is %d", count, COTERIE_MOST_LABELS);
+  PetscCheck(!k || k == count, comm, COTERIE_ERR_INPUT,
+             "-k asks for %" PRId64 " communities, but --seeds has %" PRId64 " among the graph's nodes", k, count);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Run(CoterieDetector detector, CoterieSearch *search)
+{
+  PetscFunctionBegin;
+  if (CoterieBundleCount(&detector->resumed)) PetscCall(CoterieSearchRestore(search, &detector->resumed));
+  for (;;) {
+    CoterieBundle state = {0};
+    bool          done, due;
+
+    PetscCall(CoterieSearchStep(search, &done));
+    if (done) PetscFunctionReturn(PETSC_SUCCESS);
+    PetscCall(CoterieDetectorCheckpointDue(detector, &due));
+    if (!due) continue;
+    PetscCall(CoterieSearchSave(search, &state));
+    PetscCall(CoterieDetectorCheckpoint(detector, &state));
+  }
+}
+
+static PetscErrorCode Report(CoterieSearch *search, CoteriePartition partition)
+{
+  const CoterieRound *best = &search->best;
+  const int32_t       seeds = (int32_t)best->outcome.seeds;
+  const CoterieLabels labels = {.graph = search->graph, .count = seeds + 1, .of = best->label};
+  int32_t             lost = 0;
+  bool               *used;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieSearchCommunities(search, best->label, partition->community));
+  partition->stopReason = best->outcome.atLimit ? "layer_limit" : "modularity_peaked";
+  for (int a = 0; a < CoterieBundleCount(&best->trace); a++) {
+    const CoterieArray *series = CoterieBundleAt(&best->trace, a);
+
+    PetscCall(CoterieBundleAppend(&partition->details, series->name, series->type, series->spread,
+                                  CoterieArrayRows(series), 0, series->values.data));
+  }
+  PetscCall(CoterieLabelsFindUsed(&labels, &used));
+  for (int32_t c = 0; c < seeds; c++) lost += !used[c];
+  PetscCall(PetscFree(used));
+  PetscCall(CoteriePartitionNote(partition, "layers", best->outcome.layers));
+  PetscCall(CoteriePartitionNote(partition, "best_layer", best->outcome.layer));
+  PetscCall(CoteriePartitionNote(partition, "seeded_communities", seeds));
+  PetscCall(CoteriePartitionNote(partition, "lost_communities", lost));
+  PetscCall(CoteriePartitionNote(partition, "unreached_nodes", best->outcome.unreached));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Detect(CoterieDetector detector, CoterieGraph graph, CoteriePartition partition)
+{
+  const bool                     seedsGiven = detector->seeds.offset;
+  const CoteriePropagateSettings settings =
+      ReadSettings(&detector->options, seedsGiven, (double)(graph->layout->N + graph->edges));
+  CoterieSearch search;
+
+  PetscFunctionBegin;
+  if (seedsGiven) PetscCall(CheckSeeds(graph->comm, detector->seeds.count, settings.k));
+  PetscCall(CoterieSearchOpen(graph, &settings, &detector->seeds, &search));
+  /* A stop at a checkpoint comes back as an error, and must not leak. */
+  const PetscErrorCode status = Run(detector, &search);
+  if (!status) PetscCall(Report(&search, partition));
+  PetscCall(CoterieSearchClose(&search));
+  PetscCall(status);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Bytes for H while it has `labels` columns. */
+static double ValuesBytes(const CoterieWorkload *w, int64_t labels, int64_t keep, bool summed)
+{
+  const bool   dense = keep == labels;
+  const double rows = dense ? (1 + summed) * w->nodes : (2 + summed) * w->nodes + 3 * w->ghosts;
+
+  return rows * (double)keep * (dense ? sizeof(float) : sizeof(CoterieValue)) +
+         CoterieConvolutionBytes(w->nodes, w->ghosts, w->weighted ? w->entries : 0, dense ? (int)keep : 0);
+}
+
+/* The constants are measured on LFR graphs. Merging holds each pair of pieces that an edge joins, which is far fewer
+   than the edges wherever there are communities, and is left out. */
+static CoterieCost Cost(const CoterieOptions *o, const CoterieWorkload *w)
+{
+  const double                   size = w->allNodes * (1 + w->entries / PetscMax(2 * w->nodes, 1));
+  const CoteriePropagateSettings s = ReadSettings(o, CoterieOptionGiven(o, "seeds"), size);
+  const bool    pilot = s.seeding == COTERIE_SEEDING_MERGED || (!s.k && s.seeding != COTERIE_SEEDING_GIVEN);
+  const int64_t labels = s.k ? s.k : COTERIE_DENSE_LABELS + 1, keep = CoteriePropagateKeep(&s, labels);
+  const double  pieces = PetscMax(pilot ? PetscMin(w->allNodes / 4, COTERIE_PILOT_SEEDS) : 0, (double)labels);
+  const double  values = PetscMax(ValuesBytes(w, labels, keep, s.summed),
+                                 pilot ? ValuesBytes(w, INT32_MAX, COTERIE_SPARSE_KEEP, false) : 0);
+  const double  layers = s.layers ? (double)s.layers : s.seeding == COTERIE_SEEDING_MERGED ? 2 : 16;
+  const double  layerSeconds = 2e-8 + (keep == labels ? 4e-10 : 6e-9) * (double)keep;
+
+  return (CoterieCost){values + 50 * w->nodes + 25 * w->ghosts + 40 * pieces,
+                       (double)s.trials * w->entries * (pilot * 1.3e-7 + layers * layerSeconds)};
+}
+
+const CoterieMethod CoteriePropagate = {
+    "propagate", "GCN label propagation from seeds; the same labels on any number of ranks", options, Check, Detect,
+    Cost};

@@ -1,0 +1,96 @@
+/* The search for the best layer, in steps short enough to save a checkpoint between any two.
+
+   A trial starts from one kind of seeds, and has rounds: the first from those seeds, and the others from the cores of
+   the round before. A round is a propagation, in which each layer is labelled, repaired and scored. */
+#pragma once
+
+#include "methods/method.h"
+#include "methods/propagate/labels.h"
+#include "methods/propagate/values.h"
+
+/* In the order of the options' choices. */
+typedef enum {
+  COTERIE_SEEDING_MERGED,
+  COTERIE_SEEDING_DEGREE,
+  COTERIE_SEEDING_SPREAD,
+  COTERIE_SEEDING_GIVEN
+} CoterieSeeding;
+typedef enum { COTERIE_REPAIR_GAIN, COTERIE_REPAIR_MAJORITY, COTERIE_REPAIR_NONE } CoterieRepairRule;
+
+enum { COTERIE_PILOT_SEEDS = 1 << 20, COTERIE_DENSE_LABELS = 32 };
+
+typedef struct {
+  bool              published; /* unreached nodes form one community, and communities may be lost */
+  bool              summed;
+  bool              everySeeding; /* the second and third trials use degree and spread seeds */
+  CoterieSeeding    seeding;
+  CoterieRepairRule repair;
+  int64_t           k, layers, keep; /* 0 to choose */
+  int64_t           reseeds, trials;
+  uint64_t          seed;
+  double            resolution;
+} CoteriePropagateSettings;
+
+/* The values that a node holds when there are `labels` in all. */
+static inline int64_t CoteriePropagateKeep(const CoteriePropagateSettings *settings, int64_t labels)
+{
+  if (settings->keep) return PetscMin(settings->keep, labels);
+  return settings->published || labels <= COTERIE_DENSE_LABELS ? labels : COTERIE_SPARSE_KEEP;
+}
+
+/* The best layer of a round. All doubles, as the summary and a checkpoint store them. */
+typedef struct {
+  double modularity;
+  double layer, layers, seeds, unreached, atLimit;
+} CoterieOutcome;
+
+typedef struct {
+  CoterieOutcome outcome;
+  int32_t       *label;
+  CoterieBundle  trace;
+} CoterieRound;
+
+typedef struct {
+  int64_t stage, trial, round, inPilot;
+  int64_t seedCount, labelCount;
+  int64_t layer, lastRise, unreached, spreading;
+  int64_t sweep, spare;
+} CoterieSearchPlace;
+
+typedef struct {
+  CoterieGraph             graph;
+  CoteriePropagateSettings settings;
+  const CoterieCover      *givenSeeds;
+
+  /* What a checkpoint holds. */
+  CoterieSearchPlace place;
+  double             trialBest;
+  CoterieLabels      labels;
+  int32_t           *seed, *fallback; /* for each own node; `fallback` is its label while no value has reached it */
+  uint8_t           *active;
+  CoterieRound       current, best;
+
+  /* Made again when needed. */
+  CoterieValues values;
+  PetscInt     *component;
+} CoterieSearch;
+
+/* All are collective. */
+PetscErrorCode CoterieSearchOpen(CoterieGraph graph, const CoteriePropagateSettings *settings,
+                                 const CoterieCover *givenSeeds, CoterieSearch *search);
+PetscErrorCode CoterieSearchClose(CoterieSearch *search);
+PetscErrorCode CoterieSearchStep(CoterieSearch *search, bool *done);
+
+/* Labels as communities: a component that has none stands alone. */
+PetscErrorCode CoterieSearchCommunities(CoterieSearch *search, const int32_t label[], PetscInt community[]);
+
+/* start.c: each sets the seeds and pins for a round, and but for the pilot, which seldom needs one, the fallback. */
+PetscErrorCode CoterieSearchStartPilot(CoterieSearch *search, uint64_t randomSeed);
+PetscErrorCode CoterieSearchStartFromNodes(CoterieSearch *search, CoterieSeeding seeding, int32_t count,
+                                           uint64_t randomSeed);
+PetscErrorCode CoterieSearchStartFromCores(CoterieSearch *search);
+PetscErrorCode CoterieSearchFallBackOnNearestSeed(CoterieSearch *search);
+
+/* state.c */
+PetscErrorCode CoterieSearchSave(CoterieSearch *search, CoterieBundle *state);
+PetscErrorCode CoterieSearchRestore(CoterieSearch *search, const CoterieBundle *state);

@@ -1,0 +1,218 @@
+#include "methods/propagate/values.h"
+
+#include "dense/vector.h"
+
+enum { ENTRIES_AHEAD = 24 };
+
+typedef union {
+  float    real;
+  uint32_t bits;
+} Float;
+
+static inline uint32_t Bits(float value)
+{
+  return (Float){.real = value}.bits;
+}
+
+static inline CoterieValue Pack(float value, int32_t label)
+{
+  return (uint64_t)Bits(value) << 32 | ~(uint32_t)label;
+}
+
+static inline float ValueOf(CoterieValue packed)
+{
+  return (Float){.bits = packed >> 32}.real;
+}
+
+static inline int32_t LabelOf(CoterieValue packed)
+{
+  return (int32_t) ~(uint32_t)packed;
+}
+
+/* The empty places have different labels, so that adding them up does not wait on one sum. */
+static inline void ClearRow(int width, CoterieValue row[])
+{
+  for (int k = 0; k < width; k++) row[k] = Pack(0, k - width);
+}
+
+static bool IsDense(const CoterieValues *v)
+{
+  return v->width == v->labelCount;
+}
+
+static PetscErrorCode OpenDense(CoterieValues *v, const int32_t seed[])
+{
+  const int64_t n = v->convolution.graph->n;
+
+  PetscFunctionBegin;
+  PetscCall(PetscCalloc1(n * v->width, &v->dense));
+  if (v->summed) PetscCall(PetscCalloc1(n * v->width, &v->denseSum));
+  for (int64_t i = 0; i < n; i++) {
+    if (seed[i] < 0) continue;
+    v->dense[i * v->width + seed[i]] = 1;
+    if (v->summed) v->denseSum[i * v->width + seed[i]] = 1;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode OpenSparse(CoterieValues *v, const int32_t seed[])
+{
+  const CoterieGraph graph = v->convolution.graph;
+  const int64_t      n = graph->n, size = (n + graph->ghostCount) * v->width;
+
+  PetscFunctionBegin;
+  PetscCall(PetscCalloc1(size, &v->sparse));
+  PetscCall(PetscCalloc1(size, &v->next));
+  for (int64_t i = 0; i < n; i++) {
+    ClearRow(v->width, v->sparse + i * v->width);
+    if (seed[i] >= 0) v->sparse[i * v->width] = Pack(v->convolution.inverseRoot[i], seed[i]);
+  }
+  if (v->summed) {
+    PetscCall(PetscMalloc1(n * v->width, &v->sparseSum));
+    PetscCall(PetscArraycpy(v->sparseSum, v->sparse, n * v->width));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieValuesOpen(CoterieGraph graph, int32_t labelCount, const int32_t seed[], int64_t keep,
+                                 bool summed, CoterieValues *v)
+{
+  PetscFunctionBegin;
+  *v = (CoterieValues){.labelCount = labelCount, .width = (int32_t)PetscMin(keep, labelCount), .summed = summed};
+  PetscCall(CoterieConvolutionOpen(graph, IsDense(v) ? v->width : 0, &v->convolution));
+  PetscCall(IsDense(v) ? OpenDense(v, seed) : OpenSparse(v, seed));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieValuesClose(CoterieValues *v)
+{
+  PetscFunctionBegin;
+  PetscCall(CoterieConvolutionClose(&v->convolution));
+  PetscCall(PetscFree(v->dense));
+  PetscCall(PetscFree(v->denseSum));
+  PetscCall(PetscFree(v->sparse));
+  PetscCall(PetscFree(v->sparseSum));
+  PetscCall(PetscFree(v->next));
+  *v = (CoterieValues){0};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Sums rows of values by label, without a branch that depends on them. */
+typedef struct {
+  float   *sum; /* for each label, negative ones too; zero between rows */
+  int32_t *met, metCount;
+} RowSum;
+
+COTERIE_INLINED void AddRow(RowSum *s, const CoterieValue row[], const int width, float factor)
+{
+  for (int k = 0; k < width; k++) {
+    const int32_t label = LabelOf(row[k]);
+    const float   before = s->sum[label], after = before + factor * ValueOf(row[k]);
+
+    s->met[s->metCount] = label;
+    s->metCount += !Bits(before) & !!Bits(after);
+    s->sum[label] = after;
+  }
+}
+
+COTERIE_INLINED void TakeLargest(RowSum *s, float factor, const int width, CoterieValue row[restrict])
+{
+  ClearRow(width, row);
+  for (int32_t m = 0; m < s->metCount; m++) {
+    CoterieValue found = Pack(factor * s->sum[s->met[m]], s->met[m]);
+
+    s->sum[s->met[m]] = 0;
+    if (width > COTERIE_SPARSE_KEEP && found < row[width - 1]) continue;
+    for (int k = 0; k < width; k++) {
+      const CoterieValue held = row[k];
+
+      row[k] = PetscMax(held, found);
+      found = PetscMin(held, found);
+    }
+  }
+  s->metCount = 0;
+}
+
+/* With G = D^-1/2 H a layer is G <- D^-1 (A + I) G, which needs no neighbour's degree and ranks labels alike.
+   Only the first `filled` places of a row can hold a value. */
+COTERIE_INLINED void MultiplySparse(CoterieValues *v, RowSum s, const int width, const int filled)
+{
+  const CoterieConvolution *c = &v->convolution;
+  const CoterieGraph        graph = c->graph;
+  const CoterieLocal       *neighbor = graph->neighbor;
+  const CoterieValue       *rows = v->sparse;
+  const float              *weight = c->value;
+  const int64_t             stride = width, lastEntry = graph->offset[graph->n] - 1;
+
+  for (int64_t i = 0; i < graph->n; i++) {
+    AddRow(&s, rows + i * stride, filled, c->diagonal[i]);
+    for (int64_t e = graph->offset[i], end = graph->offset[i + 1]; e < end; e++) {
+      __builtin_prefetch(rows + neighbor[PetscMin(e + ENTRIES_AHEAD, lastEntry)] * stride);
+      AddRow(&s, rows + neighbor[e] * stride, filled, weight ? weight[e] : 1);
+    }
+    TakeLargest(&s, c->inverse[i], width, v->next + i * stride);
+    if (!v->summed) continue;
+    AddRow(&s, v->sparseSum + i * stride, width, 1);
+    AddRow(&s, v->next + i * stride, width, 1);
+    TakeLargest(&s, 1, width, v->sparseSum + i * stride);
+  }
+}
+
+static PetscErrorCode AdvanceSparse(CoterieValues *v)
+{
+  float        *sum;
+  int32_t      *met;
+  CoterieValue *done = v->sparse;
+  MPI_Datatype  row;
+
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Type_contiguous(v->width, MPI_UINT64_T, &row));
+  PetscCallMPI(MPI_Type_commit(&row));
+  PetscCall(CoterieGraphUpdateGhosts(v->convolution.graph, row, v->sparse));
+  PetscCallMPI(MPI_Type_free(&row));
+  PetscCall(PetscCalloc2(v->width + v->labelCount, &sum, v->labelCount + 1, &met));
+  const RowSum s = {sum + v->width, met, 0};
+  if (v->width != COTERIE_SPARSE_KEEP) MultiplySparse(v, s, v->width, v->width);
+  else if (v->layer == 1) MultiplySparse(v, s, COTERIE_SPARSE_KEEP, 1);
+  else MultiplySparse(v, s, COTERIE_SPARSE_KEEP, COTERIE_SPARSE_KEEP);
+  PetscCall(PetscFree2(sum, met));
+  v->sparse = v->next;
+  v->next = done;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieValuesAdvance(CoterieValues *v)
+{
+  const int64_t size = (int64_t)v->convolution.graph->n * v->width;
+
+  PetscFunctionBegin;
+  v->layer++;
+  if (IsDense(v)) {
+    PetscCall(CoterieConvolutionApply(&v->convolution, COTERIE_SYMMETRIC, v->width, v->dense, v->dense));
+    for (int64_t k = 0; k < (v->summed ? size : 0); k++) v->denseSum[k] += v->dense[k];
+  } else PetscCall(AdvanceSparse(v));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static int32_t Largest(const float row[], int32_t width)
+{
+  int32_t label = -1;
+  float   most = 0;
+
+  for (int32_t c = 0; c < width; c++) {
+    label = row[c] > most ? c : label;
+    most = PetscMax(most, row[c]);
+  }
+  return label;
+}
+
+void CoterieValuesLabel(const CoterieValues *v, int32_t label[])
+{
+  const float        *dense = v->summed ? v->denseSum : v->dense;
+  const CoterieValue *sparse = v->summed ? v->sparseSum : v->sparse;
+
+  for (int64_t i = 0; i < v->convolution.graph->n; i++) {
+    if (IsDense(v)) label[i] = Largest(dense + i * v->width, v->width);
+    else label[i] = ValueOf(sparse[i * v->width]) > 0 ? LabelOf(sparse[i * v->width]) : -1;
+  }
+}
