@@ -1,0 +1,2 @@
+add_executable(bench_kernel kernel.c)
+target_link_libraries(bench_kernel PRIVATE coterie_commands)
