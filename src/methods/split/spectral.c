@@ -12,7 +12,7 @@
 #include <slepceps.h>
 
 enum {
-  BASIS_VECTORS = 16,
+  BASIS_VECTORS = 12, /* SLEPc's 16 saves a few products, and loses more in orthogonalising */
   COMPLAINT_BYTES = 256,
   FEWEST_NODES = 16 /* on fewer, setting SLEPc up takes longer than solving, and some of its solvers refuse */
 };
@@ -87,6 +87,7 @@ static PetscErrorCode CreateSolver(Problem *problem, double tolerance, Mat *shel
   PetscCall(EPSSetOperators(*eps, *shell, NULL));
   PetscCall(EPSSetProblemType(*eps, EPS_HEP));
   PetscCall(EPSSetWhichEigenpairs(*eps, EPS_LARGEST_REAL));
+  PetscCall(EPSSetDimensions(*eps, 1, BASIS_VECTORS, PETSC_DEFAULT));
   PetscCall(EPSSetTolerances(*eps, tolerance, (PetscInt)problem->mostProducts));
   PetscCall(EPSSetConvergenceTestFunction(*eps, RelativeResidual, problem, NULL));
   PetscCall(EPSSetStoppingTestFunction(*eps, TestForStop, problem, NULL));
