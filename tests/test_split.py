@@ -2,6 +2,7 @@
 
 import random
 import signal
+import time
 from itertools import combinations
 
 import networkx as nx
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 from harness import CASES, RANKS, Result, check_case, modularity, shared
 from harness.cases import lines
+from test_checkpoint import SAVING, collect_checkpoints, wait_for
 
 METHODS = ("spectral", "oja", "dhnn")
 every_method = pytest.mark.parametrize("method", METHODS)
@@ -205,6 +207,30 @@ def test_the_step_limit_is_the_stop_reason(coterie, method):
     graph = coterie.write("graph.txt", lines(clumps(0, count=12)))
     summary = coterie.detect(graph, "--method", method, "-k", 2, "--max-steps", 1, ranks=2).summary
     assert (summary["stop_reason"], summary["communities"]) == ("step_limit", 2)
+
+
+@pytest.mark.parametrize("options", ["dhnn --starts 2", "dhnn --starts 2 -k 40", "spectral -k 9", "oja"])
+def test_resuming_on_other_ranks_changes_nothing(coterie, options):
+    words = (coterie.write("graph.txt", lines(untidy(2))), "--method", *options.split())
+    whole, kept = collect_checkpoints(coterie, *words, ranks=2)
+    for name, ranks in ((kept[0], 1), (kept[len(kept) // 2], 3), (kept[-1], 7)):
+        resumed = coterie.detect(*words, "--checkpoint", name, "--resume", *IN_TEAMS, ranks=ranks)
+        assert resumed.labels == whole.labels
+        assert resumed["trace/modularity"].tolist() == whole["trace/modularity"].tolist()
+
+
+@pytest.mark.parametrize(("method", "components"), [("spectral", 1), ("oja", 2)])
+def test_a_signal_stops_a_split_that_would_take_hours(coterie, method, components):
+    paths = [(i, i + components) for i in range(100_000)]
+    words = ["--method", method, "--tolerance", 1e-14, "--max-steps", 10**9, *SAVING]
+    process = coterie.start("detect", coterie.write("paths.txt", lines(paths)), *words, ranks=2)
+    try:
+        wait_for((coterie.folder / "saved.h5").exists, process)
+        time.sleep(0.2)
+        process.send_signal(signal.SIGUSR1)
+        assert process.wait(600) == 75
+    finally:
+        process.terminate()
 
 
 def test_petsc_options_reach_slepc(coterie, karate):

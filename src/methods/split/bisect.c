@@ -152,10 +152,13 @@ static PetscErrorCode BisectWave(const Round *round, const CoterieRoutes *routes
                           .ghost = wave.ghost};
     CoterieCut   cut = {0};
 
-    if (wave.halo || *round->ending != COTERIE_INTERRUPTED) PetscCall(BisectBlock(round, &block, sign + start, &cut));
+    if (*round->ending != COTERIE_INTERRUPTED) PetscCall(BisectBlock(round, &block, sign + start, &cut));
     PetscCall(CoterieBufferPush(&cuts, &cut));
   }
   PetscCall(ReturnSides(round, &wave, sign, cuts.data));
+  int worst = (int)*round->ending;
+  PetscCall(CoterieAllreduce(round->job->graph->comm, &worst, 1, MPI_INT, MPI_MAX));
+  *round->ending = (CoterieEnding)worst;
   PetscCall(CoteriePhaseEnd("split.solve"));
   PetscCall(CoterieBufferClear(&cuts));
   PetscCall(PetscFree(sign));
@@ -164,15 +167,11 @@ static PetscErrorCode BisectWave(const Round *round, const CoterieRoutes *routes
 }
 
 /* Rank 0 always has a part in the first piece of the first wave, so its trace stands for all. */
-static PetscErrorCode ShareOutcome(MPI_Comm comm, CoterieEnding *ending, CoterieBuffer *trace)
+static PetscErrorCode ShareTrace(MPI_Comm comm, CoterieBuffer *trace)
 {
-  int worst = (int)*ending;
+  int steps = (int)CoterieBufferCount(trace, double);
 
   PetscFunctionBegin;
-  PetscCall(CoterieAllreduce(comm, &worst, 1, MPI_INT, MPI_MAX));
-  *ending = (CoterieEnding)worst;
-  if (!trace) PetscFunctionReturn(PETSC_SUCCESS);
-  int steps = (int)CoterieBufferCount(trace, double);
   PetscCallMPI(MPI_Bcast(&steps, 1, MPI_INT, 0, comm));
   PetscCall(CoterieBufferReserve(trace, steps * sizeof(double)));
   trace->size = steps * sizeof(double);
@@ -199,12 +198,12 @@ PetscErrorCode CoteriePiecesBisect(const CoterieSplitJob *job, const CoterieCens
   if (inPlace) PetscCall(BisectInPlace(&round));
   else if (nodes) {
     PetscCall(CoterieRoutesOpen(&routes));
-    for (int w = 0; w < COTERIE_WAVES; w++) {
+    for (int w = 0; w < COTERIE_WAVES && *ending != COTERIE_INTERRUPTED; w++) {
       if (waveNodes[w]) PetscCall(BisectWave(&round, &routes, w));
     }
     PetscCall(CoterieRoutesClose(&routes));
   }
   PetscCall(PetscFree(routes.seats));
-  PetscCall(ShareOutcome(graph->comm, ending, untraced ? trace : NULL));
+  if (untraced) PetscCall(ShareTrace(graph->comm, trace));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -137,7 +137,7 @@ static PetscErrorCode Detect(CoterieDetector detector, CoterieGraph graph, Coter
 
 static CoterieCost Cost(const CoterieOptions *options, const CoterieWorkload *workload)
 {
-  return CoterieSplitCost(options, workload, 3 * sizeof(double) + sizeof(float), sizeof(float), 400);
+  return CoterieSplitCost(options, workload, COTERIE_OJA_NODE_BYTES, sizeof(float), 250);
 }
 
 static const CoterieOption ojaOptions[] = {COTERIE_SPLIT_OPTIONS, COTERIE_OPTION_TOLERANCE, {0}};

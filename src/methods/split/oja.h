@@ -2,6 +2,8 @@
 
 #include "methods/split/block.h"
 
+enum { COTERIE_OJA_NODE_BYTES = 3 * sizeof(double) + sizeof(float) };
+
 typedef struct {
   bool    normalized; /* follow diag(k)^-1 B, whose eigenvalues lie within 2 of zero whatever the hubs, and not B */
   double  tolerance;

@@ -194,7 +194,7 @@ static PetscErrorCode Detect(CoterieDetector detector, CoterieGraph graph, Coter
 
 static CoterieCost Cost(const CoterieOptions *options, const CoterieWorkload *workload)
 {
-  return CoterieSplitCost(options, workload, (BASIS_VECTORS + 4) * sizeof(double), sizeof(double), 400);
+  return CoterieSplitCost(options, workload, (BASIS_VECTORS + 3) * sizeof(double), sizeof(double), 250);
 }
 
 static const CoterieOption spectralOptions[] = {COTERIE_SPLIT_OPTIONS, COTERIE_OPTION_TOLERANCE, {0}};

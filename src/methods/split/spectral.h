@@ -1,6 +1,8 @@
 #pragma once
 
-#include "methods/split/block.h"
+#include "methods/split/split.h"
+
+extern const CoterieMethod CoterieSpectral;
 
 /* Collective. Call before the next: starts SLEPc if need be, and refuses -eps_ options that it does not accept. */
 PetscErrorCode CoterieSpectralPrepare(MPI_Comm comm);

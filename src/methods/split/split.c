@@ -293,7 +293,7 @@ static PetscErrorCode RunRounds(CoterieDetector detector, Splitter *splitter)
     PetscCall(CoterieAllreduce(graph->comm, counts, COUNTS, MPI_INT64_T, MPI_SUM));
     if (job->k ? counts[GROUPS] == job->k : !counts[FRESH_NODES]) break;
     CoterieProgress("split", job->k ? log((double)counts[GROUPS]) / log((double)job->k) : -1,
-                    "%" PRId64 " groups, modularity %.4f", counts[GROUPS], LatestModularity(splitter));
+                    "modularity %.4f at K = %" PRId64, LatestModularity(splitter), counts[GROUPS]);
     PetscCall(CheckpointIfDue(detector, splitter));
     PetscCall(RunRound(splitter, counts[GROUPS]));
   }
@@ -333,15 +333,4 @@ PetscErrorCode CoterieSplitDetect(CoterieDetector detector, CoterieGraph graph, 
   PetscCall(CoterieBufferClear(&splitter.steps));
   PetscCall(outcome);
   PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-CoterieCost CoterieSplitCost(const CoterieOptions *options, const CoterieWorkload *workload, double nodeBytes,
-                             double ghostBytes, double products)
-{
-  const int64_t k = CoterieOptionInteger(options, "k");
-  const double  levels = k ? ceil(log2((double)k)) : log2(workload->allNodes) / 2;
-  const double  bytes = (40 + nodeBytes) * workload->nodes + (24 + 2 * ghostBytes) * workload->ghosts +
-                       (workload->weighted ? 12 : 4) * workload->entries;
-
-  return (CoterieCost){bytes, 1e-9 * levels * products * (workload->entries + 8 * workload->nodes)};
 }
