@@ -1,11 +1,13 @@
 """spectral, oja and dhnn against SciPy's eigsh and igraph's leading-eigenvector method. Weights are ignored.
 
 quality  modularity of two communities and of as many as pay
+rules    modularity of two communities by dhnn's rules and starts, as the mean of 10 seeds
 speed    seconds for one split, on one rank and on two
 many     seconds and modularity of 32 communities
 """
 
 import argparse
+import statistics
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -18,6 +20,8 @@ PEERS = Path(__file__).with_name("split_peers.py")
 METHODS = ("spectral", "oja", "dhnn")
 TOLERANCE = 1e-8
 MANY = 32
+RULES = ("published", "climb")
+STARTS = {"random": ["--start", "random", "--starts", "1"], "spectral": ["--start", "spectral"]}
 
 Rows = list[list[object]]
 
@@ -64,6 +68,16 @@ def quality(contest: Contest) -> Rows:
     return [[contest.name, *map(scores.get, ["eigsh", *(f"{method} 2" for method in METHODS), "igraph", *METHODS])]]
 
 
+def rules(contest: Contest) -> Rows:
+    def mean(options: list[str]) -> str:
+        words = ["--unweighted", "--method", "dhnn", "-k", "2", *options]
+        runs = [common.detect(contest.settings.coterie, contest.graph, [*words, "--seed", seed]) for seed in range(10)]
+        return f"{statistics.mean(run['modularity'] for run in runs):.4f}"
+
+    variants = [["--rule", rule, *start] for rule in RULES for start in STARTS.values()]
+    return [[contest.name, *map(mean, [*variants, []])]]
+
+
 def speed(contest: Contest) -> Rows:
     contest.add_peer("SciPy eigsh", "scipy", "eigsh", TOLERANCE)
     contest.add_peer("igraph", "igraph", "leading_eigenvector", 2)
@@ -89,7 +103,11 @@ def many(contest: Contest) -> Rows:
 
 
 TABLES = {
-    "quality": (quality, ["Graph", "Eigenvector", *(f"`{m} -k 2`" for m in METHODS), "igraph", *(f"`{m}`" for m in METHODS)]),
+    "quality": (
+        quality,
+        ["Graph", "Eigenvector", *(f"`{m} -k 2`" for m in METHODS), "igraph", *(f"`{m}`" for m in METHODS)],
+    ),
+    "rules": (rules, ["Graph", *(f"`{rule}`, {start}" for rule in RULES for start in STARTS), "Defaults"]),
     "speed": (speed, ["Graph", "Method", "Q", "1 core, s", "Against `spectral`", "2 ranks, s", "Speed-up"]),
     "many": (many, ["Graph", "Method", "Q", "Seconds", "Faster than igraph"]),
 }

@@ -76,6 +76,11 @@ def test_tiny_cases(coterie, method, ranks):
 
 
 @every_method
+def test_more_ranks_than_nodes(coterie, method):
+    check_case(coterie, CASES[0], "--method", method, *IN_TEAMS, ranks=9, optimal=True)
+
+
+@every_method
 def test_karate_for_any_seed(coterie, karate, method, ranks):
     for seed in range(8 if ranks == 1 else 2):
         summary = coterie.detect(karate, "--method", method, "-k", 2, "--seed", seed, ranks=ranks).summary
@@ -214,7 +219,7 @@ def test_resuming_on_other_ranks_changes_nothing(coterie, options):
     words = (coterie.write("graph.txt", lines(untidy(2))), "--method", *options.split())
     whole, kept = collect_checkpoints(coterie, *words, ranks=2)
     for name, ranks in ((kept[0], 1), (kept[len(kept) // 2], 3), (kept[-1], 7)):
-        resumed = coterie.detect(*words, "--checkpoint", name, "--resume", *IN_TEAMS, ranks=ranks)
+        resumed = coterie.detect(*words, "--checkpoint", name, "--resume", ranks=ranks)
         assert resumed.labels == whole.labels
         assert resumed["trace/modularity"].tolist() == whole["trace/modularity"].tolist()
 
@@ -238,7 +243,10 @@ def test_petsc_options_reach_slepc(coterie, karate):
     view = coterie.launch(*words, "--", "-eps_type", "lobpcg", "-eps_tol", 1e-5, "-eps_view", ranks=2).stdout
     assert "type: lobpcg" in view and "tolerance: 1e-05" in view
     assert round(Result("out.h5").attributes("partition")["modularity"], 4) == 0.3715
+    dense = coterie.detect(karate, "--method", "spectral", "-k", 2, "--", "-eps_type", "lapack")
+    assert dense.labels == Result("out.h5").labels
     assert "nonesuch" in coterie.refuses(*words, "--", "-eps_type", "nonesuch", ranks=2)
+    assert "SLEPc refuses" in coterie.refuses(*words, "--", "-eps_type", "power", ranks=2)
 
 
 def test_dhnn_calls_no_eigensolver(coterie, karate):

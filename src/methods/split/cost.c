@@ -19,7 +19,7 @@ CoterieCost CoterieSplitCost(const CoterieOptions *options, const CoterieWorkloa
   const double  routes = ROUTE_BYTES * workload->nodes + sizeof(PetscInt) * workload->ghosts;
   const double  copy = WAVE_NODE_BYTES * workload->nodes +
                       (double)(sizeof(PetscInt) + (workload->weighted ? sizeof(double) : 0)) * workload->entries;
-  double        bytes = solver;
+  double bytes = solver;
 
   if (levels > 1) bytes = fmax(bytes, routes + (copy + solver) / 2);
   if (levels > 2) bytes = fmax(bytes, routes + copy);

@@ -91,7 +91,8 @@ static PetscErrorCode Detect(CoterieDetector detector, CoterieGraph graph, Coter
 
 static CoterieCost Cost(const CoterieOptions *options, const CoterieWorkload *workload)
 {
-  const CoterieCost cost = CoterieSplitCost(options, workload, COTERIE_OJA_NODE_BYTES, sizeof(float), (double)CoterieOptionInteger(options, "start-steps") + 8);
+  const CoterieCost cost = CoterieSplitCost(options, workload, COTERIE_OJA_NODE_BYTES, sizeof(float),
+                                            (double)CoterieOptionInteger(options, "start-steps") + 8);
 
   return CoterieOptionIs(options, "start", "spectral") ? CoterieSpectral.cost(options, workload) : cost;
 }

@@ -78,10 +78,11 @@ static PetscErrorCode Trace(EPS eps, PetscInt iterations, PetscInt converged, Pe
 static PetscErrorCode CreateSolver(Problem *problem, double tolerance, Mat *shell, EPS *eps)
 {
   const CoterieBlock *block = problem->op.block;
+  PetscBool           direct;
 
   PetscFunctionBegin;
   PetscCall(MatCreateShell(block->comm, block->n, block->n, block->size, block->size, problem, shell));
-  PetscCall(MatShellSetOperation(*shell, MATOP_MULT, (void (*)(void))Multiply));
+  PetscCall(MatShellSetOperation(*shell, MATOP_MULT, (void *)Multiply)); /* the type varies by release */
   PetscCall(MatSetOption(*shell, MAT_SYMMETRIC, PETSC_TRUE));
   PetscCall(EPSCreate(block->comm, eps));
   PetscCall(EPSSetOperators(*eps, *shell, NULL));
@@ -93,6 +94,8 @@ static PetscErrorCode CreateSolver(Problem *problem, double tolerance, Mat *shel
   PetscCall(EPSSetStoppingTestFunction(*eps, TestForStop, problem, NULL));
   PetscCall(EPSMonitorSet(*eps, Trace, problem, NULL));
   PetscCall(EPSSetFromOptions(*eps));
+  PetscCall(PetscObjectTypeCompare((PetscObject)*eps, EPSLAPACK, &direct));
+  if (direct) PetscCall(EPSSetStoppingTest(*eps, EPS_STOP_BASIC));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -152,26 +155,32 @@ static PetscErrorCode KeepComplaint(MPI_Comm comm, int line, const char function
                                     PetscErrorCode code, PetscErrorType type, const char message[], void *complaint)
 {
   (void)comm, (void)line, (void)function, (void)file;
-  if (type == PETSC_ERROR_INITIAL && message) snprintf(complaint, COMPLAINT_BYTES, "%s", message);
+  if (type == PETSC_ERROR_INITIAL && message)
+    snprintf(complaint, COMPLAINT_BYTES, "%.*s", (int)strcspn(message, "\n"), message);
   return code;
 }
 
+/* Every rank sets a solver up on a graph without edges. In a real solve, one rank alone could meet a bad option. */
 PetscErrorCode CoterieSpectralPrepare(MPI_Comm comm)
 {
-  PetscBool initialized;
-  char      complaint[COMPLAINT_BYTES] = "";
-  EPS       eps;
+  enum { NODES = 128 };
+  const int64_t      zeros[NODES + 1] = {0};
+  const CoterieBlock block = {.comm = PETSC_COMM_SELF, .n = NODES, .size = NODES, .offset = zeros, .degree = zeros};
+  Problem            problem = {.op = {.block = &block}, .mostProducts = 1};
+  char               complaint[COMPLAINT_BYTES] = "";
+  PetscBool          initialized;
+  Mat                shell = NULL;
+  EPS                eps = NULL;
 
   PetscFunctionBegin;
   PetscCall(SlepcInitialized(&initialized));
   if (!initialized) PetscCall(SlepcInitializeNoArguments());
-  /* Here all ranks meet a bad option together; in a solve, it could be one rank alone. */
-  PetscCall(EPSCreate(comm, &eps));
   PetscCall(PetscPushErrorHandler(KeepComplaint, complaint));
-  const PetscErrorCode refused = EPSSetFromOptions(eps);
+  const bool refused = CreateSolver(&problem, COTERIE_EIGENVECTOR_TOLERANCE, &shell, &eps) || EPSSetUp(eps);
   PetscCall(PetscPopErrorHandler());
   PetscCall(EPSDestroy(&eps));
-  PetscCheck(!refused, comm, COTERIE_ERR_INPUT, "SLEPc refuses an option: %s", complaint);
+  PetscCall(MatDestroy(&shell));
+  PetscCheck(!refused, comm, COTERIE_ERR_INPUT, "SLEPc refuses these options: %s", complaint);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
