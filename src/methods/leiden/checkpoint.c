@@ -1,7 +1,7 @@
 /* Checkpoints. Every array is indexed by position, so a run can go on with any number of ranks. */
 #include "methods/leiden/search.h"
 
-enum { STEP, TRACE_LENGTH, HAS_PASS, SWEEP, MOVED_LAST, COUNTERS };
+enum { STEP, TRACE_LENGTH, HAS_PASS, SWEEP, MOVED_LAST, KEPT_ENTRIES, COUNTERS };
 
 static PetscErrorCode MemberName(int member, char name[32])
 {
@@ -24,8 +24,9 @@ static PetscErrorCode SavePass(const CoteriePassState *state, CoterieBundle *bun
 
 static PetscErrorCode Save(CoterieSearch *search, const CoteriePassState *state)
 {
-  const int64_t counters[COUNTERS] = {search->step, CoterieBufferCount(&search->trace, double), search->stepIsOnePass,
-                                      state->sweep, state->movedLast};
+  const int64_t counters[COUNTERS] = {search->step,          CoterieBufferCount(&search->trace, double),
+                                      search->stepIsOnePass, state->sweep,
+                                      state->movedLast,      state->keptEntries};
   CoterieBundle bundle = {0};
   char          name[32];
 
@@ -94,8 +95,10 @@ PetscErrorCode CoterieSearchResumePass(CoterieSearch *search, CoterieLevel *leve
   PetscCall(GetCounters(search, counters));
   state->sweep = counters[SWEEP];
   state->movedLast = counters[MOVED_LAST];
+  state->keptEntries = counters[KEPT_ENTRIES];
   PetscCall(CoterieSolutionLoad(search->graph->layout, bundle, "leiden/below", &state->below));
-  if (state->below.depth) PetscCall(CoterieSolutionContract(&state->below, &search->top, &(PetscInt *){NULL}, level));
+  if (state->below.depth)
+    PetscCall(CoterieSolutionContract(&state->below, state->below.depth, &search->top, &(PetscInt *){NULL}, level));
   const CoterieLocal n = state->below.depth ? level->n : search->top.n;
   PetscCall(PetscMalloc1(n + 1, ids));
   PetscCall(PetscMalloc1(n + 1, &state->active));

@@ -3,8 +3,15 @@
 /* A batch's labels are all loaded before any is used, so that their cache misses overlap. */
 enum { BATCH_ENTRIES = 512, BATCH_NODES = 64 };
 
-/* Among few nodes, two that clash are more often in one sub-round, and more sub-rounds cost little. */
-enum { SUBROUNDS = 16, FEW_NODES = 1 << 14, SUBROUNDS_OF_FEW = 64 };
+/* More sub-rounds mean fewer clashes between neighbours; fewer mean that rows are read more nearly in order. */
+enum { SUBROUNDS = 16, CALM_SUBROUNDS = 4, FEW_NODES = 1 << 14, SUBROUNDS_OF_FEW = 32 };
+
+static int CountSubrounds(const CoterieLevel *level, bool calm)
+{
+  if (level->sequential) return COTERIE_MOST_SUBROUNDS;
+  if (level->layout->N <= FEW_NODES) return SUBROUNDS_OF_FEW;
+  return calm ? Tune("CALM", CALM_SUBROUNDS) : Tune("SUB", SUBROUNDS);
+}
 
 PetscErrorCode CoterieChooserOpen(CoterieChooser *chooser)
 {
@@ -12,11 +19,8 @@ PetscErrorCode CoterieChooserOpen(CoterieChooser *chooser)
   const int64_t       room = BATCH_ENTRIES + level->longestRow;
 
   PetscFunctionBegin;
-  chooser->subrounds = level->sequential               ? COTERIE_MOST_SUBROUNDS
-                       : level->layout->N <= FEW_NODES ? SUBROUNDS_OF_FEW
-                                                       : SUBROUNDS;
   PetscCall(PetscCalloc1(level->n + COTERIE_ROWS_AHEAD, &chooser->order));
-  PetscCall(PetscMalloc2(room, &chooser->candidate, room, &chooser->candidateWeight));
+  PetscCall(PetscMalloc3(room, &chooser->candidate, room, &chooser->candidateWeight, level->n + 1, &chooser->active));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -24,28 +28,37 @@ PetscErrorCode CoterieChooserClose(CoterieChooser *chooser)
 {
   PetscFunctionBegin;
   PetscCall(PetscFree(chooser->order));
-  PetscCall(PetscFree2(chooser->candidate, chooser->candidateWeight));
+  PetscCall(PetscFree3(chooser->candidate, chooser->candidateWeight, chooser->active));
   PetscCall(CoterieBufferClear(&chooser->moves));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-void CoterieChooserSchedule(CoterieChooser *chooser, uint64_t seed, uint8_t turn[])
+void CoterieChooserSchedule(CoterieChooser *chooser, uint64_t seed, bool calm, uint8_t turn[])
 {
-  const CoterieLocal n = chooser->labeling->level->n;
-  const int64_t      first = chooser->labeling->level->layout->rstart;
-  int64_t            next[COTERIE_MOST_SUBROUNDS + 2] = {0};
+  const CoterieLevel *level = chooser->labeling->level;
+  const int64_t       first = level->layout->rstart, end = level->layout->rend;
+  CoterieLocal next[COTERIE_MOST_SUBROUNDS + 2] = {0}, count = 0, *active = chooser->active, *order = chooser->order;
 
   chooser->seed = seed;
-  for (CoterieLocal i = 0; i < n; i++) {
-    if (!turn[i]) continue;
-    const int subround = CoterieChooserSubround(chooser, first + i);
-    turn[i] = (uint8_t)(subround + 1);
-    next[subround + 2]++;
+  chooser->subrounds = CountSubrounds(level, calm);
+  for (CoterieLocal i = 0; i < end - first; i++) {
+    active[count] = i;
+    count += turn[i] != 0;
+  }
+  const uint64_t mask = (uint64_t)chooser->subrounds - 1;
+  for (CoterieLocal a = 0; a < count;) {
+    const int64_t  eight = (first + active[a]) / 8;
+    const uint64_t word = CoterieRandom(seed, eight, 0);
+
+    for (; a < count && first + active[a] < 8 * (eight + 1); a++) {
+      const uint64_t subround = word >> (first + active[a] - 8 * eight) * 8 & mask;
+
+      turn[active[a]] = (uint8_t)(subround + 1);
+      next[subround + 2]++;
+    }
   }
   for (int s = 0; s <= chooser->subrounds; s++) chooser->start[s] = next[s + 1] += next[s];
-  for (CoterieLocal i = 0; i < n; i++) {
-    if (turn[i]) chooser->order[next[turn[i]]++] = i;
-  }
+  for (CoterieLocal a = 0; a < count; a++) order[next[turn[active[a]]]++] = active[a];
 }
 
 typedef struct {

@@ -6,8 +6,7 @@
 
 #include "methods/leiden/labeling.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
+#include "core/random.h"
 
 enum { COTERIE_MOST_SUBROUNDS = 128 };
 
@@ -20,7 +19,7 @@ typedef struct {
   uint64_t      seed;
   int           subrounds;                         /* a power of two */
   int64_t       start[COTERIE_MOST_SUBROUNDS + 1]; /* sub-round s is order[start[s]] to order[start[s + 1] - 1] */
-  CoterieLocal *order;
+  CoterieLocal *order, *active;
   CoterieBuffer moves;     /* of CoterieMove */
   CoterieLocal *candidate; /* the neighbours' slots and weights, for a batch of nodes */
   int64_t      *candidateWeight;
@@ -30,15 +29,17 @@ typedef struct {
 PetscErrorCode CoterieChooserOpen(CoterieChooser *chooser);
 PetscErrorCode CoterieChooserClose(CoterieChooser *chooser);
 
-/* Deals the own nodes with a non-zero `turn` into sub-rounds, and sets `turn` to the sub-round plus one. */
-void CoterieChooserSchedule(CoterieChooser *chooser, uint64_t seed, uint8_t turn[]);
+/* Deals the own nodes with a non-zero `turn` into sub-rounds, and sets `turn` to the sub-round plus one. A sweep is
+   `calm` when few nodes will move. */
+void CoterieChooserSchedule(CoterieChooser *chooser, uint64_t seed, bool calm, uint8_t turn[]);
 
 /* Replaces chooser->moves by the best move of each node that has one; `nodes` points into chooser->order. */
 PetscErrorCode CoterieChoose(CoterieChooser *chooser, int64_t count, const CoterieLocal nodes[]);
 
+/* One random word serves eight positions, a byte each. */
 static inline int CoterieChooserSubround(const CoterieChooser *chooser, int64_t position)
 {
-  return (int)(XXH3_64bits_withSeed(&position, sizeof(position), chooser->seed) & (uint64_t)(chooser->subrounds - 1));
+  return (int)(CoterieRandom(chooser->seed, position / 8, 0) >> position % 8 * 8 & (uint64_t)(chooser->subrounds - 1));
 }
 
 /* A double's bits, as an integer in the same order. */

@@ -1,5 +1,8 @@
 /* Exactly k communities: reach at least k, at a higher resolution if need be; merge down to k; then make passes in
-   which no community starts or ends, and merge again whatever they leave in pieces. */
+   which no community starts or ends, and merge again whatever they leave in pieces.
+
+   With more components than k, not all communities can be connected. Whole components are then packed together, unless
+   it scores higher to cut the large ones first: one giant component would else be one community, whatever k is. */
 #include "methods/leiden/search.h"
 
 enum { MOST_RAISES = 32, LARGEST_RAISE = 16, FIT_STEPS = 1 << 30 };
@@ -21,18 +24,20 @@ static PetscErrorCode ReachCount(CoterieSearch *search, PetscInt k, uint64_t see
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Fit(CoterieSearch *search, PetscInt k, uint64_t seed, CoterieSolution *solution, bool *packed)
+static PetscErrorCode Fit(CoterieSearch *search, PetscInt k, PetscInt mostLinked, uint64_t seed,
+                          CoterieSolution *solution)
 {
   CoterieSolution candidate;
 
   PetscFunctionBegin;
   PetscCall(ReachCount(search, k, CoterieSubseed(seed, 0), solution));
-  PetscCall(CoterieSearchMerge(search, k, solution, packed));
+  PetscCall(CoterieSearchMerge(search, k, mostLinked, solution));
   search->keepCount = true;
-  for (int pass = 1; pass <= search->plan.passes && !*packed; pass++) {
+  for (int pass = 1; pass <= search->plan.passes; pass++) {
     PetscCall(CoteriePassFrom(search, &search->top, solution, CoterieSubseed(seed, pass), &candidate));
+    if (!candidate.count) break;
     if (candidate.count < k) PetscCall(CoterieSolutionClear(&candidate));
-    else if (candidate.count > k) PetscCall(CoterieSearchMerge(search, k, &candidate, packed));
+    else if (candidate.count > k) PetscCall(CoterieSearchMerge(search, k, mostLinked, &candidate));
     PetscCall(CoterieSolutionKeepBetter(solution, &candidate));
   }
   search->keepCount = false;
@@ -42,18 +47,20 @@ static PetscErrorCode Fit(CoterieSearch *search, PetscInt k, uint64_t seed, Cote
 PetscErrorCode CoterieSearchFitCount(CoterieSearch *search, PetscInt k, CoterieSolution *solution)
 {
   const bool      late = search->late;
-  bool            packed = false;
   CoterieSolution candidate;
 
   PetscFunctionBegin;
   /* The count is a promise, so the deadline no longer cuts passes short; once past, it leaves out the optional ones. */
   search->deadline = 0;
-  search->late = false;
+  search->late = search->keepLevels = false;
   if (late) search->plan.passes = 0;
-  *solution = (CoterieSolution){0};
-  for (int m = 0; m < (late ? 1 : search->plan.members) && !packed; m++) {
+  PetscCall(CoterieSolutionFromPieces(search->graph, NULL, solution));
+  const bool packing = solution->count > k;
+  if (packing) PetscCall(CoterieSearchMerge(search, k, 0, solution));
+  else PetscCall(CoterieSolutionClear(solution));
+  for (int m = 0; m < (late ? 1 : search->plan.members); m++) {
     PetscCall(CoterieSolutionCopy(late ? CoterieSearchBest(search) : &search->member[m], &candidate));
-    PetscCall(Fit(search, k, CoterieSubseed(search->seed, FIT_STEPS + m), &candidate, &packed));
+    PetscCall(Fit(search, k, packing ? k : 0, CoterieSubseed(search->seed, FIT_STEPS + m), &candidate));
     PetscCall(CoterieSolutionKeepBetter(solution, &candidate));
   }
   search->late = late;

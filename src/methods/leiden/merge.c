@@ -128,7 +128,8 @@ static PetscErrorCode FindFirstShared(const CoterieLevel *level, PetscInt k, con
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Packs nodes without edges into k communities of even degree. Large ones stay alone; the rest are cut into runs. */
+/* Packs nodes into k communities of even degree, whatever their edges. Large ones stay alone; the rest are cut into
+ * runs. */
 static PetscErrorCode Pack(const CoterieLevel *level, PetscInt k, PetscInt coarse[])
 {
   CoterieBuffer sorted = {0};
@@ -152,7 +153,8 @@ static PetscErrorCode Pack(const CoterieLevel *level, PetscInt k, PetscInt coars
   PetscCall(PetscCalloc3(count, &position, count, &bin, level->n, &ownBin));
   for (int64_t i = 0; i < count; before += (int64_t)~item[i++].key) {
     position[i] = (PetscInt)item[i].position;
-    bin[i] = rank + i < first ? rank + i : PetscMin(first + (before - degreeBefore) / share, k - 1);
+    const int64_t middle = before - degreeBefore + (int64_t)~item[i].key / 2;
+    bin[i] = rank + i < first ? rank + i : PetscMin(first + middle / share, k - 1);
   }
   PetscCall(CoterieLayoutCombine(level->layout, sizeof(int64_t), CoterieCombineSum, count, position, bin, ownBin));
   for (CoterieLocal i = 0; i < level->n; i++) coarse[i] = (PetscInt)ownBin[i];
@@ -161,23 +163,30 @@ static PetscErrorCode Pack(const CoterieLevel *level, PetscInt k, PetscInt coars
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieSearchMerge(CoterieSearch *search, PetscInt k, CoterieSolution *solution, bool *packed)
+static PetscErrorCode CountLinked(const CoterieLevel *level, int64_t *linked)
+{
+  int64_t own = 0;
+
+  for (CoterieLocal i = 0; i < level->n; i++) own += level->offset[i + 1] > level->offset[i];
+  return CoteriePrefixSum(level->comm, own, NULL, linked);
+}
+
+PetscErrorCode CoterieSearchMerge(CoterieSearch *search, PetscInt k, PetscInt mostLinked, CoterieSolution *solution)
 {
   CoterieSolution merges = {0};
   CoterieLevel    level, next;
+  int64_t         linked;
 
   PetscFunctionBegin;
-  *packed = false;
-  PetscCall(CoterieSolutionContract(solution, &search->top, &(PetscInt *){NULL}, &level));
+  PetscCall(CoterieSolutionContract(solution, solution->depth, &search->top, &(PetscInt *){NULL}, &level));
   while (level.layout->N > k) {
     PetscInt *coarse, count = k;
 
     PetscCall(PetscMalloc1(level.n + 1, &coarse));
-    *packed = !level.allEntries;
-    if (*packed) PetscCall(Pack(&level, k, coarse));
-    else
-      PetscCall(
-          ChooseMerges(&level, search->resolution, (level.layout->N - k + CAUTION - 1) / CAUTION, coarse, &count));
+    PetscCall(CountLinked(&level, &linked));
+    const int64_t surplus = PetscMin(level.layout->N - k, linked - mostLinked);
+    if (surplus <= 0) PetscCall(Pack(&level, k, coarse));
+    else PetscCall(ChooseMerges(&level, search->resolution, (surplus + CAUTION - 1) / CAUTION, coarse, &count));
     PetscCall(CoterieLevelContract(&level, coarse, count, &(PetscInt *){NULL}, &next));
     PetscCall(CoterieSolutionFold(&merges, level.layout, &coarse, count));
     PetscCall(CoterieLevelClear(&level));

@@ -1,7 +1,8 @@
 /* Local moving. After the first sweeps, only nodes with a neighbour that moved elsewhere are visited again. */
 #include "methods/leiden/search.h"
 
-enum { MOST_SWEEPS = 50 };
+/* A sweep is busy when over one node in BUSY_SHARE moves, and calm when under one in CALM_SHARE did in the last. */
+enum { MOST_SWEEPS = 50, BUSY_SHARE = 3, CALM_SHARE = 8 };
 
 /* Gains are added up as integers, in these parts of a unit of modularity, so that all rank counts agree. */
 #define GAIN_UNIT 0x1p40
@@ -74,7 +75,19 @@ static PetscErrorCode WakeGhostsAtHome(Sweep *sweep)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode SweepOnce(Sweep *sweep, uint64_t seed, uint8_t active[])
+/* Where the first sub-round shows that many nodes move, finding out whom they disturb costs more than visiting all. */
+static PetscErrorCode DecideWaking(Sweep *sweep)
+{
+  const CoterieLevel *level = sweep->chooser.labeling->level;
+  int64_t             moved = sweep->moved;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieAllreduce(level->comm, &moved, 1, MPI_INT64_T, MPI_SUM));
+  sweep->wakeAll = moved * sweep->chooser.subrounds > level->layout->N / BUSY_SHARE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode SweepOnce(Sweep *sweep, uint64_t seed, bool calm, uint8_t active[])
 {
   CoterieChooser     *chooser = &sweep->chooser;
   const CoterieLevel *level = chooser->labeling->level;
@@ -82,15 +95,18 @@ static PetscErrorCode SweepOnce(Sweep *sweep, uint64_t seed, uint8_t active[])
 
   PetscFunctionBegin;
   sweep->moved = sweep->gain = 0;
-  memset(sweep->woken, sweep->wakeAll ? UINT8_MAX : 0, n + level->ghostCount);
-  CoterieChooserSchedule(chooser, seed, active);
+  sweep->wakeAll = false;
+  memset(sweep->woken, 0, n + level->ghostCount);
+  CoterieChooserSchedule(chooser, seed, calm, active);
   for (int s = 0; s < chooser->subrounds; s++) {
     const int64_t start = chooser->start[s], end = chooser->start[s + 1];
 
     if (!level->sequential) PetscCall(MoveTogether(sweep, s, end - start, chooser->order + start));
     for (int64_t v = start; level->sequential && v < end; v++) PetscCall(MoveTogether(sweep, s, 1, chooser->order + v));
+    if (!s && !level->sequential) PetscCall(DecideWaking(sweep));
   }
-  if (!sweep->wakeAll && CoterieLevelIsShared(level)) PetscCall(WakeGhostsAtHome(sweep));
+  if (sweep->wakeAll) memset(sweep->woken, UINT8_MAX, n);
+  else if (CoterieLevelIsShared(level)) PetscCall(WakeGhostsAtHome(sweep));
   /* A node whose turn came after its neighbour's move has seen that move already. */
   const uint8_t *woken = sweep->woken;
   for (CoterieLocal i = 0; i < n; i++) active[i] = (woken[i] != 0) & (woken[i] >= active[i]);
@@ -110,18 +126,18 @@ PetscErrorCode CoterieMoveNodes(CoterieSearch *search, uint64_t seed, CoteriePas
     PetscCall(PetscMalloc1(level->n + 1, &state->active));
     memset(state->active, 1, level->n);
   }
-  for (; state->sweep < MOST_SWEEPS && level->allEntries; state->sweep++) {
+  for (; state->sweep < MOST_SWEEPS && level->allEntries && !state->settled; state->sweep++) {
     PetscCall(CoterieSearchPause(search, state));
     if (search->late) break;
     PetscCall(CoteriePhaseBegin("leiden.move"));
-    /* While most nodes move, finding out who was disturbed costs more than visiting everyone. */
-    sweep.wakeAll = state->movedLast > level->layout->N / 2;
     const double t0 = MPI_Wtime();
-    PetscCall(SweepOnce(&sweep, CoterieSubseed(seed, state->sweep), state->active));
+    PetscCall(SweepOnce(&sweep, CoterieSubseed(seed, state->sweep), state->movedLast < level->layout->N / CALM_SHARE,
+                        state->active));
     int64_t totals[2] = {sweep.moved, sweep.gain};
     PetscCall(CoterieAllreduce(level->comm, totals, 2, MPI_INT64_T, MPI_SUM));
     PetscCall(CoteriePhaseEnd("leiden.move"));
     state->movedLast = totals[0];
+    state->gain += (double)totals[1] / GAIN_UNIT;
     if (Tune("V", 0) > 1)
       PetscCall(PetscPrintf(level->comm, "      sweep %d visited %ld moved %ld gain %.2e %.1f ms\n", (int)state->sweep,
                             (long)sweep.chooser.start[sweep.chooser.subrounds], (long)totals[0], totals[1] / GAIN_UNIT,

@@ -48,7 +48,7 @@ PetscErrorCode CoterieRefine(const CoterieLevel *level, const CoterieLocal commu
   memset(turn, 1, level->n);
   for (int attempt = 0; blocked && attempt < MOST_ATTEMPTS; attempt++) {
     blocked = false;
-    CoterieChooserSchedule(&chooser, CoterieSubseed(seed, attempt), turn);
+    CoterieChooserSchedule(&chooser, CoterieSubseed(seed, attempt), false, turn);
     for (int s = 0; s < chooser.subrounds; s++) {
       const int64_t start = chooser.start[s], end = chooser.start[s + 1];
 

@@ -21,6 +21,7 @@ static PetscErrorCode Improve(CoterieSearch *search, const CoterieLevel *level, 
 
   PetscFunctionBegin;
   for (int pass = 0; pass < passes && !search->late; pass++) {
+    search->keepLevels = pass + 1 < passes;
     PetscCall(CoteriePassFrom(search, level, solution, CoterieSubseed(seed, pass), &candidate));
     if (search->late) PetscCall(CoterieSolutionClear(&candidate));
     PetscCall(CoterieSolutionKeepBetter(solution, &candidate));
@@ -35,9 +36,11 @@ static PetscErrorCode PassOverMember(CoterieSearch *search, uint64_t seed, Coter
 
   PetscFunctionBegin;
   search->stepIsOnePass = true;
+  search->keepLevels = (search->step + 1) % search->plan.passes != 0;
   PetscCall(CoteriePassFrom(search, &search->top, member, seed, &candidate));
-  search->stepIsOnePass = false;
-  if (search->late) {
+  search->stepIsOnePass = search->keepLevels = false;
+  if (!candidate.count) search->step += search->plan.passes - 1 - search->step % search->plan.passes;
+  else if (isnan(candidate.modularity)) {
     PetscCall(CoterieSolutionLabels(&candidate, candidate.depth, search->graph->layout, &labels));
     PetscCall(CoterieSolutionClear(&candidate));
     PetscCall(CoterieSearchAdopt(search, labels, &candidate));
@@ -78,11 +81,12 @@ static PetscErrorCode SolveReduced(CoterieSearch *search, const CoterieSolution 
   PetscFunctionBegin;
   *best = (CoterieSolution){0};
   PetscCall(CoterieSolutionLabels(bestParent, bestParent->depth, search->top.layout, &start));
-  PetscCall(CoterieSolutionContract(groups, &search->top, &start, &reduced));
+  PetscCall(CoterieSolutionContract(groups, 1, &search->top, &start, &reduced));
   for (int attempt = 0; attempt < REDUCED_STARTS && !search->late; attempt++) {
     const uint64_t  attemptSeed = CoterieSubseed(seed, attempt);
     CoterieSolution candidate;
 
+    search->keepLevels = true;
     PetscCall(CoteriePass(search, &reduced, attempt ? NULL : start, PetscMin(bestParent->count, groups->count),
                           attemptSeed, &candidate));
     if (search->late) PetscCall(CoterieSolutionClear(&candidate));

@@ -6,12 +6,6 @@
 #include "methods/leiden/solution.h"
 #include "methods/method.h"
 
-static inline double Tune(const char *n, double d)
-{
-  const char *v = getenv(n);
-  return v ? atof(v) : d;
-}
-
 typedef enum { COTERIE_EFFORT_FAST, COTERIE_EFFORT_DEFAULT, COTERIE_EFFORT_BEST } CoterieEffort;
 
 enum { COTERIE_MOST_MEMBERS = 24 };
@@ -22,6 +16,7 @@ typedef struct {
   int    passes;      /* at most, for each */
   int    generations; /* recombinations of the members */
   double sweepGain;   /* a level is done when a sweep gains less modularity than this */
+  double ascentGain;  /* a member is done when the way up from its last pass gains less than this */
 } CoteriePlan;
 
 /* Where a pass stands: between two sweeps on the level that `below` leads to. */
@@ -30,6 +25,9 @@ typedef struct {
   CoterieLabeling *labeling;
   uint8_t         *active;
   int64_t          sweep, movedLast;
+  int64_t          keptEntries; /* of the last level kept for the next pass */
+  bool             settled;     /* the level's nodes have moved already */
+  double           gain;        /* of the sweeps so far, as the movers saw it */
 } CoteriePassState;
 
 typedef struct {
@@ -39,9 +37,10 @@ typedef struct {
   uint64_t        seed;
   CoteriePlan     plan;
   bool            keepCount;
-  CoterieDetector detector; /* for checkpoints; NULL when another method calls */
-  double          deadline; /* by MPI_Wtime(); 0 for none */
-  bool            late;     /* the deadline has passed */
+  bool            keepLevels; /* another pass will follow this one */
+  CoterieDetector detector;   /* for checkpoints; NULL when another method calls */
+  double          deadline;   /* by MPI_Wtime(); 0 for none */
+  bool            late;       /* the deadline has passed */
 
   /* A step is a function of these alone, and changes them only when it ends, so they make a checkpoint. */
   int64_t         step;
@@ -65,8 +64,9 @@ PetscErrorCode CoterieRefine(const CoterieLevel *level, const CoterieLocal commu
 PetscErrorCode CoteriePass(CoterieSearch *search, const CoterieLevel *first, PetscInt start[], PetscInt count,
                            uint64_t seed, CoterieSolution *solution);
 
-/* A pass from an earlier solution of the same level, or from single nodes if there is none. */
-PetscErrorCode CoteriePassFrom(CoterieSearch *search, const CoterieLevel *first, const CoterieSolution *earlier,
+/* A pass from single nodes if there is no `earlier` solution. Else moves nodes on its levels, from the coarsest up,
+   and makes a pass from there; or gives no solution, if those moves gain too little to repay one. */
+PetscErrorCode CoteriePassFrom(CoterieSearch *search, const CoterieLevel *first, CoterieSolution *earlier,
                                uint64_t seed, CoterieSolution *solution);
 
 /* The connected pieces of the communities that `labels`, laid out like the graph, give, and their modularity. */
@@ -87,8 +87,8 @@ PetscErrorCode CoterieMatchEarlier(CoterieGraph graph, const CoterieEarlier *ear
 /* A solution of exactly k communities, made from the search's members. */
 PetscErrorCode CoterieSearchFitCount(CoterieSearch *search, PetscInt k, CoterieSolution *solution);
 
-/* Merges communities down to k. Where components are more than k, packs them and says so. */
-PetscErrorCode CoterieSearchMerge(CoterieSearch *search, PetscInt k, CoterieSolution *solution, bool *packed);
+/* Merges neighbouring communities down to k. If only `mostLinked` still have neighbours before that, packs them all. */
+PetscErrorCode CoterieSearchMerge(CoterieSearch *search, PetscInt k, PetscInt mostLinked, CoterieSolution *solution);
 
 /* Between sweeps: notes the deadline, and writes a checkpoint if one is due. */
 PetscErrorCode CoterieSearchPause(CoterieSearch *search, const CoteriePassState *state);

@@ -41,27 +41,28 @@ PetscErrorCode CoterieSolutionJoin(CoterieSolution *solution, CoterieSolution *r
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieSolutionLabels(const CoterieSolution *solution, int depth, PetscLayout layout, PetscInt *labels[])
+PetscErrorCode CoterieSolutionProject(const CoterieSolution *solution, int depth, PetscInt *labels[])
 {
-  PetscInt *above = NULL;
+  const CoterieLevelMap *map = &solution->map[depth];
+  PetscInt              *above = *labels;
 
   PetscFunctionBegin;
-  if (!depth) {
-    PetscCall(PetscMalloc1(layout->n + 1, labels));
-    for (PetscInt i = 0; i < layout->n; i++) (*labels)[i] = layout->rstart + i;
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
-  for (int d = depth - 1; d >= 0; d--) {
-    const CoterieLevelMap *map = &solution->map[d];
+  PetscCall(PetscMalloc1(map->layout->n + 1, labels));
+  if (above)
+    PetscCall(CoterieLayoutFetch(map[1].layout, sizeof(PetscInt), above, map->layout->n, map->coarse, *labels));
+  else PetscCall(PetscArraycpy(*labels, map->coarse, map->layout->n));
+  PetscCall(PetscFree(above));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
-    PetscCall(PetscMalloc1(map->layout->n + 1, labels));
-    if (above)
-      PetscCall(CoterieLayoutFetch(map[1].layout, sizeof(PetscInt), above, map->layout->n, map->coarse, *labels));
-    else PetscCall(PetscArraycpy(*labels, map->coarse, map->layout->n));
-    PetscCall(PetscFree(above));
-    above = *labels;
-  }
-  PetscCall(CoterieRelayout(solution->map[0].layout, layout, labels));
+PetscErrorCode CoterieSolutionLabels(const CoterieSolution *solution, int depth, PetscLayout layout, PetscInt *labels[])
+{
+  PetscFunctionBegin;
+  *labels = NULL;
+  for (int d = depth - 1; d >= 0; d--) PetscCall(CoterieSolutionProject(solution, d, labels));
+  if (depth) PetscCall(CoterieRelayout(solution->map[0].layout, layout, labels));
+  else PetscCall(PetscMalloc1(layout->n + 1, labels));
+  for (PetscInt i = 0; !depth && i < layout->n; i++) (*labels)[i] = layout->rstart + i;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -105,20 +106,27 @@ PetscErrorCode CoterieSolutionFromPieces(CoterieGraph graph, const PetscInt labe
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieSolutionContract(const CoterieSolution *solution, const CoterieLevel *top, PetscInt *carried[],
-                                       CoterieLevel *level)
+PetscErrorCode CoterieSolutionContract(const CoterieSolution *solution, int depth, const CoterieLevel *top,
+                                       PetscInt *carried[], CoterieLevel *level)
 {
   PetscInt *labels;
 
   PetscFunctionBegin;
-  PetscCall(CoterieSolutionLabels(solution, solution->depth, top->layout, &labels));
-  PetscCall(CoterieLevelContract(top, labels, solution->depth ? solution->count : top->layout->N, carried, level));
+  PetscCall(CoterieSolutionLabels(solution, depth, top->layout, &labels));
+  PetscCall(CoterieLevelContract(top, labels, depth ? solution->map[depth - 1].count : top->layout->N, carried, level));
   PetscCall(PetscFree(labels));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* "<name>/shape" holds these; doubles are exact for them all. */
-enum { MODULARITY, COUNT, DEPTH, FIRST_MAP_COUNT, SHAPE_LENGTH = FIRST_MAP_COUNT + COTERIE_MOST_LEVELS };
+enum {
+  MODULARITY,
+  COUNT,
+  DEPTH,
+  MAP_COUNTS,
+  REVISITS = MAP_COUNTS + COTERIE_MOST_LEVELS,
+  SHAPE_LENGTH = REVISITS + COTERIE_MOST_LEVELS
+};
 
 PetscErrorCode CoterieSolutionSave(const CoterieSolution *solution, const char name[], CoterieBundle *bundle)
 {
@@ -129,7 +137,8 @@ PetscErrorCode CoterieSolutionSave(const CoterieSolution *solution, const char n
   for (int d = 0; d < solution->depth; d++) {
     const CoterieLevelMap *map = &solution->map[d];
 
-    shape[FIRST_MAP_COUNT + d] = (double)map->count;
+    shape[MAP_COUNTS + d] = (double)map->count;
+    shape[REVISITS + d] = map->revisit;
     PetscCall(PetscSNPrintf(path, sizeof(path), "%s/map%d", name, d));
     PetscCall(
         CoterieBundleAppend(bundle, path, COTERIE_PETSC_INT, COTERIE_DISTRIBUTED, map->layout->n, 0, map->coarse));
@@ -157,7 +166,8 @@ PetscErrorCode CoterieSolutionLoad(PetscLayout nodes, const CoterieBundle *bundl
     PetscCall(PetscMalloc1(layout->n + 1, &coarse));
     PetscCall(PetscSNPrintf(path, sizeof(path), "%s/map%d", name, d));
     PetscCall(CoterieBundleGet(nodes->comm, bundle, path, COTERIE_PETSC_INT, layout->n, 0, coarse));
-    PetscCall(CoterieSolutionPush(solution, layout, &coarse, (PetscInt)shape[FIRST_MAP_COUNT + d]));
+    PetscCall(CoterieSolutionPush(solution, layout, &coarse, (PetscInt)shape[MAP_COUNTS + d]));
+    solution->map[d].revisit = shape[REVISITS + d] != 0;
     PetscCall(PetscLayoutDestroy(&layout));
   }
   solution->count = (PetscInt)shape[COUNT];
@@ -170,6 +180,8 @@ PetscErrorCode CoterieSolutionClear(CoterieSolution *solution)
   for (int d = 0; d < solution->depth; d++) {
     PetscCall(PetscLayoutDestroy(&solution->map[d].layout));
     PetscCall(PetscFree(solution->map[d].coarse));
+    if (solution->map[d].level) PetscCall(CoterieLevelClear(solution->map[d].level));
+    PetscCall(PetscFree(solution->map[d].level));
   }
   *solution = (CoterieSolution){0};
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -7,9 +7,11 @@
 enum { COTERIE_MOST_LEVELS = 64 };
 
 typedef struct {
-  PetscLayout layout;
-  PetscInt   *coarse; /* for each node, its position on the next level */
-  PetscInt    count;  /* of the next level's nodes */
+  PetscLayout   layout;
+  PetscInt     *coarse;  /* for each node, its position on the next level */
+  PetscInt      count;   /* of the next level's nodes */
+  bool          revisit; /* the next pass moves these nodes on its way up */
+  CoterieLevel *level;   /* their rows, kept for that; NULL if they have to be rebuilt */
 } CoterieLevelMap;
 
 /* Zeroed, there is none yet. */
@@ -31,6 +33,9 @@ PetscErrorCode CoterieSolutionFold(CoterieSolution *solution, PetscLayout layout
 /* Goes on with `rest`, a solution of this one's communities, which is left empty. */
 PetscErrorCode CoterieSolutionJoin(CoterieSolution *solution, CoterieSolution *rest);
 
+/* Replaces labels of the level after contraction `depth` (or, if NULL, its positions) by those of the level before. */
+PetscErrorCode CoterieSolutionProject(const CoterieSolution *solution, int depth, PetscInt *labels[]);
+
 /* Each node's position after the first `depth` contractions, in a new array for the given layout. */
 PetscErrorCode CoterieSolutionLabels(const CoterieSolution *solution, int depth, PetscLayout layout,
                                      PetscInt *labels[]);
@@ -43,9 +48,9 @@ PetscErrorCode CoterieSolutionKeepBetter(CoterieSolution *kept, CoterieSolution 
 /* The connected pieces of the communities that `labels`, laid out like the graph, give. Leaves the modularity unset. */
 PetscErrorCode CoterieSolutionFromPieces(CoterieGraph graph, const PetscInt labels[], CoterieSolution *solution);
 
-/* The level whose nodes are the solution's communities. */
-PetscErrorCode CoterieSolutionContract(const CoterieSolution *solution, const CoterieLevel *top, PetscInt *carried[],
-                                       CoterieLevel *level);
+/* The level after the first `depth` contractions. */
+PetscErrorCode CoterieSolutionContract(const CoterieSolution *solution, int depth, const CoterieLevel *top,
+                                       PetscInt *carried[], CoterieLevel *level);
 
 PetscErrorCode CoterieSolutionSave(const CoterieSolution *solution, const char name[], CoterieBundle *bundle);
 PetscErrorCode CoterieSolutionLoad(PetscLayout nodes, const CoterieBundle *bundle, const char name[],

@@ -78,7 +78,7 @@ PetscErrorCode CoterieSearchUpdate(CoterieSearch *search, const CoterieEarlier *
   PetscCall(CoterieSolutionFromPieces(graph, id, &pieces));
   PetscCall(PetscFree(id));
 
-  PetscCall(CoterieSolutionContract(&pieces, &search->top, &(PetscInt *){NULL}, &level));
+  PetscCall(CoterieSolutionContract(&pieces, 1, &search->top, &(PetscInt *){NULL}, &level));
   PetscCall(CoteriePass(search, &level, NULL, 0, CoterieSubseed(search->seed, 1), &rest));
   if (search->late) {
     PetscCall(CoterieSolutionClear(&rest));
