@@ -256,7 +256,7 @@ def test_score_counts_missing_and_unknown_nodes(coterie, ranks):
     graph, table = coterie.write("g.txt", lines(BARBELL)), coterie.write("p.txt", "0 a\n1 a\n3 b\n4 b\n5 b\n9 b\n")
     summary = coterie.json("score", graph, table, "--resolution", 2, ranks=ranks)
     assert summary["modularity"] == pytest.approx(modularity(BARBELL, {0: 0, 1: 0, 2: -1, 3: 1, 4: 1, 5: 1}, 2))
-    assert len(summary["notes"]) == 2 and all(note.startswith("1 ") for note in summary["notes"])
+    assert len(summary["notes"]) == 2 and all(" 1 of the " in note for note in summary["notes"])
 
 
 def test_a_cover_scores_the_same_from_its_result_file(coterie, ranks):

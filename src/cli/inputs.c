@@ -35,7 +35,7 @@ static PetscErrorCode ReadLabels(CoterieCall *call, CoterieGraph graph, const ch
   PetscCall(CoterieReadLabels(graph, path, format, labels, &unmatched));
   PetscCall(CountLabelled(graph, labels, labelled));
   PetscCheck(*labelled, call->comm, COTERIE_ERR_INPUT, "%s labels no node of the graph", path);
-  if (unmatched) CoterieSummaryNote(call->summary, "%" PRId64 " ids in %s are not in the graph.", unmatched, path);
+  if (unmatched) CoterieSummaryNote(call->summary, "The graph lacks %" PRId64 " of the ids in %s.", unmatched, path);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -47,8 +47,9 @@ static PetscErrorCode ReadPartition(const CoterieCall *call, CoterieGraph graph,
   PetscCall(CoterieAllreduce(call->comm, &unlabelled, 1, MPI_INT64_T, MPI_SUM));
   PetscCheck(unlabelled < graph->layout->N, call->comm, COTERIE_ERR_INPUT, "%s labels no node of the graph", path);
   if (unlabelled)
-    CoterieSummaryNote(call->summary, "%" PRId64 " nodes have no community, and count as alone.", unlabelled);
-  if (unmatched) CoterieSummaryNote(call->summary, "%" PRId64 " ids in %s are not in the graph.", unmatched, path);
+    CoterieSummaryNote(call->summary, "The partition leaves out %" PRId64 " of the nodes; each counts as alone.",
+                       unlabelled);
+  if (unmatched) CoterieSummaryNote(call->summary, "The graph lacks %" PRId64 " of the ids in %s.", unmatched, path);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

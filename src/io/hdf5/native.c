@@ -151,6 +151,9 @@ static PetscErrorCode ReadRows(const CoterieH5Reader *file, const CoterieNativeS
   int64_t first;
 
   PetscFunctionBegin;
+  bool tooMany = (int64_t)layout->n >= COTERIE_LOCAL_MAX;
+  PetscCall(CoterieAny(file->comm, &tooMany));
+  PetscCheck(!tooMany, file->comm, COTERIE_ERR_INPUT, "%s: one rank would hold 2^31 nodes: use more ranks", file->path);
   *rows = (CoterieRows){.n = (CoterieLocal)layout->n};
   PetscCall(CoterieH5ReadOffsets(file, "graph/offset", size->entries, layout->rstart, rows->n, &first, &rows->offset));
   const int64_t entries = rows->offset[rows->n];

@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { MOST_UNFINISHED = 4, MOST_ATTEMPTS = 1000 };
@@ -55,7 +56,8 @@ static const char *FindTarget(CoterieOutput *output)
   return realpath(output->path, output->target) ? NULL : strerror(errno);
 }
 
-/* The name is hidden, so that a folder of shards never gains a half-written one, and short whatever the target's is. */
+/* The name is hidden, so that a folder of shards never gains a half-written one, and short whatever the target's is.
+   It never recurs, since NFS clients cache names and jobs on different hosts may share a process id. */
 static const char *CreateTemporary(CoterieOutput *output)
 {
   char        copy[PATH_MAX];
@@ -63,7 +65,11 @@ static const char *CreateTemporary(CoterieOutput *output)
 
   const char *folder = dirname(memcpy(copy, output->target, PATH_MAX));
   for (int attempt = 0; output->descriptor < 0; attempt++) {
-    snprintf(output->temporary, PATH_MAX, "%s/.coterie-%ld-%d.part", folder, (long)getpid(), attempt);
+    struct timespec now;
+
+    clock_gettime(CLOCK_REALTIME, &now);
+    snprintf(output->temporary, PATH_MAX, "%s/.coterie-%lx-%lx-%lx.part", folder, (long)getpid(), (long)now.tv_sec,
+             now.tv_nsec);
     output->descriptor = open(output->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (output->descriptor < 0 && (errno != EEXIST || attempt == MOST_ATTEMPTS))
       return errno == ENOENT ? "its folder does not exist" : strerror(errno);

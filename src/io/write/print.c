@@ -47,8 +47,8 @@ static bool NeedsQuotes(CoterieString string, CoterieQuoting quoting)
 {
   if (quoting == COTERIE_QUOTE_SPREADSHEET) return true;
   if (!string.length) return quoting == COTERIE_QUOTE_STRICT;
-  if (IsOneOf(string.bytes[0], "#% ") || string.bytes[string.length - 1] == ' ') return true;
-  return HoldsAny(string, quoting == COTERIE_QUOTE_STRICT ? "\t\r\n\" ,;|'{}#%\\" : "\t\r\n\"");
+  if (IsOneOf(string.bytes[0], "#% \"") || string.bytes[string.length - 1] == ' ') return true;
+  return HoldsAny(string, quoting == COTERIE_QUOTE_STRICT ? "\t\r\n\" ,;|'{}#%\\" : "\t\r\n");
 }
 
 /* A formula, or digits that would lose their leading zeros or their last places. */

@@ -13,7 +13,7 @@ PetscErrorCode CoteriePrintInteger(CoterieBuffer *text, int64_t value, char afte
 PetscErrorCode CoteriePrintReal(CoterieBuffer *text, double value, char after);
 
 typedef enum {
-  COTERIE_QUOTE_TABS,        /* in quotes where it holds a tab, quote or line end, or could pass for a comment */
+  COTERIE_QUOTE_TABS,        /* in quotes where it holds a tab or line end, or starts like a quote or comment */
   COTERIE_QUOTE_STRICT,      /* also where it holds anything else that a reader might take for a separator */
   COTERIE_QUOTE_SPREADSHEET, /* in quotes, and after an apostrophe where a spreadsheet would run or alter it */
   COTERIE_QUOTE_XML
