@@ -100,6 +100,16 @@ def test_a_launcher_that_does_not_match_is_refused(coterie):
     assert "--mpi=pmix" in coterie.launch("info", KARATE, env={"SLURM_STEP_NUM_TASKS": "4"}, status=2).message
 
 
+def test_runs_without_a_launcher_share_no_temporary_folder(coterie):
+    os.mkfifo("pipe")
+    os.mkdir("tmp")
+    with coterie.start("info", "pipe", env={"TMPDIR": str(coterie.folder / "tmp")}), open("pipe", "wb"):
+        assert os.listdir("tmp") == []
+    for process in [coterie.start("detect", KARATE, "-o", f"{i}.h5") for i in range(8)]:
+        errors = process.communicate(timeout=600)[1]
+        assert process.returncode == 0, errors
+
+
 def test_a_closed_pipe_ends_export_quietly(coterie):
     result = coterie.detect(ring(coterie, 30000))
     with coterie.start("export", result.path) as process:

@@ -62,7 +62,11 @@ static void SkipNetworksOnOneMachine(void)
   const long ranks = EnvironmentNumber("OMPI_COMM_WORLD_SIZE");
   const bool alone = !HasLauncher() && EnvironmentNumber("SLURM_STEP_NUM_TASKS") < 2;
 
-  if (alone) setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+  if (alone) {
+    setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+    /* All isolated processes would share one session folder, and remove it under each other. */
+    setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
+  }
   if (!alone && (!ranks || ranks != EnvironmentNumber("OMPI_COMM_WORLD_LOCAL_SIZE"))) return;
   if (getenv("OMPI_MCA_pml") || getenv("OMPI_MCA_btl") || getenv("OMPI_MCA_mtl")) return;
   setenv("OMPI_MCA_pml", "ob1", 0);

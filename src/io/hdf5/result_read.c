@@ -221,22 +221,6 @@ PetscErrorCode CoterieResultReadPartition(CoterieGraph graph, const char path[],
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Replaces the stored communities by those of the finest level. */
-static PetscErrorCode ReadFinestLevel(Match *match)
-{
-  const char       *name = "hierarchy/community";
-  const PetscLayout layout = match->stored.layout;
-  CoterieH5Shape    shape;
-
-  PetscFunctionBegin;
-  PetscCall(CoterieH5GetShape(&match->file, name, &shape));
-  PetscCall(CoterieH5Expect(&match->file, name, PetscMax(shape.rows, 1), layout->N));
-  PetscCall(CoterieH5ReadColumns(&match->file, name, COTERIE_H5_PETSC_INT, 0, layout->rstart, layout->n,
-                                 match->stored.community));
-  PetscCall(CheckLabels(&match->file, name, layout->n, match->stored.community, -1, layout->N));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 PetscErrorCode CoterieResultReadEarlier(CoterieGraph graph, const char path[], CoterieEarlier *earlier)
 {
   Match   match;
@@ -247,8 +231,8 @@ PetscErrorCode CoterieResultReadEarlier(CoterieGraph graph, const char path[], C
   const PetscLayout layout = match.stored.layout;
   *earlier = (CoterieEarlier){.present = true};
   PetscCall(FetchLabels(&match, graph->n, match.stored.community, &earlier->community));
-  if (CoterieH5Has(&match.file, "hierarchy")) PetscCall(ReadFinestLevel(&match));
   PetscCall(FetchLabels(&match, graph->n, match.stored.community, &earlier->part));
+
   PetscCall(CoterieH5Expect(&match.file, "nodes/degree", layout->N, 0));
   PetscCall(PetscMalloc1(layout->n, &degree));
   PetscCall(CoterieH5ReadRows(&match.file, "nodes/degree", H5T_NATIVE_DOUBLE, layout->rstart, layout->n, degree));
