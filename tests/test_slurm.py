@@ -1,5 +1,6 @@
 """The job scripts on a real Slurm, which slurm/private-slurm starts on loopback as an ordinary user."""
 
+import copy
 import json
 import os
 import pwd
@@ -45,24 +46,31 @@ class Slurm:
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 
+    def in_new_folder(self):
+        other = copy.copy(self)
+        other.work = Path(self("mktemp", "-d", self.folder / "work XXXX"))
+        shutil.copy(INPUTS / "karate.tsv", other.work)
+        return other
+
     def submit(self, *words):
         return self("sbatch", "--parsable", *words)
 
-    def log(self, job="*"):
-        return "".join(path.read_text(errors="replace") for path in self.work.glob(f"slurm-{job}.out"))
+    def log(self):
+        return "".join(path.read_text(errors="replace") for path in self.work.glob("slurm-*.out"))
 
-    def wait_for(self, condition):
-        for _ in range(6000):
+    def wait_for(self, condition, pause=0.1):
+        for _ in range(round(300 / pause)):  # counted, so that a suspended test does not time out
             if condition():
                 return
-            time.sleep(0.05)
+            time.sleep(pause)
         pytest.fail(f"gave up waiting\n{self('squeue')}\n{self.log()}")
 
-    def finish(self, job, state="COMPLETED"):
-        self.wait_for(lambda: not self("squeue", "--noheader"))
-        assert set(self("squeue", "--noheader", "--states=all", "--jobs", job, "--format=%T").split()) == {state}, (
-            self.log()
-        )
+    def finish(self, jobs, state="COMPLETED"):
+        def states():
+            return set(self("squeue", "--noheader", "--states=all", "--jobs", jobs, "--format=%T").split())
+
+        self.wait_for(lambda: states() <= {"COMPLETED", "FAILED", "CANCELLED", "TIMEOUT"})
+        assert states() == {state}, self.log()
 
 
 @pytest.fixture(scope="module")
@@ -80,34 +88,27 @@ def cluster():
             yield slurm
 
 
+@pytest.fixture(scope="module")
+def held(cluster):
+    """A job that nears its time limit with its ranks held in mid-run, which makes it as long as a real one at no cost.
+    Slurm looks at the limits only every 30 s, so the other tests run meanwhile."""
+    slurm = cluster.in_new_folder()
+    slurm("coterie", "generate", "lfr", "--nodes", 100000, "--mu", 0.5, "-o", "graph.tsv")
+    limits = ("--nodes=2", "--ntasks=2", "--time=600", "--signal=B:USR1@3600")
+    job = slurm.submit(*limits, "../jobs/detect.sbatch", "graph.tsv", "out.h5", "--checkpoint-every", 0)
+    slurm.wait_for((slurm.work / "out.h5.checkpoint").exists, pause=0.002)
+    slurm("scancel", "--signal=STOP", f"{job}.1")
+    slurm("scontrol", "update", f"JobId={job}", "TimeLimit=60")
+    return slurm, job
+
+
 @pytest.fixture
-def slurm(cluster):
-    cluster.work = cluster.folder
-    cluster.work = Path(cluster("mktemp", "-d", cluster.folder / "work XXXX"))
-    shutil.copy(INPUTS / "karate.tsv", cluster.work)
-    return cluster
+def slurm(cluster, held):
+    return cluster.in_new_folder()
 
 
 def checksum(coterie, path):
     return coterie.json("info", path)["checksum"]
-
-
-def test_a_job_is_signalled_before_its_limit_requeues_and_ends_alike(slurm, coterie):
-    graph = slurm.work / "graph.tsv"
-    coterie("generate", "lfr", "--nodes", 100000, "--mu", 0.5, "-o", graph)
-    words = ("--nodes=2", "--ntasks=2", "../jobs/detect.sbatch", "graph.tsv", "out.h5", "--checkpoint-every", 0)
-    job = slurm.submit("--time=60", "--signal=B:USR1@600", *words)
-    # The ranks are held in mid-run, which makes the job as long as a real one at no cost.
-    slurm.wait_for((slurm.work / "out.h5.checkpoint").exists)
-    slurm("scancel", "--signal=STOP", f"{job}.1")
-    slurm("scontrol", "update", f"JobId={job}", "TimeLimit=10")
-    slurm.wait_for(lambda: "signalled" in slurm.log())
-    slurm("scontrol", "update", f"JobId={job}", "TimeLimit=60")
-    slurm("scancel", "--signal=CONT", f"{job}.1")
-    slurm.finish(job)
-    assert "--resume goes on" in slurm.log() and "Restarts=1" in slurm("scontrol", "show", "job", job)
-    assert checksum(coterie, slurm.work / "out.h5") == coterie.detect(graph).summary["checksum"]
-    assert sorted(path.suffix for path in slurm.work.glob("[go]*")) == [".h5", ".h5", ".tsv"]
 
 
 def test_a_planned_job_under_mpirun(slurm, coterie):
@@ -143,7 +144,18 @@ def test_training_and_scaling(slurm, coterie):
         assert [run["ranks"] for run in runs] == [1, 2] and [run["nodes"] for run in runs] == nodes
 
 
-def test_a_launcher_that_does_not_match_is_refused(slurm):
-    job = slurm.submit("--ntasks=2", "--wrap=srun --mpi=none coterie detect karate.tsv")
-    slurm.finish(job, "FAILED")
+def test_launchers(slurm):
+    slurm("srun", "--mpi=none", "coterie", "info", "karate.tsv")
+    slurm.finish(slurm.submit("--ntasks=2", "--wrap=srun --mpi=none coterie detect karate.tsv"), "FAILED")
     assert "srun --mpi=pmix" in slurm.log() and not list(slurm.work.glob("*.h5"))
+
+
+def test_a_job_is_signalled_before_its_limit_requeues_and_ends_alike(held, coterie):
+    slurm, job = held
+    slurm.wait_for(lambda: "signalled" in slurm.log())
+    slurm("scontrol", "update", f"JobId={job}", "TimeLimit=600")
+    slurm("scancel", "--signal=CONT", f"{job}.1")
+    slurm.finish(job)
+    assert "--resume goes on" in slurm.log() and "Restarts=1" in slurm("scontrol", "show", "job", job)
+    assert checksum(coterie, slurm.work / "out.h5") == coterie.detect(slurm.work / "graph.tsv").summary["checksum"]
+    assert sorted(path.suffix for path in slurm.work.glob("[go]*")) == [".h5", ".h5", ".tsv"]

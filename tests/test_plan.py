@@ -1,0 +1,170 @@
+"""`coterie plan`, its job scripts without Slurm, and the refusal of runs that cannot fit."""
+
+import gzip
+import re
+import resource
+import shutil
+import subprocess
+from pathlib import Path
+
+import h5py
+import pytest
+from harness import INPUTS, ROOT
+
+KARATE = INPUTS / "karate.tsv"
+CLUSTER = ("--cores-per-node", 128, "--memory-per-node", "256G")
+MIB = 2**20
+
+
+def plan(coterie, *words, **how):
+    return coterie.json("plan", *CLUSTER, *words, **how)
+
+
+def directives(script):
+    return dict(re.findall(r"^#SBATCH --([a-z-]+)=(.*)$", script, re.M))
+
+
+def is_sanitized(coterie):
+    return b"__asan_init" in coterie.program.read_bytes()
+
+
+def test_a_large_graph_gets_the_fewest_nodes_that_hold_it(coterie):
+    counts = ("--nodes", "5e9", "--edges", "1e11")
+    chosen = plan(coterie, *counts)
+    asked = directives(chosen["script"])
+    assert int(asked["nodes"]) == chosen["compute_nodes"] > 1 and int(asked["ntasks"]) == chosen["ranks"]
+    assert 128 * chosen["memory_per_rank_bytes"] < int(asked["mem"][:-1]) * MIB <= 256 * 2**30
+    assert asked["signal"].startswith("B:USR1@")
+    assert plan(coterie, *counts, "--ranks", chosen["ranks"] - 128)["compute_nodes"] >= chosen["compute_nodes"]
+    assert plan(coterie, *counts, "--id-bytes", 500)["compute_nodes"] > chosen["compute_nodes"]
+    assert plan(coterie, *counts, "--weighted")["compute_nodes"] > chosen["compute_nodes"]
+
+
+def test_a_small_graph_is_counted_and_gets_one_rank(coterie, ranks):
+    coterie("convert", KARATE, "-o", "karate.h5")
+    for graph in (KARATE, "karate.h5"):
+        summary = plan(coterie, graph, ranks=ranks)
+        assert (summary["nodes"], summary["edges"], summary["ranks"]) == (34, 78, 1)
+
+
+def test_large_text_is_sampled(coterie):
+    """Hard links would count as one file, so the shards are small and compressed."""
+    shard = gzip.compress(b"".join(b"%d\t%d\n" % (i % 977, i % 991) for i in range(1000)) * 1000, 1)
+    Path("shards").mkdir()
+    for i in range(30):
+        coterie.write(f"shards/{i}.tsv.gz", shard)
+    summary = plan(coterie, "shards")
+    assert summary["edges"] == pytest.approx(3e7, rel=0.02) and "estimated" in summary["notes"][0]
+    assert plan(coterie, "shards", "--nodes", 5000)["nodes"] == 5000
+
+
+@pytest.mark.parametrize("size", ["2G", "2gb", "2 GiB", "2048", "2048M", "0.001953125T"])
+def test_sizes_are_read_as_slurm_reads_them(coterie, size):
+    assert plan(coterie, KARATE, "--memory-per-node", size)["memory_per_node_bytes"] == 2**31
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("--nodes 10", "both --nodes N and --edges M"),
+        ("-", "pipe"),
+        ("absent.tsv", "absent.tsv"),
+        ("--nodes 10 --edges 10 --memory-per-node lots", "a size such as"),
+        ("--nodes 10 --edges 10 --memory-per-node 8", "however many"),
+        ("--nodes 1e9 --edges 1e11 --memory-per-node 8G --ranks 2", "so few --ranks"),
+        ("--nodes 10 --edges 10 --feature-width 5", "uses no features"),
+        ("--nodes 10 --edges 10 --method dhnn --effort best", "no option --effort"),
+    ],
+)
+def test_bad_requests_are_refused(coterie, words, cause):
+    assert cause in coterie.refuses("plan", *words.split(), "-o", "job.sbatch", ranks=2)
+
+
+def run_job(coterie, *words, status=0, **variables):
+    """Runs a job script as Slurm would, on one rank."""
+    coterie.write("launcher", '#!/bin/sh\nshift 2\necho "$2" >>commands\nexec "$@"\n').chmod(0o755)
+    variables |= {"COTERIE": str(coterie.program), "COTERIE_LAUNCHER": "./launcher"}
+    done = subprocess.run(["bash", *words], env=coterie.environment(**variables), capture_output=True, text=True)
+    assert done.returncode == status, done.stderr
+    return Path("commands").read_text().split()
+
+
+def test_users_text_stays_text(coterie):
+    name = "a'b\"c $(touch ran) `touch ran` \\ ; *\n#SBATCH --nodes=9\r\né.tsv"
+    shutil.copy(KARATE, name)
+    script = coterie("plan", name, "--result", name + ".h5", "--seed", 3, "--unweighted").stdout
+    assert directives(script)["nodes"] == "1" and "\r" not in script
+    assert run_job(coterie, coterie.write("job.sbatch", script)) == ["convert", "detect"]
+    assert coterie.json("info", name + ".h5")["checksum"] == coterie.detect(KARATE, "--seed", 3).summary["checksum"]
+    assert not Path("ran").exists()
+
+
+def test_text_is_converted_once_and_again_when_it_changes(coterie):
+    graph = coterie.write("graph.csv", "w,a,b\n1,0,1\n1,1,2\n")
+    coterie("plan", "--nodes", 3, "--edges", 2, "--columns", "a,b", "-o", "job.sbatch")
+    run_job(coterie, "job.sbatch", graph, SLURM_ARRAY_TASK_ID="1")
+    assert run_job(coterie, "job.sbatch", graph, SLURM_ARRAY_TASK_ID="2") == ["convert", "detect", "detect"]
+    coterie.write("graph.csv", "w,a,b\n1,0,1\n1,1,2\n1,2,3\n")
+    run_job(coterie, "job.sbatch", graph, SLURM_ARRAY_TASK_ID="2", status=2)  # the result exists
+    assert run_job(coterie, "job.sbatch", graph, SLURM_ARRAY_TASK_ID="3")[3:] == ["convert", "detect"]
+    results = [coterie.json("info", f"result.{task}.h5") for task in (1, 2, 3)]
+    assert [(result["seed"], result["nodes"]) for result in results] == [(1, 3), (2, 3), (3, 4)]
+
+
+def test_the_scripts_know_every_reading_option(coterie):
+    def options(command):
+        return set(re.findall(r"^ +(--[a-z-]+)", coterie(command, "--help").stdout, re.M))
+
+    reading = (options("convert") & options("detect")) - {"--force", "--json", "--progress", "--help"}
+    assert "--columns" in reading
+    script = 'source "$0"; for option; do split_options "$option" value; echo "${read_options[0]}"; done'
+    assert set(subprocess.check_output(["bash", "-c", script, ROOT / "jobs/common.sh", *reading]).decode().split()) == reading
+
+
+@pytest.mark.skipif(not shutil.which("shellcheck"), reason="shellcheck is absent")
+def test_shellcheck_passes_a_planned_script(coterie):
+    coterie("plan", KARATE, "-o", "job.sbatch")
+    subprocess.run(["shellcheck", "job.sbatch"], check=True)
+
+
+def test_detect_refuses_before_reading_a_native_graph(coterie, ranks):
+    """The file is sparse, so reading it would find no graph at all."""
+    coterie("convert", KARATE, "-o", "huge.h5")
+    with h5py.File("huge.h5", "r+") as file:
+        del file["graph/neighbor"]
+        file.create_dataset("graph/neighbor", (2**36,), "i4")[-1] = 0
+    limit = {"SLURM_MEM_PER_NODE": "4096"}
+    message = coterie.launch("detect", "huge.h5", status=2, env=limit, ranks=min(ranks, 2)).message
+    assert "the Slurm allocation" in message and int(re.search(r"needs about (\d+) ranks", message)[1]) > 100
+
+
+def test_detect_refuses_text_that_cannot_fit_and_runs_what_can(coterie):
+    if is_sanitized(coterie):
+        pytest.skip("the sanitizers' own memory swamps the limits")
+    coterie("generate", "sbm", "--nodes", 200000, "-o", "graph.tsv")
+    words = ("detect", "graph.tsv", "--effort", "fast", "--json", "--force")
+    peak = coterie.launch(*words).json["peak_bytes"]
+    assert coterie.launch(*words, env={"SLURM_MEM_PER_NODE": str(peak // MIB)}).json["nodes"] == 200000
+    assert "not enough memory" in coterie.launch(*words, status=2, env={"SLURM_MEM_PER_NODE": "30"}).message
+    coterie.launch(*words, "--", "-coterie_memory_check", 0, env={"SLURM_MEM_PER_NODE": "30"})
+
+
+def test_ulimit_counts(coterie):
+    if is_sanitized(coterie):
+        pytest.skip("the sanitizers need unlimited address space")
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))
+
+    message = coterie.launch("generate", "sbm", "--nodes", "2e7", "-o", "g.h5", status=2, preexec_fn=limit).message
+    assert "ulimit -v" in message
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_the_plan_is_close_to_the_measured_peak(coterie, ranks):
+    if is_sanitized(coterie):
+        pytest.skip("the sanitizers' own memory swamps the program's")
+    coterie("generate", "lfr", "--nodes", 300000, "-o", "graph.h5")
+    measured = coterie.launch("detect", "graph.h5", "--json", ranks=ranks).json["peak_bytes"]
+    assert plan(coterie, "graph.h5", "--ranks", ranks)["peak_bytes"] == pytest.approx(measured, rel=0.2)
