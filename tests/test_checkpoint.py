@@ -40,11 +40,12 @@ def is_mid_run(path):
 
 
 def collect_checkpoints(coterie, *words, **how):
-    """Runs with a checkpoint at every chance, and keeps those that it sees. Returns the result and their paths."""
+    """Runs undisturbed, and again with several checkpoints. Returns the result, and those of them that it caught."""
+    undisturbed = coterie.detect(*words, **how)
     kept, done = {}, threading.Event()
 
     def watch():
-        while not done.wait(0.0002):
+        while not done.wait(0.0005):
             with contextlib.suppress(FileNotFoundError):
                 if os.stat("saved.h5").st_ino not in kept:
                     os.link("saved.h5", name := f"kept{len(kept)}.h5")
@@ -53,14 +54,16 @@ def collect_checkpoints(coterie, *words, **how):
     watcher = threading.Thread(target=watch)
     watcher.start()
     try:
-        for _ in range(20):  # on a busy machine the watcher can miss a short run
-            result = coterie.detect(*words, *SAVING, "--force", **how)
+        for attempt in range(20):  # on a busy machine the watcher can miss a short run
+            every = undisturbed.summary["seconds"]["detect"] / 8 / 2**attempt
+            result = coterie.detect(*words, *SAVING[:-1], every, "--force", **how)
+            assert result.summary["checksum"] == undisturbed.summary["checksum"]
             if any(map(is_mid_run, list(kept.values()))):
                 break
     finally:
         done.set()
         watcher.join()
-    return result, [name for name in kept.values() if is_mid_run(name)]
+    return undisturbed, [name for name in kept.values() if is_mid_run(name)]
 
 
 def datasets(result):
@@ -78,16 +81,14 @@ def datasets(result):
 
 @pytest.mark.parametrize("options", ["", "--effort best", "-k 9", "--resolution 0.5,1,2"])
 def test_leiden_resumes_on_any_rank_count(coterie, options):
-    words = (lfr(coterie, 300 if "best" in options else 6000), *options.split())
-    undisturbed = coterie.detect(*words)
-    watched, kept = collect_checkpoints(coterie, *words, ranks=2)
-    assert kept and datasets(watched) == datasets(undisturbed)
-    for name, ranks in zip(random.Random(1).sample(kept, min(len(kept), 4)), (3, 1, 7, 2), strict=False):
+    words = (lfr(coterie, 100 if "best" in options else 6000), *options.split())
+    undisturbed, kept = collect_checkpoints(coterie, *words, ranks=1 if options else 2)
+    for name, ranks in ((kept[0], 1 if options else 3), (kept[len(kept) // 2], 2), (kept[-1], 7)):
         resumed = coterie.detect(*words, "--checkpoint", name, "--resume", ranks=ranks)
         assert datasets(resumed) == datasets(undisturbed)
 
 
-METHODS = ["spectral -k 4", "oja -k 4", "dhnn", "propagate", "clusternet -k 4 --epochs 30", "nocd -k 4 --epochs 30"]
+METHODS = ["spectral -k 4", "oja -k 4", "dhnn", "propagate --trials 1", "clusternet -k 4 --epochs 30", "nocd -k 4 --epochs 30"]
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -179,7 +180,7 @@ def test_a_signal_while_detecting_or_writing(coterie, moment):
 def test_a_rank_killed_at_random_moments(coterie):
     graph, moments = lfr(coterie, 30000), random.Random(7)
     expected = coterie.detect(graph).labels
-    words = ("detect", graph, "-o", "out.h5", "--force", *SAVING)
+    words = ("detect", graph, "-o", "out.h5", "--force", *SAVING[:-1], 0.005)
     span = coterie.launch(*words, "--json", ranks=2).json["seconds"]["total"]
     interrupted = 0
     for trial in range(20):

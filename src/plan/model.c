@@ -8,7 +8,7 @@ static const double FEWEST_RANK_EDGES = 25e4; /* below this, a rank costs more t
 static const double MOST_RANKS = 1 << 22;
 
 /* Each rank's share of PETSc's and MPI's tables and buffers, which the idle program has not touched yet. */
-static const double WORKING_BYTES = 6e6, EXCHANGE_BYTES = 6e6, BYTES_PER_PEER = 256;
+static const double WORKING_BYTES = 5e6, EXCHANGE_BYTES = 6e6, BYTES_PER_PEER = 256;
 
 static const double PARSE_SECONDS = 150e-9, PARSE_ID_BYTE_SECONDS = 10e-9; /* for an edge */
 static const double LOAD_SECONDS = 15e-9, SCORE_SECONDS = 15e-9;           /* for an entry */

@@ -19,7 +19,7 @@ typedef struct {
 } CoterieEstimate;
 
 /* What the program holds on each rank before it reads anything: MPI, PETSc and the other libraries. */
-#define COTERIE_IDLE_BYTES 32e6
+#define COTERIE_IDLE_BYTES 40e6
 
 /* How the edges lie: between unrelated nodes, which makes the most ghosts, or each within one rank. */
 typedef enum { COTERIE_EDGES_SCATTERED, COTERIE_EDGES_LOCAL } CoterieLocality;
