@@ -10,17 +10,17 @@
 extern const CoterieOption CoterieCheckpointOptions[];
 
 typedef struct {
-  MPI_Comm      comm;
-  char          path[PATH_MAX];
-  bool          named;    /* by the user, so it is kept after a success */
-  bool          periodic; /* else it is written only when the run is asked to stop */
-  bool          resume;   /* from a file that exists */
-  double        every;
-  CoterieGraph  graph;
-  CoterieBundle stored;     /* what the file held, less what has been taken up */
-  CoterieBundle identities; /* of the runs so far */
-  CoterieBuffer finished;   /* of CoteriePartition, borrowed */
-  bool          unsaved;    /* some finished run is not in the file */
+  MPI_Comm        comm;
+  char            path[PATH_MAX];
+  bool            named;    /* by the user, so it is kept after a success */
+  bool            periodic; /* else it is written only when the run is asked to stop */
+  bool            resume;   /* from a file that exists */
+  double          every;
+  CoterieDetector detector;   /* of the run in progress */
+  CoterieBundle   stored;     /* what the file held, less what has been taken up */
+  CoterieBundle   identities; /* of the runs so far */
+  CoterieBuffer   finished;   /* of CoteriePartition, borrowed */
+  bool            unsaved;    /* some finished run is not in the file */
 } CoterieCheckpointer;
 
 /* Call before the graph is read. `options` declares CoterieCheckpointOptions. Refuses a path that cannot be written or

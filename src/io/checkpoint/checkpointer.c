@@ -48,10 +48,12 @@ PetscErrorCode CoterieCheckpointerOpen(const CoterieOptions *options, const char
   bool        found;
 
   PetscFunctionBegin;
-  *checkpointer = (CoterieCheckpointer){.comm = options->comm,
-                                        .named = named,
-                                        .periodic = named || resume || CoterieOptionGiven(options, "checkpoint-every"),
-                                        .every = CoterieOptionReal(options, "checkpoint-every")};
+  *checkpointer = (CoterieCheckpointer){
+      .comm = options->comm,
+      .named = named,
+      .periodic = named || resume || CoterieOptionGiven(options, "checkpoint-every"),
+  };
+  checkpointer->every = checkpointer->periodic ? CoterieOptionReal(options, "checkpoint-every") : INFINITY;
   snprintf(checkpointer->path, PATH_MAX, "%s%s", named ? named : resultPath, named ? "" : ".checkpoint");
   if (checkpointer->periodic) PetscCall(CoterieOutputCheck(options->comm, checkpointer->path));
   PetscCall(FindEarlier(checkpointer, &found));
@@ -67,6 +69,7 @@ static PetscErrorCode Save(void *context, const CoterieBundle *state)
   CoterieCheckpointer    *checkpointer = context;
   const CoteriePartition *finished = checkpointer->finished.data;
   const int               count = FinishedCount(checkpointer);
+  const double            start = MPI_Wtime();
   CoterieBundle           view = {0}, made = {0};
 
   PetscFunctionBegin;
@@ -80,16 +83,19 @@ static PetscErrorCode Save(void *context, const CoterieBundle *state)
   PetscCall(CoterieBufferClear(&view.arrays));
   PetscCall(CoterieBundleClear(&made));
   checkpointer->unsaved = false;
+  /* However slow the disk, checkpoints take at most half of the time. */
+  if (state) checkpointer->detector->checkpointEvery = PetscMax(checkpointer->every, MPI_Wtime() - start);
   PetscCall(CoteriePhaseEnd("checkpoint"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* Gives either the finished partition, or else NULL and the detector's state, where the file has them. */
-static PetscErrorCode TakeUp(CoterieCheckpointer *checkpointer, int run, CoterieDetector detector,
+static PetscErrorCode TakeUp(CoterieCheckpointer *checkpointer, int run, CoterieGraph graph,
                              CoteriePartition *partition)
 {
   const CoterieArrayName done = CoterieArrayNameFormat("run%d/done/", run);
   CoterieBundle         *stored = &checkpointer->stored;
+  CoterieDetector        detector = checkpointer->detector;
 
   PetscFunctionBegin;
   if (!run) PetscCall(CoterieBundleRead(checkpointer->comm, checkpointer->path, COTERIE_STORED_CHECKPOINT, stored));
@@ -98,7 +104,7 @@ static PetscErrorCode TakeUp(CoterieCheckpointer *checkpointer, int run, Coterie
   PetscCall(CoterieIdentityCheck(checkpointer->comm, &checkpointer->identities, stored, run, checkpointer->path));
   CoterieProgress("resume", -1, "from %s", checkpointer->path);
   if (CoterieBundleFind(stored, CoterieArrayNameFormat("%ssizes", done.text).text))
-    PetscCall(CoterieBundleTakePartition(stored, done.text, detector, checkpointer->graph, partition));
+    PetscCall(CoterieBundleTakePartition(stored, done.text, detector, graph, partition));
   else PetscCall(CoterieBundleTakeFolder(stored, CoterieArrayNameFormat("run%d/state/", run).text, &detector->resumed));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -110,13 +116,13 @@ PetscErrorCode CoterieCheckpointerApply(CoterieCheckpointer *checkpointer, Coter
 
   PetscFunctionBegin;
   *partition = NULL;
-  checkpointer->graph = graph;
+  checkpointer->detector = detector;
   PetscCall(CoterieIdentityRecord(&checkpointer->identities, run, detector, graph));
-  if (checkpointer->resume) PetscCall(TakeUp(checkpointer, run, detector, partition));
+  if (checkpointer->resume) PetscCall(TakeUp(checkpointer, run, graph, partition));
   if (!*partition) {
     detector->saveCheckpoint = Save;
     detector->checkpointContext = checkpointer;
-    detector->checkpointEvery = checkpointer->periodic ? checkpointer->every : INFINITY;
+    detector->checkpointEvery = checkpointer->every;
     detector->lastCheckpoint = MPI_Wtime();
     PetscCall(CoterieDetectorApply(detector, graph, partition));
     checkpointer->unsaved = true;
