@@ -71,7 +71,7 @@ static uint64_t HashNodeInputs(CoterieDetector detector, CoterieGraph graph, Cot
   if (detector->features.width) hash = HashFeatureRow(&detector->features, node, hash);
   for (int64_t e = seeds->offset ? seeds->offset[node] : 0; seeds->offset && e < seeds->offset[node + 1]; e++)
     hash = HashInteger(seeds->community[e], hash);
-  if (earlier->present) hash = HashInteger(earlier->part[node], HashInteger(earlier->community[node], hash));
+  if (earlier->present) hash = HashInteger(earlier->community[node], hash);
   return hash - position;
 }
 
