@@ -1,6 +1,7 @@
 """One run of a peer for split.py or load.py: split_peers.py TASK GRAPH [VALUE]. Prints a JSON object."""
 
 import json
+import random
 import sys
 import time
 from collections.abc import Callable
@@ -13,7 +14,7 @@ Result = dict[str, Any]
 
 def read_edges(path: str) -> tuple[int, Any]:
     """A plain edge list's node count, and its edges with the nodes numbered in order of id."""
-    ids, ends = np.unique(np.fromfile(path, dtype=np.int64, sep=" "), return_inverse=True)
+    ids, ends = np.unique(np.loadtxt(path, dtype=np.int64), return_inverse=True)
     return len(ids), ends.reshape(-1, 2)
 
 
@@ -43,6 +44,7 @@ def leading_eigenvector(path: str, communities: str) -> Result:
 
     nodes, edges = read_edges(path)
     graph = igraph.Graph(n=nodes, edges=edges)
+    random.seed(0)  # igraph draws its start vectors from here
     start = time.perf_counter()
     try:
         found = graph.community_leading_eigenvector(clusters=int(communities) or None)
