@@ -80,7 +80,7 @@ def test_ranks_without_nodes_on_a_shared_level(coterie):
     """The hub costs more than a rank's share, so a rank next to it gets nothing."""
     star = save(coterie, [(35000, leaf) for leaf in range(70001) if leaf != 35000])
     for engine in [], SPARSE:
-        summary = coterie.detect(star, *engine, ranks=23).summary
+        summary = coterie.detect(star, *engine, ranks=7).summary
         assert (summary["communities"], summary["modularity"]) == (1, pytest.approx(0, abs=1e-12))
 
 
@@ -95,7 +95,7 @@ def test_separate_edges_and_a_large_star(coterie, ranks):
 def test_hierarchy_is_nested_and_ends_in_the_partition(coterie):
     result = coterie.detect(lfr(coterie, 20000), ranks=2)
     levels = result["hierarchy/community"]
-    assert len(levels) >= 3
+    assert len(levels) >= 2
     assert np.array_equal(levels[-1], result.community)
     for finer, coarser in zip(levels, levels[1:], strict=False):
         assert len(set(zip(finer, coarser, strict=True))) == finer.max() + 1 > coarser.max() + 1

@@ -2,9 +2,6 @@
 
 #include "core/monitor.h"
 
-/* What a node costs a method, in entries, when rows are balanced. */
-enum { NODE_COST = 4 };
-
 /* Turns counts into offsets in place. The array has room for n + 1. */
 static void Accumulate(int64_t values[], PetscInt n)
 {
@@ -32,7 +29,7 @@ static PetscErrorCode PlanRows(CoterieBuilder *builder, CoterieIds *ids, PetscLa
   PetscCall(CoterieBuilderNumberNodes(builder, builder->idsAreText ? &numbers : ids, &sorted, &counts));
   PetscCall(CoterieIdsClear(&numbers));
   Accumulate(counts, sorted->n);
-  PetscCall(CoterieLayoutBalance(sorted, counts, NODE_COST, layout));
+  PetscCall(CoterieLayoutBalance(sorted, counts, COTERIE_NODE_COST, layout));
   bool tooMany = (*layout)->n >= COTERIE_LOCAL_MAX;
   PetscCall(CoterieAny(builder->comm, &tooMany));
   PetscCheck(!tooMany, builder->comm, COTERIE_ERR_INPUT, "one rank would hold 2^31 nodes: use more ranks");

@@ -10,6 +10,9 @@
 #include <coterie/graph.h>
 #include <petscsf.h>
 
+/* What a node costs a method, in entries, when rows are balanced. */
+enum { COTERIE_NODE_COST = 10 };
+
 /* What reading did to the input, for the summary. The same on every rank. */
 typedef struct {
   int64_t listed;    /* edges as the input listed them */

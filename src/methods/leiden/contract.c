@@ -6,7 +6,7 @@
 
 /* A level goes to one rank only below both sizes. */
 enum { SMALL_NODES = 1 << 15, SMALL_ENTRIES = 1 << 17 };
-enum { NODE_COST = 8, BINS_PER_RANK = 32, FEWEST_BINS = 1024 };
+enum { BINS_PER_RANK = 32, FEWEST_BINS = 1024 };
 
 /* In the mail, `length` columns and then as many weights follow, each list padded to 8 bytes. */
 typedef struct PartialRow {
@@ -99,14 +99,14 @@ static PetscErrorCode BalanceLayout(const CoterieLevel *fine, const PetscInt coa
   PetscFunctionBegin;
   if (ranks > 1) {
     while ((count - 1) >> shift >= PetscMax(FEWEST_BINS, BINS_PER_RANK * ranks)) shift++;
-    const int64_t bins = ((count - 1) >> shift) + 1, total = fine->allEntries + NODE_COST * (int64_t)count;
+    const int64_t bins = ((count - 1) >> shift) + 1, total = fine->allEntries + COTERIE_NODE_COST * (int64_t)count;
     int64_t       bin = 0, before = 0;
     PetscCall(PetscCalloc1(bins, &cost));
     for (CoterieLocal i = 0; i < fine->n; i++) cost[coarse[i] >> shift] += fine->offset[i + 1] - fine->offset[i];
     PetscCall(CoterieAllreduce(fine->comm, cost, (int)bins, MPI_INT64_T, MPI_SUM));
     for (int side = 0; side < 2 && rank + side < ranks; side++) {
       for (; bin < bins && before + cost[bin] / 2 < CoterieEvenStart(total, rank + side, ranks); bin++)
-        before += cost[bin] + (NODE_COST << shift);
+        before += cost[bin] + (COTERIE_NODE_COST << shift);
       range[side] = PetscMin(bin << shift, count);
     }
     PetscCall(PetscFree(cost));
@@ -298,7 +298,8 @@ static PetscErrorCode LocalizeDense(CoterieLevel *level, PetscInt column[])
 
   PetscFunctionBegin;
   for (int64_t e = 0; e < entries; e++) {
-    const CoterieLocal local = (CoterieLocal)(column[e] + (column[e] < first ? n : column[e] < last ? -first : 0));
+    const PetscInt     below = -(PetscInt)(column[e] < first), inside = -(PetscInt)(column[e] < last) & ~below;
+    const CoterieLocal local = (CoterieLocal)(column[e] + (below & n) - (inside & first));
 
     memcpy((CoterieLocal *)column + e, &local, sizeof(local));
   }

@@ -221,8 +221,11 @@ typedef struct {
 
 static PetscErrorCode ApplyShared(CoterieLabeling *labeling, int64_t count, const CoterieMove moves[])
 {
-  const CoterieLevel *level = labeling->level;
-  CoterieSlot        *slot = labeling->slots.data;
+  enum { AHEAD = 24 };
+  const CoterieLevel level = *labeling->level;
+  const PetscInt     first = level.layout->rstart, last = level.layout->rend;
+  CoterieSlot       *slot = labeling->slots.data;
+  CoterieLocal      *label = labeling->label;
 
   PetscFunctionBegin;
   PetscCall(CoterieBufferReserve(&labeling->sent, count * sizeof(Transfer)));
@@ -230,16 +233,22 @@ static PetscErrorCode ApplyShared(CoterieLabeling *labeling, int64_t count, cons
   for (int64_t m = 0; m < count; m++) {
     const CoterieLocal node = moves[m].node;
 
-    transfer[m] =
-        (Transfer){CoterieLabelingHome(labeling, node), labeling->label[node], moves[m].to, level->degree[node]};
+    transfer[m] = (Transfer){(CoterieLocal)first + node, label[node], moves[m].to, level.degree[node]};
+    label[node] = moves[m].to;
   }
-  PetscCall(CoterieAllgather(level->comm, sizeof(Transfer), count, transfer, &labeling->received));
+  PetscCall(CoterieAllgather(level.comm, sizeof(Transfer), count, transfer, &labeling->received));
   transfer = labeling->received.data;
   count = CoterieBufferCount(&labeling->received, Transfer);
   for (int64_t m = 0; m < count; m++) {
-    slot[transfer[m].from].total -= transfer[m].degree;
-    slot[transfer[m].to].total += transfer[m].degree;
-    labeling->label[CoterieLevelFind(level, transfer[m].position)] = transfer[m].to;
+    const Transfer move = transfer[m];
+
+    if (m + AHEAD < count) {
+      __builtin_prefetch(&slot[transfer[m + AHEAD].from], 1);
+      __builtin_prefetch(&slot[transfer[m + AHEAD].to], 1);
+    }
+    slot[move.from].total -= move.degree;
+    slot[move.to].total += move.degree;
+    if (move.position < first || move.position >= last) label[CoterieLevelFind(&level, move.position)] = move.to;
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
