@@ -178,6 +178,14 @@ def test_shards(coterie, ranks):
     assert "only edge lists" in coterie.refuses("info", "crawl", "other", ranks=ranks)
 
 
+def test_only_the_first_shard_has_the_stated_header(coterie):
+    coterie.write("a", "links rechts\nann bob\n")
+    coterie.write("b", "cy dee\nann cy\n")
+    coterie.write("c", "links rechts\neve ann\n")
+    meaning = [("ann", "bob"), ("cy", "dee"), ("ann", "cy"), ("eve", "ann")]
+    assert read_edges(coterie, "a", "b", "c", "--header", "yes", ranks=3) == as_edges(meaning)
+
+
 def test_missing_input(coterie):
     (coterie.folder / "empty").mkdir()
     assert "No such file" in coterie.refuses("info", "absent.tsv", ranks=2)
@@ -219,7 +227,8 @@ GOOD = {
     ),
     "tight.gml": ('graph[node[id"a"]node[id 2 x[id 3]]edge[source"a"target 2 value 9 weight 2]]', [("a", 2, 2)]),
     "default.graphml": (
-        '<g:graphml xmlns:g="x"><g:key id="value"><g:default>3</g:default></g:key><g:graph><g:edge source="a" target="b"/>'
+        '<g:graphml xmlns:g="x"><g:key id="value"><g:default>3</g:default></g:key><g:graph>'
+        '<g:edge source="a" target="b"/>'
         '<g:node id="a"><g:graph><g:node id="b"/></g:graph></g:node></g:graph></g:graphml>',
         [("a", "b", 3)],
     ),
@@ -337,8 +346,8 @@ def test_labels_become_names(coterie):
     files = {
         "g.gml": 'graph [ node [ id 1 label "Zo&#235; &amp; co" ] node [ id 2 ] edge [ source 1 target 2 ] ]',
         "g.net": '*Vertices 2\n1 "Zoë & co" 0.1 0.2\n*Edges\n1 2\n',
-        "g.xml": '<graphml><key id="d" for="node" attr.name="name"/><graph><node id="1"><data key="d">Zoë &amp; co</data>'
-        '</node><node id="2"/><edge source="1" target="2"/></graph></graphml>',
+        "g.xml": '<graphml><key id="d" for="node" attr.name="name"/><graph><node id="1">'
+        '<data key="d">Zoë &amp; co</data></node><node id="2"/><edge source="1" target="2"/></graph></graphml>',
     }
     for name, content in files.items():
         assert coterie.detect(coterie.write(name, content), ranks=2).text("nodes/name") == ["Zoë & co", ""]

@@ -25,7 +25,7 @@ static PetscErrorCode FindKinds(MPI_Comm comm, const CoterieText *names, Kinds *
   *kinds = (Kinds){0};
   for (int64_t i = 0; i < CoterieTextCount(names); i++) {
     if (ParseWhole(CoterieTextGet(names, i), &number)) kinds->zero |= !number;
-    else kinds->text |= !CoterieIsOneOf(CoterieTextGet(names, i), "|na|nan|n/a|#n/a|none|null");
+    else kinds->text |= !CoterieIsMissing(CoterieTextGet(names, i));
   }
   PetscCall(CoterieAny(comm, &kinds->text));
   PetscCall(CoterieAny(comm, &kinds->zero));

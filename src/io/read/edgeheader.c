@@ -133,6 +133,7 @@ static bool IsStrangeWord(const CoterieSample *sample, int row, int column)
   return !CoterieIsNumber(CoterieSampleField(sample, row, column)) && !Recurs(sample, row, column, AreEqual);
 }
 
+/* The context of these rules is the layout of the first shard, for a later one. */
 static bool IsForeign(const CoterieSample *sample, int r, const void *context)
 {
   const CoterieRow *row = &sample->rows[r].row;
@@ -140,7 +141,7 @@ static bool IsForeign(const CoterieSample *sample, int r, const void *context)
   const bool        isSentence = row->count > PetscMax(sample->dialect.width, 3) ||
                           (row->count > first + 2 && !CoterieIsNumber(row->field[row->count - 1]));
 
-  (void)context;
+  if (context && row->count <= sample->dialect.width && row->count > 1) return false;
   if (row->count == 1) {
     CoterieString rest = row->field[0];
     const bool    numbers = CoterieIsNumber(CoterieTakeWord(&rest)) && CoterieIsNumber(CoterieTakeWord(&rest));
@@ -163,7 +164,7 @@ static bool NamesColumns(const CoterieSample *sample, int r, const void *context
   const bool plain = CoterieHeaderFind(row, "source|src|from") >= 0 && CoterieHeaderFind(row, "target|dst|to") >= 0;
   int        source = FirstFilled(row), target = source + 1;
 
-  (void)context;
+  if (context && !((const CoterieEdgeLayout *)context)->hasHeader && !plain) return false;
   if (sample->dialect.separator == ' ' && row->count > PetscMax(sample->dialect.width, 3)) return false;
   if (plain && !r) return true;
   const bool twoNouns = IsNoun(CoterieRowField(row, source)) && IsNoun(CoterieRowField(row, target));
@@ -203,13 +204,43 @@ static bool FirstRowIsDoubtful(const CoterieSample *sample)
   return true;
 }
 
-PetscErrorCode CoterieEdgeHeaderTake(CoterieSample *sample, CoterieLines *lines, CoterieAnswer header)
+static bool HasName(CoterieString field, const CoterieName *name)
 {
-  const CoterieHeaderRules rules = {NamesColumns, IsForeign, 2, NULL};
+  return field.length <= sizeof(name->text) && !strcmp(CoterieNameOf(field).text, name->text);
+}
+
+bool CoterieEdgeHeaderRepeats(const CoterieEdgeLayout *layout, const CoterieRow *row)
+{
+  const CoterieString from = CoterieRowField(row, layout->source);
+
+  return layout->hasHeader && from.length && (from.bytes[0] | 0x20) == (layout->sourceName.text[0] | 0x20) &&
+         HasName(from, &layout->sourceName) && HasName(CoterieRowField(row, layout->target), &layout->targetName) &&
+         (CoterieIsDigit(from.bytes[0]) || !CoterieIsNumber(CoterieRowField(row, layout->weight)));
+}
+
+bool CoterieEdgeHeaderHoldsIds(const CoterieSample *sample, const CoterieEdgeLayout *layout)
+{
+  for (int i = 0; i < 2 * sample->count && layout->hasHeader; i++) {
+    const CoterieString id = CoterieSampleField(sample, i / 2, i % 2 ? layout->target : layout->source);
+
+    if ((HasName(id, &layout->sourceName) || HasName(id, &layout->targetName)) &&
+        !CoterieEdgeHeaderRepeats(layout, &sample->rows[i / 2].row))
+      return true;
+  }
+  return CoterieIsDigit(layout->sourceName.text[0]);
+}
+
+PetscErrorCode CoterieEdgeHeaderTake(CoterieSample *sample, CoterieLines *lines, CoterieAnswer header,
+                                     const CoterieEdgeLayout *first)
+{
+  const CoterieHeaderRules rules = {NamesColumns, IsForeign, 2, first};
   int                      source, target;
 
   PetscFunctionBegin;
-  CoterieHeaderTake(sample, lines, header, &rules);
+  if (first && header == COTERIE_YES) header = COTERIE_AUTO;
+  if (first && sample->count && CoterieEdgeHeaderRepeats(first, &sample->rows[0].row))
+    CoterieSampleSkip(sample, lines, 1, true);
+  else CoterieHeaderTake(sample, lines, header, &rules);
   if (sample->header.count || !sample->count) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(CoterieSampleLastComment(sample, &sample->header));
   if (sample->header.count != sample->dialect.width || !CoterieEdgeHeaderFindEnds(&sample->header, &source, &target))
@@ -220,7 +251,7 @@ PetscErrorCode CoterieEdgeHeaderTake(CoterieSample *sample, CoterieLines *lines,
 
     while (lines->line + 1 < sample->rows[0].line && CoterieLinesNext(lines, &line)) continue;
   }
-  if (header == COTERIE_AUTO && !sample->header.count && FirstRowIsDoubtful(sample)) {
+  if (header == COTERIE_AUTO && !first && !sample->header.count && FirstRowIsDoubtful(sample)) {
     const CoterieRow *row = &sample->rows[0].row;
 
     lines->line = sample->rows[0].line;
@@ -240,10 +271,16 @@ static bool IsTime(double value)
   return (value >= 1900 && value <= 2100 && value == floor(value)) || (value >= 19000101 && value <= 21001231);
 }
 
+/* Like 2.5e9 or 2^31, which is a weight that someone chose. */
+static bool IsRound(double value)
+{
+  return value >= 1e4 && (fmod(value, pow(10, floor(log10(value)) - 2)) == 0 || frexp(value, &(int){0}) == 0.5);
+}
+
 bool CoterieLooksLikeTimes(const CoterieSample *sample, int column, int source, int target)
 {
   double first = 0, previous = 0, value;
-  bool   clock = true, rising = true, varies = false;
+  bool   clock = true, rising = true, varies = false, rounded = true;
 
   for (int r = 0; r < sample->count; r++, previous = value) {
     if (!CoterieParseReal(CoterieSampleField(sample, r, column), COTERIE_PLAIN_NUMBERS, &value)) return false;
@@ -251,8 +288,11 @@ bool CoterieLooksLikeTimes(const CoterieSample *sample, int column, int source, 
     clock &= IsTime(value);
     rising &= value >= previous && value == floor(value);
     varies |= value != first;
+    rounded &= IsRound(value);
   }
-  if (!varies || clock || !rising || sample->count < 2 * ROWS_FOR_DOUBT) return varies && clock;
+  /* In a long file sorted by time, all the top rows may have the same. */
+  if (clock) return !rounded && (varies || sample->count > COTERIE_SAMPLE_ROWS / 2);
+  if (!varies || !rising || sample->count < 2 * ROWS_FOR_DOUBT) return false;
   /* A log of events counts from any start. Edges sorted by weight rise too, but do not come again with another. */
   for (int r = 1; r < sample->count; r++) {
     for (int earlier = 0; earlier < r; earlier++) {

@@ -1,6 +1,6 @@
 #include "io/read/edgelayout.h"
 
-enum { MOST_COLUMNS = 64, ROWS_FOR_DOUBT = 16 };
+enum { MOST_COLUMNS = 256, ROWS_FOR_DOUBT = 16 };
 
 static const char weightNames[] = "weight|weights|edgeweight|value|w|wt|gewicht|poids|peso|count|strength|score|"
                                   "combinedscore|frequency|freq|similarity|rating|n";
@@ -140,14 +140,9 @@ static PetscErrorCode FindWeightByName(Search *search)
   for (int c = 0; c < sample->header.count && named < 0; c++) {
     if (CoterieFind(sample->header.field[c], "weight")) named = c;
   }
-  for (int u = 0; u < search->usedCount; u++) {
-    const int column = search->used[u];
-
-    if (column == layout->source || column == layout->target) continue;
-    if (named >= 0 ? column == named + search->shift : HoldsDictionaries(search, column)) layout->weight = column;
-  }
-  if (named >= 0 && layout->weight < 0 && CoterieFind(sample->header.field[named], "weight"))
+  if (named >= 0 && named + search->shift != layout->source && named + search->shift != layout->target)
     layout->weight = named + search->shift;
+  else if (HoldsDictionaries(search, layout->widest - 1) && layout->widest > 2) layout->weight = layout->widest - 1;
   for (int u = 0; u < search->usedCount && layout->weight < 0; u++) {
     const int  column = search->used[u];
     const bool third = u && search->used[u - 1] == layout->target;
@@ -172,6 +167,14 @@ static PetscErrorCode FindByPlaceUnderHeader(Search *search)
 
   layout->source = used[0];
   layout->target = used[1];
+  for (int end = 0; end < 2; end++) {
+    if (CoterieIsOneOf(CoterieStringOf(CoterieNameOf(NameAbove(search, used[end])).text),
+                       "weight|weights|timestamp|time"))
+      return CoterieLinesRefuse(search->lines,
+                                "the header has '%.*s' where a source or target should be; name the ends source and "
+                                "target, or give --columns",
+                                COTERIE_STRING(NameAbove(search, used[end])));
+  }
   if (count == 2) return PETSC_SUCCESS;
   if (IsNamedAsNoWeight(search, used[0]) && !CoterieFind(NameAbove(search, used[0]), "id"))
     return RefuseColumn(search, used[0], "does not seem to hold node ids");
@@ -245,7 +248,7 @@ static void ListUsedColumns(Search *search)
   int                  widest = 0, filled, numbers;
 
   for (int r = 0; r < sample->count; r++) widest = PetscMax(widest, sample->rows[r].row.count);
-  for (int c = 0; c < widest && search->usedCount < MOST_COLUMNS; c++) {
+  for (int c = 0; c < PetscMin(widest, MOST_COLUMNS); c++) {
     CoterieSampleCountColumn(sample, c, &filled, &numbers);
     if (filled || NameAbove(search, c).length) search->used[search->usedCount++] = c;
   }
@@ -287,7 +290,8 @@ static CoterieIdSpelling FindSpelling(const Search *search)
 
     if (CoterieStringToSigned(id, &value)) integers++;
     else if (CoterieParsePointed(id, &value)) pointed++;
-    else others += i / 2 < sample->count - 1 || sample->count < 4; /* a footer is judged when it comes */
+    else if (!CoterieIsMissing(id))
+      others += i / 2 < sample->count - 1 || sample->count < 4; /* a footer is judged when it comes */
   }
   if (others || search->hints->idsAsWritten) return COTERIE_SPELLING_ANY;
   return pointed > integers ? COTERIE_SPELLING_POINTED : COTERIE_SPELLING_INTEGERS;
@@ -317,14 +321,15 @@ static PetscErrorCode Describe(Search *search, const CoterieEdgeLayout *first)
 {
   CoterieSample     *sample = search->sample;
   CoterieEdgeLayout *layout = search->layout;
-  const bool         follows = first && first->hasHeader && first->dialect.separator == sample->dialect.separator;
-  CoterieAnswer      header = search->hints->table.header;
-  int                filled, numbers;
+  const bool         follows = first && first->dialect.separator == sample->dialect.separator &&
+                       (first->hasHeader || first->dialect.width == sample->dialect.width);
+  CoterieAnswer header = search->hints->table.header;
+  int           filled, numbers;
 
   PetscFunctionBegin;
   PetscCall(ReadComments(search));
   if (search->hints->columns && !CoterieIsDigit(search->hints->columns[0]) && !first && !header) header = COTERIE_YES;
-  PetscCall(CoterieEdgeHeaderTake(sample, search->lines, header));
+  PetscCall(CoterieEdgeHeaderTake(sample, search->lines, header, first));
   if (search->lines->fault.found) PetscFunctionReturn(PETSC_SUCCESS);
   search->shift = CoterieHeaderShift(sample);
   if (follows && !sample->header.count) *layout = *first;
@@ -335,6 +340,7 @@ static PetscErrorCode Describe(Search *search, const CoterieEdgeLayout *first)
     layout->targetName = CoterieNameOf(CoterieRowField(&sample->header, layout->target));
   }
   if (search->hints->ignoreWeights) layout->weight = -1;
+  layout->namesAreIds |= CoterieEdgeHeaderHoldsIds(sample, layout);
   if (layout->weight >= 0)
     CoterieSampleFindDecimalMark(sample, search->lines, &search->hints->table, layout->weight, 1);
   CoterieSampleCountColumn(sample, layout->weight, &filled, &numbers);

@@ -13,7 +13,7 @@ typedef enum {
 typedef struct {
   CoterieTableHints table;
   const char       *columns; /* as in --columns, or NULL */
-  bool              ignoreWeights, idsAsWritten, idsAreIntegers;
+  bool              ignoreWeights, idsAsWritten, idsAreTidied, idsAreIntegers;
 } CoterieEdgeHints;
 
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
   int               source, target, weight; /* columns; -1 for no weights */
   int               widest;                 /* a row with more fields is refused */
   bool              alwaysWeighted;         /* in the top rows */
-  bool              hasHeader, directed;
+  bool              hasHeader, namesAreIds, directed;
   CoterieName       sourceName, targetName; /* to know the header when it comes again */
   CoterieIdSpelling spelling;
   int64_t           declaredEdges; /* by a comment; or 0 */
@@ -33,8 +33,16 @@ typedef struct {
 PetscErrorCode CoterieEdgeLayoutFind(CoterieLines *lines, const CoterieEdgeHints *hints, const CoterieEdgeLayout *first,
                                      CoterieEdgeLayout *layout);
 
-/* Takes the title and header, and refuses a first row that may as well be an edge as not. */
-PetscErrorCode CoterieEdgeHeaderTake(CoterieSample *sample, CoterieLines *lines, CoterieAnswer header);
+/* Takes the title and header, and refuses a first row that may as well be an edge as not. After a `first` shard, only
+   its header or a plain one counts. */
+PetscErrorCode CoterieEdgeHeaderTake(CoterieSample *sample, CoterieLines *lines, CoterieAnswer header,
+                                     const CoterieEdgeLayout *first);
+
+/* Whether the row is the layout's header again, as in files joined end to end. */
+bool CoterieEdgeHeaderRepeats(const CoterieEdgeLayout *layout, const CoterieRow *row);
+
+/* Whether the names of the columns of the ends are ids of nodes too. */
+bool CoterieEdgeHeaderHoldsIds(const CoterieSample *sample, const CoterieEdgeLayout *layout);
 
 /* Whether the header says which columns hold an edge's ends. */
 bool CoterieEdgeHeaderFindEnds(const CoterieRow *header, int *source, int *target);

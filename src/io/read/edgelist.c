@@ -16,7 +16,8 @@ static PetscErrorCode Begin(void *context, CoterieLines *lines)
 
   PetscFunctionBegin;
   if (CoteriePathsCount(&list->reading->input.paths) > 1) PetscCall(CoterieRefuseUnlessEdgeList(lines));
-  PetscCall(CoterieEdgeLayoutFind(lines, &list->hints, list->hasFirst ? &list->first : NULL, &list->layout));
+  PetscCall(CoterieEdgeLayoutFind(lines, &list->hints,
+                                  list->hasFirst && list->reading->input.file ? &list->first : NULL, &list->layout));
   list->reading->builder.directed |= list->layout.directed;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -131,6 +132,20 @@ static PetscErrorCode TakeWeight(EdgeList *list, CoterieLines *lines)
   return PETSC_SUCCESS;
 }
 
+/* In place: no-break spaces become spaces, and those at the ends go. */
+static CoterieString TidyId(char id[], size_t length)
+{
+  size_t kept = 0;
+
+  for (size_t i = 0; i < length; i++) {
+    const bool noBreak = id[i] == '\xC2' && i + 1 < length && id[i + 1] == '\xA0';
+
+    id[kept++] = noBreak ? ' ' : id[i];
+    i += noBreak;
+  }
+  return CoterieTrim((CoterieString){id, kept});
+}
+
 /* May replace the id by an integer printed into `digits`. */
 static bool AcceptId(const CoterieEdgeLayout *layout, CoterieLines *lines, CoterieString *id,
                      char digits[COTERIE_INTEGER_TEXT])
@@ -139,6 +154,11 @@ static bool AcceptId(const CoterieEdgeLayout *layout, CoterieLines *lines, Coter
   const bool pointed = layout->spelling != COTERIE_SPELLING_ANY && CoterieParsePointed(*id, &value);
 
   if (!id->length) (void)CoterieLinesRefuse(lines, "a node id is empty");
+  else if (CoterieIsSpreadsheetError(*id))
+    (void)CoterieLinesRefuse(lines, "'%.*s' is a spreadsheet's error, not an id", COTERIE_STRING(*id));
+  else if (layout->spelling != COTERIE_SPELLING_ANY && !CoterieIsDigit(id->bytes[0]) && CoterieIsMissing(*id))
+    (void)CoterieLinesRefuse(lines, "among numbers, '%.*s' seems to be a missing id; --ids text makes it a node",
+                             COTERIE_STRING(*id));
   else if (layout->spelling == COTERIE_SPELLING_CONVERT) {
     if (pointed) *id = CoterieIntegerString(value, digits);
     else if (!CoterieStringToSigned(*id, &value) && !CoterieStringToUnsigned(*id, &(uint64_t){0}))
@@ -150,15 +170,6 @@ static bool AcceptId(const CoterieEdgeLayout *layout, CoterieLines *lines, Coter
                              ".0; --ids integer makes them one node, and --ids text two",
                              value, value);
   return !lines->fault.found && CoterieAcceptText(lines, *id, "id");
-}
-
-static bool RepeatsHeader(const CoterieEdgeLayout *layout, CoterieString from, CoterieString to)
-{
-  if (!layout->hasHeader || !from.length || CoterieIsDigit(layout->sourceName.text[0])) return false;
-  if (from.length > 2 * sizeof(layout->sourceName.text) || (from.bytes[0] | 0x20) != layout->sourceName.text[0])
-    return false;
-  return !strcmp(CoterieNameOf(from).text, layout->sourceName.text) &&
-         !strcmp(CoterieNameOf(to).text, layout->targetName.text);
 }
 
 /* Whether the line at the cursor declares a node. A hashtag #node is linked to another one. */
@@ -191,7 +202,7 @@ static PetscErrorCode TakeRow(EdgeList *list, CoterieLines *lines)
   PetscCall(CoterieRowTake(&layout->dialect, lines, &list->row));
   if (!row->count) return PETSC_SUCCESS;
   CoterieString from = CoterieRowField(row, layout->source), to = CoterieRowField(row, layout->target);
-  if (RepeatsHeader(layout, from, to)) return PETSC_SUCCESS;
+  if (!layout->namesAreIds && CoterieEdgeHeaderRepeats(layout, row)) return PETSC_SUCCESS;
   if (row->cells <= PetscMax(layout->source, layout->target))
     return CoterieLinesRefuse(lines, "an edge needs two ids, but the row ends after '%.*s'",
                               COTERIE_STRING(row->field[row->count - 1]));
@@ -199,10 +210,14 @@ static PetscErrorCode TakeRow(EdgeList *list, CoterieLines *lines)
     return CoterieLinesRefuse(
         lines, "the row has %d fields, and an edge here has at most %d; quote a name that holds the separator",
         row->count, layout->widest);
-  if (layout->spelling == COTERIE_SPELLING_INTEGERS && CoterieLinesAtEnd(lines) &&
+  if ((layout->spelling == COTERIE_SPELLING_INTEGERS || !to.length) && CoterieLinesAtEnd(lines) &&
       (CoterieIsOneOf(from, "total|total:|sum|count|rows|edges") || CoterieIsOneOf(to, "rows|rows)|edges")))
-    return CoterieLinesRefuse(lines, "the last row, '%.*s', seems to be a total; remove it, or keep it with --ids text",
+    return CoterieLinesRefuse(lines, "the last row, '%.*s', seems to be a total; remove it, or make it a comment",
                               COTERIE_STRING(from));
+  if (list->hints.idsAreTidied) {
+    from = TidyId((char *)from.bytes, from.length);
+    to = TidyId((char *)to.bytes, to.length);
+  }
   if (!AcceptId(layout, lines, &from, digits[0]) || !AcceptId(layout, lines, &to, digits[1])) return PETSC_SUCCESS;
   PetscCall(CoterieBuilderAddTextEdge(&list->reading->builder, from, to));
 
@@ -237,6 +252,7 @@ static PetscErrorCode GetHints(const CoterieReading *reading, CoterieEdgeHints *
                               .columns = CoterieOptionText(options, "columns"),
                               .ignoreWeights = reading->ignoreWeights,
                               .idsAsWritten = CoterieOptionIs(options, "ids", "text"),
+                              .idsAreTidied = CoterieOptionIs(options, "ids", "trim"),
                               .idsAreIntegers = CoterieOptionIs(options, "ids", "integer")};
   for (const char *p = hints->columns; p && *p; p++) commas += *p == ',' && p[1];
   PetscCheck(!hints->columns || commas == 1 || commas == 2, reading->comm, COTERIE_ERR_INPUT,
@@ -275,10 +291,43 @@ PetscErrorCode CoterieReadEdgeList(CoterieReading *reading)
   PetscCall(GetHints(reading, &list.hints));
   PetscCall(CoterieInputBegin(&reading->input, &scanner, &list));
   list.first = list.layout;
-  list.hasFirst = true;
+  list.hasFirst = list.layout.hasHeader || list.layout.dialect.width;
   const PetscErrorCode status = CoterieInputScan(&reading->input, &scanner, &list);
   PetscCall(CoterieBufferClear(&list.row.store));
   PetscCall(status);
   PetscCall(CheckCount(&list));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieCheckEdgeList(const CoterieReading *reading, CoterieGraph graph)
+{
+  CoterieText  tidied = {0};
+  CoterieFault fault = {0};
+  PetscInt    *position;
+  char         copy[1024];
+
+  PetscFunctionBegin;
+  if (graph->ids.kind != COTERIE_IDS_TEXT || CoterieOptionGiven(reading->options, "ids"))
+    PetscFunctionReturn(PETSC_SUCCESS);
+  for (CoterieLocal i = 0; i < graph->n; i++) {
+    const CoterieString id = CoterieTextGet(&graph->ids.text, i);
+
+    if (id.length > sizeof(copy) || (CoterieTrim(id).length == id.length && !memchr(id.bytes, '\xA0', id.length)))
+      continue;
+    const CoterieString tidy = TidyId(memcpy(copy, id.bytes, id.length), id.length);
+    if (tidy.length < id.length) PetscCall(CoterieTextAppend(&tidied, tidy));
+  }
+  PetscCall(PetscMalloc1(CoterieTextCount(&tidied), &position));
+  PetscCall(CoterieIdsFind(&graph->ids, graph->layout, &tidied, position));
+  for (int64_t i = 0; i < CoterieTextCount(&tidied); i++) {
+    if (position[i] >= 0)
+      CoterieFaultNote(&fault, position[i],
+                       "%s: the id '%.*s' also occurs with a stray or no-break space; --ids trim makes them one node, "
+                       "and --ids text two",
+                       reading->input.name, COTERIE_STRING(CoterieTextGet(&tidied, i)));
+  }
+  PetscCall(PetscFree(position));
+  PetscCall(CoterieTextClear(&tidied));
+  PetscCall(CoterieFaultRaise(reading->comm, &fault, COTERIE_ERR_INPUT));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

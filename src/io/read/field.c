@@ -68,7 +68,15 @@ static const char *ParseDigits(const char *p, const char *end, CoterieNumberStyl
       if (decimal->count < 19) decimal->significand = 10 * decimal->significand + (uint64_t)(*p - '0');
       decimal->digits[decimal->count++] = *p;
     } else if (*p == style.mark && !fraction) fraction = true;
-    else if (*p != style.grouping || fraction || !decimal->count || !StartsGroup(p, end)) break;
+    else {
+      const CoterieString rest = {p, (size_t)(end - p)};
+      const int           length = *p == style.grouping                  ? 1
+                                   : CoterieStartsWith(rest, "\xC2\xA0") ? 2
+                                                                         : 3 * CoterieStartsWith(rest, "\xE2\x80\xAF");
+
+      if (!length || fraction || !decimal->count || !StartsGroup(p + length - 1, end)) break;
+      p += length - 1;
+    }
   }
   return any ? p : NULL;
 }

@@ -69,13 +69,19 @@ static inline CoterieString CoterieIntegerString(int64_t number, char digits[COT
 
 typedef struct {
   char mark;     /* the decimal mark */
-  char grouping; /* may stand between thousands; or 0 */
+  char grouping; /* may stand between thousands, as a no-break space always may; or 0 */
 } CoterieNumberStyle;
 
 #define COTERIE_PLAIN_NUMBERS ((CoterieNumberStyle){'.', 0})
 
 /* Correctly rounded, in any locale. "nan" and "inf" are numbers. */
 bool CoterieParseReal(CoterieString string, CoterieNumberStyle style, double *value);
+
+/* How programs write that a number is missing. */
+static inline bool CoterieIsMissing(CoterieString string)
+{
+  return CoterieIsOneOf(string, "|na|nan|n/a|#n/a|<na>|none|null");
+}
 
 /* A whole number written as a real one, like 7.0 or 7.000e+00. */
 bool CoterieParsePointed(CoterieString string, int64_t *value);

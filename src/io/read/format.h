@@ -26,6 +26,9 @@ PetscErrorCode CoterieReadPajek(CoterieReading *reading);
 PetscErrorCode CoterieReadPetsc(CoterieReading *reading);
 PetscErrorCode CoterieReadSparseHdf5(CoterieReading *reading);
 
+/* Collective. Refuses two ids that a reader of the file could not tell apart. */
+PetscErrorCode CoterieCheckEdgeList(const CoterieReading *reading, CoterieGraph graph);
+
 /* Not collective. Whether a file that starts with `head` is in the format. */
 bool CoterieIsGml(CoterieString head);
 bool CoterieIsGraphMl(CoterieString head);

@@ -18,15 +18,20 @@ CoterieName CoterieNameOf(CoterieString field)
 
 int CoterieHeaderFind(const CoterieRow *header, const char names[])
 {
-  for (size_t length;; names += length + 1) {
-    length = strcspn(names, "|");
-    for (int c = 0; c < header->count; c++) {
-      const CoterieName name = CoterieNameOf(header->field[c]);
+  const char *best = names + strlen(names); /* the earliest name found */
+  int         found = -1;
 
-      if (!strncmp(name.text, names, length) && !name.text[length]) return c;
+  for (int c = 0; c < header->count; c++) {
+    const CoterieName name = CoterieNameOf(header->field[c]);
+    const size_t      length = strlen(name.text);
+
+    for (const char *at = names; length && (at = strstr(at, name.text)) && at < best; at++) {
+      if ((at > names && at[-1] != '|') || (at[length] && at[length] != '|')) continue;
+      best = at;
+      found = c;
     }
-    if (!names[length]) return -1;
   }
+  return found;
 }
 
 /* Like a URL or an accession number, and unlike a column's name. */

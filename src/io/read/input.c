@@ -134,6 +134,7 @@ static PetscErrorCode EnterFile(Scan *scan)
 
   PetscFunctionBegin;
   if (!ownsWhole && (input->whole || begin >= size || end <= 0)) PetscFunctionReturn(PETSC_SUCCESS);
+  input->file = scan->file;
   if (!begun) PetscCall(CoterieLinesOpen(CoteriePathsName(&input->paths, scan->file), input->encoding, lines));
   scan->uneven = input->whole || !lines->stream.seekable;
   scan->reading = ownsWhole || !scan->uneven || lines->fault.found;

@@ -27,6 +27,7 @@ typedef struct {
   bool         whole;    /* cut no file; set it for a format that must be read in order */
   bool         seekable; /* the first file is plain */
   CoterieSink  sink;
+  int64_t      file;  /* the one in `lines` */
   CoterieLines lines; /* before a scan, rank 0 has the first file open */
 } CoterieInput;
 

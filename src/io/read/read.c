@@ -38,7 +38,8 @@ const CoterieOption CoterieReadOptions[] = {
     {"header", COTERIE_CHOICE, "yes|no", NULL, "edge list: whether the first row is a header", 0, 0},
     {"comments", COTERIE_CHOICE, "yes|no", NULL, "edge list: whether # and % start comments, or ids", 0, 0},
     {"decimal", COTERIE_CHOICE, "point|comma", NULL, "edge list: the weights' decimal mark", 0, 0},
-    {"ids", COTERIE_CHOICE, "integer|text", NULL, "edge list: whether 7.0 is node 7, or another node", 0, 0},
+    {"ids", COTERIE_CHOICE, "integer|trim|text", NULL,
+     "edge list: read 7.0 as 7, drop stray spaces, or take ids as written", 0, 0},
     {"matrix", COTERIE_TEXT, "PATH", NULL, "HDF5: the group that holds the sparse matrix", 0, 0},
     {0}};
 
@@ -206,6 +207,7 @@ static PetscErrorCode Build(CoterieReading *reading, const Format *format, Coter
   PetscCall(RestartBuilder(reading));
   PetscCall(format->read(reading));
   PetscCall(CoterieBuilderFinish(&reading->builder, graph));
+  if (format == formats) PetscCall(CoterieCheckEdgeList(reading, *graph));
   bool found = !reading->attribute || (*graph)->attribute.bytes.size;
   PetscCall(CoterieAny(reading->comm, &found));
   PetscCheck(found, reading->comm, COTERIE_ERR_INPUT, "%s: no node has the attribute '%s'", reading->input.name,

@@ -1,6 +1,15 @@
 #include "io/read/sample.h"
 
-enum { MOST_ROWS = 1000, MOST_FIELDS = 1 << 18, ENOUGH_BYTES = 128 << 10, MOST_COMMENTS = 32, LONGEST_COMMENT = 1024 };
+enum {
+  MOST_BYTES = 8 << 20,
+  MOST_FIELDS = 1 << 18,
+  ENOUGH_BYTES = 128 << 10,
+  MOST_COMMENTS = 32,
+  LONGEST_COMMENT = 1024
+};
+
+/* In the order in which they are tried. */
+static const char SEPARATORS[] = "\t;,| ";
 
 bool CoterieIsNumber(CoterieString field)
 {
@@ -55,11 +64,14 @@ static PetscErrorCode SplitRows(const CoterieLines *lines, CoterieSample *sample
   sample->text.size = sample->store.size = sample->fields.size = 0;
   sample->count = 0;
   sample->lastLine = lines->line;
-  PetscCall(CoterieBufferAppend(&sample->text, lines->cursor, (size_t)(lines->end - lines->cursor)));
-  PetscCall(CoterieBufferReserve(&sample->store, MOST_ROWS * sizeof(CoterieSampleRow)));
+  PetscCall(
+      CoterieBufferAppend(&sample->text, lines->cursor, (size_t)PetscMin(lines->end - lines->cursor, MOST_BYTES) - 1));
+  PetscCall(CoterieBufferAppend(&sample->text, "\n", 1));
+  PetscCall(CoterieBufferReserve(&sample->store, COTERIE_SAMPLE_ROWS * sizeof(CoterieSampleRow)));
   sample->rows = sample->store.data;
   char *const text = sample->text.data, *const end = text + sample->text.size, *p = text;
-  while (p < end && sample->count < MOST_ROWS && CoterieBufferCount(&sample->fields, CoterieString) < MOST_FIELDS) {
+  while (p < end && sample->count < COTERIE_SAMPLE_ROWS &&
+         CoterieBufferCount(&sample->fields, CoterieString) < MOST_FIELDS) {
     char *const         lineEnd = memchr(p, '\n', (size_t)(end - p));
     const CoterieString line = CoterieTrim((CoterieString){p, (size_t)(lineEnd - p)});
     CoterieSampleRow found = {.offset = (size_t)(p - text), .line = ++sample->lastLine, .tagged = CoterieIsTag(line)};
@@ -86,10 +98,12 @@ static PetscErrorCode SplitRows(const CoterieLines *lines, CoterieSample *sample
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static bool HasSpace(const CoterieRow *row)
+static bool HoldsAny(const CoterieRow *row, const char characters[])
 {
   for (int c = 0; c < row->count; c++) {
-    if (memchr(row->field[c].bytes, ' ', row->field[c].length)) return true;
+    for (const char *p = characters; *p; p++) {
+      if (memchr(row->field[c].bytes, *p, row->field[c].length)) return true;
+    }
   }
   return false;
 }
@@ -117,7 +131,8 @@ static bool Separates(const CoterieSample *sample)
     const CoterieRow *row = &sample->rows[r].row;
 
     if (plain && sample->rows[r].tagged) continue;
-    if (row->count < 2 && !HasSpace(row) && sample->dialect.separator != ' ') continue; /* nothing else splits it */
+    if (row->count < 2 && !HoldsAny(row, SEPARATORS) && sample->dialect.separator != ' ')
+      continue; /* nothing else splits it */
     if (row->count < 2) ++*(split || title == COTERIE_TOP_ROWS ? &unsplit : &title);
     else {
       split++;
@@ -133,7 +148,7 @@ static PetscErrorCode FindSeparator(const CoterieLines *lines, CoterieSample *sa
   const char      given[] = {dialect->separator, 0};
 
   PetscFunctionBegin;
-  for (const char *candidate = given[0] ? given : "\t;,| "; *candidate; candidate++) {
+  for (const char *candidate = given[0] ? given : SEPARATORS; *candidate; candidate++) {
     dialect->separator = *candidate;
     dialect->spaces = COTERIE_SPACES_NEVER;
     PetscCall(SplitRows(lines, sample, row));
@@ -143,7 +158,8 @@ static PetscErrorCode FindSeparator(const CoterieLines *lines, CoterieSample *sa
   dialect->spaces = COTERIE_SPACES_AMONG_NUMBERS;
   PetscCall(SplitRows(lines, sample, row));
   bool spaced = given[0];
-  for (int r = 0; r < sample->count; r++) spaced |= sample->rows[r].row.count > 1 && HasSpace(&sample->rows[r].row);
+  for (int r = 0; r < sample->count; r++)
+    spaced |= sample->rows[r].row.count > 1 && HoldsAny(&sample->rows[r].row, " ");
   if (!spaced) dialect->spaces = COTERIE_SPACES_ALWAYS;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -309,7 +325,8 @@ void CoterieSampleCountColumn(const CoterieSample *sample, int column, int *fill
 {
   *filled = *numbers = 0;
   for (int r = 0; r < sample->count; r++) {
-    *filled += CoterieSampleField(sample, r, column).length > 0;
+    if (!CoterieSampleField(sample, r, column).length) continue;
+    ++*filled;
     *numbers += CoterieIsNumber(CoterieSampleField(sample, r, column));
   }
 }

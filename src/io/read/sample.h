@@ -3,8 +3,8 @@
 
 #include "io/read/table.h"
 
-/* A title and header lie within this many rows. */
-enum { COTERIE_TOP_ROWS = 16 };
+/* The most rows in a sample, and those among which a title and header lie. */
+enum { COTERIE_SAMPLE_ROWS = 1000, COTERIE_TOP_ROWS = 16 };
 
 typedef enum { COTERIE_AUTO, COTERIE_YES, COTERIE_NO } CoterieAnswer;
 

@@ -5,17 +5,30 @@ static bool IsMarker(char c)
   return c == '#' || c == '%';
 }
 
+bool CoterieIsSpreadsheetError(CoterieString string)
+{
+  static const char *const errors[] = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!"};
+
+  for (size_t e = 0; e < PETSC_STATIC_ARRAY_LENGTH(errors) && string.length && string.bytes[0] == '#'; e++) {
+    if (CoterieStartsWith(string, errors[e])) return true;
+  }
+  return false;
+}
+
 bool CoterieIsTag(CoterieString string)
 {
-  if (string.length < 2 || !IsMarker(string.bytes[0])) return false;
+  if (string.length < 2 || !IsMarker(string.bytes[0]) || CoterieIsSpreadsheetError(string)) return false;
   const unsigned char next = (unsigned char)string.bytes[1];
   return next >= 0x80 || next == '_' || CoterieIsDigit((char)next) || ((next | 0x20) >= 'a' && (next | 0x20) <= 'z');
 }
 
 bool CoterieIsPlainComment(CoterieString line)
 {
-  return line.length && ((IsMarker(line.bytes[0]) && !CoterieIsTag(line)) || CoterieStartsWith(line, "// ") ||
-                         CoterieStartsWith(line, COTERIE_NODE_MARK));
+  if (!line.length) return false;
+  if (line.bytes[0] == '/' || line.bytes[0] == '`')
+    return CoterieStartsWith(line, "// ") || CoterieStartsWith(line, "```");
+  return IsMarker(line.bytes[0]) && !CoterieIsSpreadsheetError(line) &&
+         (!CoterieIsTag(line) || CoterieStartsWith(line, COTERIE_NODE_MARK));
 }
 
 static char *SkipPadding(char *p, char separator)

@@ -45,6 +45,8 @@ static inline CoterieString CoterieRowField(const CoterieRow *row, int column)
 /* Starts a line that declares a node without edges. To other programs it is a comment. */
 #define COTERIE_NODE_MARK "#node\t"
 
+/* Each judges how the string starts. */
+bool CoterieIsSpreadsheetError(CoterieString string);
 bool CoterieIsTag(CoterieString string);
 bool CoterieIsPlainComment(CoterieString line);
 
