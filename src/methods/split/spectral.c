@@ -12,7 +12,10 @@
 #include <slepceps.h>
 
 enum {
-  BASIS_VECTORS = 12, /* SLEPc's 16 saves a few products, and loses more in orthogonalising */
+  /* A longer basis saves products, most of all among close eigenvalues, but is dear once it leaves the cache. */
+  SHORTEST_BASIS = 12,
+  LONGEST_BASIS = 24,
+  BASIS_VALUES = 1 << 21,
   COMPLAINT_BYTES = 256,
   FEWEST_NODES = 16 /* on fewer, setting SLEPc up takes longer than solving, and some of its solvers refuse */
 };
@@ -78,6 +81,7 @@ static PetscErrorCode Trace(EPS eps, PetscInt iterations, PetscInt converged, Pe
 static PetscErrorCode CreateSolver(Problem *problem, double tolerance, Mat *shell, EPS *eps)
 {
   const CoterieBlock *block = problem->op.block;
+  const PetscInt      basis = PetscClipInterval(BASIS_VALUES / block->size, SHORTEST_BASIS, LONGEST_BASIS);
   PetscBool           direct;
 
   PetscFunctionBegin;
@@ -88,7 +92,7 @@ static PetscErrorCode CreateSolver(Problem *problem, double tolerance, Mat *shel
   PetscCall(EPSSetOperators(*eps, *shell, NULL));
   PetscCall(EPSSetProblemType(*eps, EPS_HEP));
   PetscCall(EPSSetWhichEigenpairs(*eps, EPS_LARGEST_REAL));
-  PetscCall(EPSSetDimensions(*eps, 1, BASIS_VECTORS, PETSC_DEFAULT));
+  PetscCall(EPSSetDimensions(*eps, 1, basis, PETSC_DEFAULT));
   PetscCall(EPSSetTolerances(*eps, tolerance, (PetscInt)problem->mostProducts));
   PetscCall(EPSSetConvergenceTestFunction(*eps, RelativeResidual, problem, NULL));
   PetscCall(EPSSetStoppingTestFunction(*eps, TestForStop, problem, NULL));
@@ -203,7 +207,7 @@ static PetscErrorCode Detect(CoterieDetector detector, CoterieGraph graph, Coter
 
 static CoterieCost Cost(const CoterieOptions *options, const CoterieWorkload *workload)
 {
-  return CoterieSplitCost(options, workload, (BASIS_VECTORS + 3) * sizeof(double), sizeof(double), 250);
+  return CoterieSplitCost(options, workload, (SHORTEST_BASIS + 3) * sizeof(double), sizeof(double), 250);
 }
 
 static const CoterieOption spectralOptions[] = {COTERIE_SPLIT_OPTIONS, COTERIE_OPTION_TOLERANCE, {0}};
