@@ -5,7 +5,15 @@ from pathlib import Path
 
 import common
 
-METHODS = ["leiden", "dhnn", "spectral -k 8", "oja -k 8", "propagate", "clusternet -k 8 --epochs 2", "nocd -k 8 --epochs 2"]
+METHODS = [
+    "leiden",
+    "dhnn",
+    "spectral -k 8",
+    "oja -k 8",
+    "propagate",
+    "clusternet -k 8 --epochs 2",
+    "nocd -k 8 --epochs 2",
+]
 
 
 def main() -> None:

@@ -66,7 +66,10 @@ def fit(points: list[Point], values: list[float], constant: bool) -> tuple[list[
 def project(program: Path, points: list[Point]) -> None:
     memory, memory_error = fit(points, [point.memory for point in points], constant=True)
     sent, sent_error = fit(points, [point.sent for point in points], constant=False)
-    rows = [["memory", *memory[:2], memory[2] / MIB, f"{memory_error:.0%}"], ["sent", *sent[:2], None, f"{sent_error:.0%}"]]
+    rows = [
+        ["memory", *memory[:2], memory[2] / MIB, f"{memory_error:.0%}"],
+        ["sent", *sent[:2], None, f"{sent_error:.0%}"],
+    ]
     print(common.table(["Fit", "Bytes an entry", "Bytes a ghost", "Constant, MiB", "Worst error"], rows))
 
     degree, collectives = 2 * points[0].edges / points[0].nodes, max(point.collectives for point in points)
@@ -87,14 +90,21 @@ def project(program: Path, points: list[Point]) -> None:
 
 def main() -> None:
     arguments = common.parser(__doc__)
-    arguments.add_argument("graph", type=Path, help="a native graph with shuffled ids, such as `coterie generate` makes")
+    arguments.add_argument(
+        "graph", type=Path, help="a native graph with shuffled ids, such as `coterie generate` makes"
+    )
     arguments.add_argument("--ranks", type=int, nargs="+", default=[2, 4, 8, 16, 32, 64])
-    arguments.add_argument("--fit-from", type=int, default=8, help="fewer ranks see most of the graph, and exchange otherwise")
+    arguments.add_argument(
+        "--fit-from", type=int, default=8, help="fewer ranks see most of the graph, and exchange otherwise"
+    )
     options = arguments.parse_args()
     os.environ.setdefault("OMPI_MCA_mpi_yield_when_idle", "1")
     points = [measure(options.coterie, options.graph, ranks) for ranks in options.ranks]
     header = ["Ranks", "Checksum", "MiB a rank", "MiB, largest rank", "MiB sent", "Messages", "Collectives"]
-    rows = [[p.ranks, p.checksum, p.memory / MIB, p.largest / MIB, p.sent / MIB, int(p.messages), int(p.collectives)] for p in points]
+    rows = [
+        [p.ranks, p.checksum, p.memory / MIB, p.largest / MIB, p.sent / MIB, int(p.messages), int(p.collectives)]
+        for p in points
+    ]
     print(common.table(header, rows), flush=True)
     project(options.coterie, [point for point in points if point.ranks >= options.fit_from])
 

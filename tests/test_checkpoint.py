@@ -88,7 +88,14 @@ def test_leiden_resumes_on_any_rank_count(coterie, options):
         assert datasets(resumed) == datasets(undisturbed)
 
 
-METHODS = ["spectral -k 4", "oja -k 4", "dhnn", "propagate --trials 1", "clusternet -k 4 --epochs 30", "nocd -k 4 --epochs 30"]
+METHODS = [
+    "spectral -k 4",
+    "oja -k 4",
+    "dhnn",
+    "propagate --trials 1",
+    "clusternet -k 4 --epochs 30",
+    "nocd -k 4 --epochs 30",
+]
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -118,7 +118,10 @@ def test_the_scripts_know_every_reading_option(coterie):
     reading = (options("convert") & options("detect")) - {"--force", "--json", "--progress", "--help"}
     assert "--columns" in reading
     script = 'source "$0"; for option; do split_options "$option" value; echo "${read_options[0]}"; done'
-    assert set(subprocess.check_output(["bash", "-c", script, ROOT / "jobs/common.sh", *reading]).decode().split()) == reading
+    assert (
+        set(subprocess.check_output(["bash", "-c", script, ROOT / "jobs/common.sh", *reading]).decode().split())
+        == reading
+    )
 
 
 @pytest.mark.skipif(not shutil.which("shellcheck"), reason="shellcheck is absent")

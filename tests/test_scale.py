@@ -68,13 +68,15 @@ def hosts():
 def test_a_run_across_two_network_namespaces(coterie, hosts):
     coterie("generate", "lfr", "--nodes", 20000, "-o", "graph.tsv")
     # In place of ssh. The second host gets its own name too, so that MPI does not take it for the first.
-    agent = f"#!/bin/sh\nshift\nexec ip netns exec {hosts[1]} unshare --uts sh -c \"hostname second; $*\"\n"
+    agent = f'#!/bin/sh\nshift\nexec ip netns exec {hosts[1]} unshare --uts sh -c "hostname second; $*"\n'
     coterie.write("agent", agent).chmod(0o755)
     network = {"plm_rsh_agent": Path("agent").resolve(), "btl": "self,tcp", "btl_tcp_if_include": "cable"}
     settings = {f"OMPI_MCA_{name}": str(value) for name, value in network.items()}
     command = ["ip", "netns", "exec", hosts[0], MPIRUN, "--host", "192.0.2.1:2,192.0.2.2:2", "-n", "4"]
     command += [coterie.program, "detect", "graph.tsv", "-o", "across.h5"]
     subprocess.run(command, env=coterie.environment(**settings), check=True, timeout=600)
-    crossed = subprocess.check_output(["ip", "netns", "exec", hosts[1], "cat", "/sys/class/net/cable/statistics/rx_bytes"])
+    crossed = subprocess.check_output(
+        ["ip", "netns", "exec", hosts[1], "cat", "/sys/class/net/cable/statistics/rx_bytes"]
+    )
     assert int(crossed) > 500000
     assert coterie.json("info", "across.h5")["checksum"] == coterie.detect("graph.tsv").summary["checksum"]

@@ -110,6 +110,8 @@ static PetscErrorCode TestDetection(MPI_Comm comm)
   PetscCall(PetscMalloc1(graph->n, &component));
   PetscCall(CoterieGraphComponents(graph, NULL, false, component));
   PetscCall(CoterieDetectorCreate(comm, &detector));
+  /* A second pass would spread its communities' ids over the nodes that no rank holds. */
+  PetscCall(CoterieDetectorSetOption(detector, "effort", "fast"));
   PetscCall(CoterieDetectorApply(detector, graph, &partition));
   for (CoterieLocal i = 0; i < graph->n; i++) {
     const PetscInt clique = (graph->layout->rstart - BASE + i) % CLIQUES;
@@ -143,8 +145,11 @@ int main(int argc, char *argv[])
   PetscCall(SlepcInitialize(&argc, &argv, NULL, NULL));
   PetscCall(TestGenerator());
 #if defined(PETSC_USE_64BIT_INDICES)
+  PetscMPIInt size;
+
+  PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &size));
   PetscCall(TestColumns(PETSC_COMM_WORLD));
-  PetscCall(TestDetection(PETSC_COMM_WORLD));
+  if (size > 1) PetscCall(TestDetection(PETSC_COMM_WORLD)); /* one rank cannot hold 2^31 nodes */
 #else
   PetscCall(TestRefusal(PETSC_COMM_WORLD));
 #endif
