@@ -45,13 +45,16 @@ PetscErrorCode CoterieLayoutCombine(PetscLayout layout, size_t itemSize, Coterie
 {
   CoterieMail mail;
   void       *aligned;
-  int64_t     i = 0;
+  int64_t     done = 0;
 
   PetscFunctionBegin;
   PetscCall(CoterieMailOpen(layout->comm, &mail));
   PetscCall(PetscMalloc(itemSize, &aligned));
+  /* Indices are often sorted. From one start, every rank would write to the same few owners in a round. */
+  const int64_t start = CoterieEvenStart(count, mail.rank, mail.size);
   for (bool more = true; more;) {
-    for (; i < count && !CoterieMailIsFull(&mail); i++) {
+    for (; done < count && !CoterieMailIsFull(&mail); done++) {
+      const int64_t     i = start + done < count ? start + done : start + done - count;
       const PetscMPIInt owner = CoterieLayoutOwner(layout, index[i]);
       const PetscInt    place = index[i] - layout->range[owner];
       const char       *part = (const char *)parts + i * itemSize;
@@ -62,7 +65,7 @@ PetscErrorCode CoterieLayoutCombine(PetscLayout layout, size_t itemSize, Coterie
         PetscCall(CoterieMailPostBytes(&mail, owner, part, itemSize));
       }
     }
-    more = i < count;
+    more = done < count;
     PetscCall(CoterieMailDeliver(&mail, &more));
     for (PetscMPIInt r = 0; r < mail.size; r++) {
       for (PetscInt place; CoterieMailHasUnread(&mail, r);) {
