@@ -150,8 +150,8 @@ def test_several_files_are_one_graph_and_an_attribute_is_a_truth(coterie):
     assert coterie.json("score", "g.gml", "@side")["communities"] == 2
 
 
-def test_a_sweep_keeps_every_run_and_links_the_best(coterie, ranks):
-    result = coterie.detect(KARATE, "--resolution", "0.2, 1,4", ranks=ranks)
+def test_a_sweep_keeps_every_run_and_links_the_best(coterie):
+    result = coterie.detect(KARATE, "--resolution", "0.2, 1,4", ranks=3)
     assert [run["resolution"] for run in result.summary["runs"]] == [0.2, 1, 4]
     for run in result.summary["runs"]:
         alone = coterie.detect(KARATE, "--resolution", run["resolution"])

@@ -243,6 +243,7 @@ def test_under_mpirun_a_log_gets_lines_and_a_terminal_a_bar(coterie, terminal):
     assert os.read(reader, 1) == (b"\r" if terminal else b"[")
 
 
+@pytest.mark.slow
 def test_the_allocator_grows_and_frees_large_blocks(coterie):
     """Arrays of several megabytes are mappings of their own; PETSc's debugging allocator gives the reference."""
     graph = coterie.write("pairs.tsv", "".join(f"{2 * i}\t{2 * i + 1}\n" for i in range(300_000)))

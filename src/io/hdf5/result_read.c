@@ -231,7 +231,6 @@ PetscErrorCode CoterieResultReadEarlier(CoterieGraph graph, const char path[], C
   const PetscLayout layout = match.stored.layout;
   *earlier = (CoterieEarlier){.present = true};
   PetscCall(FetchLabels(&match, graph->n, match.stored.community, &earlier->community));
-  PetscCall(FetchLabels(&match, graph->n, match.stored.community, &earlier->part));
 
   PetscCall(CoterieH5Expect(&match.file, "nodes/degree", layout->N, 0));
   PetscCall(PetscMalloc1(layout->n, &degree));
