@@ -1,5 +1,8 @@
 #include "methods/propagate/labels.h"
 
+#include "graph/components.h"
+#include "partition/partition.h"
+
 PetscErrorCode CoterieVotesOpen(int32_t labelCount, CoterieVotes *votes)
 {
   PetscFunctionBegin;
@@ -36,5 +39,24 @@ PetscErrorCode CoterieLabelsFindUsed(const CoterieLabels *labels, bool *used[])
     if (labels->of[i] >= 0) (*used)[labels->of[i]] = true;
   }
   PetscCall(CoterieAllreduce(labels->graph->comm, *used, labels->count, MPI_C_BOOL, MPI_LOR));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieLabelsSplit(CoterieLabels *labels, int64_t most, bool *split)
+{
+  const CoterieGraph graph = labels->graph;
+  PetscInt          *group, *part, count;
+
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc2(graph->n + 1, &group, graph->n, &part));
+  for (CoterieLocal i = 0; i < graph->n; i++) group[i] = labels->of[i] + 1;
+  PetscCall(CoterieGraphComponents(graph, group, true, part));
+  PetscCall(CoterieLabelsRenumber(graph, part, &count));
+  *split = count > labels->count && count <= most;
+  if (*split) {
+    labels->count = (int32_t)count;
+    for (CoterieLocal i = 0; i < graph->n; i++) labels->of[i] = (int32_t)part[i];
+  }
+  PetscCall(PetscFree2(group, part));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

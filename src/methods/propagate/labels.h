@@ -84,6 +84,10 @@ PetscErrorCode CoterieLabelsVolumes(const CoterieLabels *labels, int64_t *volume
 /* Whether each label has a node. The caller frees it. */
 PetscErrorCode CoterieLabelsFindUsed(const CoterieLabels *labels, bool *used[]);
 
+/* Gives each connected part of a community a label of its own, unless they are more than `most`. `split` says whether
+   that changed anything. */
+PetscErrorCode CoterieLabelsSplit(CoterieLabels *labels, int64_t most, bool *split);
+
 /* repair.c */
 
 typedef struct {

@@ -8,6 +8,7 @@
 
 /* A round removes at most this part of the surplus, so that poor proposals wait for better ones to appear. */
 enum { SURPLUS_PARTS = 4 };
+enum { APART_FACTOR = 4 };
 
 typedef struct {
   uint64_t pair; /* the lower label in the upper half */
@@ -128,10 +129,13 @@ static PetscErrorCode Contract(Merger *m)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void OfferPair(Merger *m, int32_t a, int32_t b, int64_t weight)
+static double Charge(const Merger *m, int32_t a, int32_t b)
 {
-  const double gain = (double)weight - m->penalty * (double)m->volume[a] * (double)m->volume[b];
+  return m->penalty * (double)m->volume[a] * (double)m->volume[b];
+}
 
+static void OfferPair(Merger *m, int32_t a, int32_t b, double gain)
+{
   m->offer[a] = PetscMax(m->offer[a], Offer(gain, b));
   m->offer[b] = PetscMax(m->offer[b], Offer(gain, a));
 }
@@ -142,15 +146,19 @@ static PetscErrorCode OfferLinks(Merger *m, bool *anyGains)
 
   PetscFunctionBegin;
   PetscCall(PetscArrayzero(m->offer, m->count));
-  for (int64_t l = 0; l < CoterieBufferCount(&m->links, Link); l++)
-    OfferPair(m, (int32_t)(links[l].pair >> 32), (int32_t)links[l].pair, links[l].weight);
+  for (int64_t l = 0; l < CoterieBufferCount(&m->links, Link); l++) {
+    const int32_t a = (int32_t)(links[l].pair >> 32), b = (int32_t)links[l].pair;
+
+    OfferPair(m, a, b, (double)links[l].weight - Charge(m, a, b));
+  }
   PetscCall(CoterieAllreduce(m->labels->graph->comm, m->offer, m->count, MPI_UINT64_T, MPI_MAX));
   *anyGains = false;
   for (int32_t c = 0; c < m->count; c++) *anyGains |= m->offer[c] && OfferGain(m->offer[c]) > 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* When every merge loses, the lightest communities lose least, whether they touch or not. */
+/* When every merge loses, the lightest communities lose least, whether they touch or not. Two that both have neighbours
+ * count their loss several times, which keeps communities connected unless that costs much. */
 static PetscErrorCode OfferLightest(Merger *m)
 {
   Proposal *byVolume = m->proposals;
@@ -158,7 +166,11 @@ static PetscErrorCode OfferLightest(Merger *m)
   PetscFunctionBegin;
   for (int32_t c = 0; c < m->count; c++) byVolume[c] = (Proposal){.order = m->volume[c], .from = c};
   PetscCall(CoterieSortLocal(byVolume, m->count, sizeof(Proposal), 1));
-  for (int32_t k = 0; k + 1 < m->count; k += 2) OfferPair(m, byVolume[k].from, byVolume[k + 1].from, 0);
+  for (int32_t k = 0; k + 1 < m->count; k += 2) {
+    const int32_t a = byVolume[k].from, b = byVolume[k + 1].from;
+
+    OfferPair(m, a, b, -(m->offer[a] && m->offer[b] ? APART_FACTOR : 1) * Charge(m, a, b));
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

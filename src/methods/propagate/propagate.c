@@ -104,13 +104,24 @@ static PetscErrorCode Run(CoterieDetector detector, CoterieSearch *search)
   }
 }
 
+/* Without --published, pins keep every community alive. */
+static PetscErrorCode CountLost(const CoterieSearch *search, int32_t *lost)
+{
+  const int32_t       seeds = (int32_t)search->best.outcome.seeds;
+  const CoterieLabels labels = {.graph = search->graph, .count = seeds + 1, .of = search->best.label};
+  bool               *used;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieLabelsFindUsed(&labels, &used));
+  for (int32_t c = 0; c < seeds; c++) *lost += !used[c];
+  PetscCall(PetscFree(used));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Report(CoterieSearch *search, CoteriePartition partition)
 {
   const CoterieRound *best = &search->best;
-  const int32_t       seeds = (int32_t)best->outcome.seeds;
-  const CoterieLabels labels = {.graph = search->graph, .count = seeds + 1, .of = best->label};
   int32_t             lost = 0;
-  bool               *used;
 
   PetscFunctionBegin;
   PetscCall(CoterieSearchCommunities(search, best->label, partition->community));
@@ -121,12 +132,10 @@ static PetscErrorCode Report(CoterieSearch *search, CoteriePartition partition)
     PetscCall(CoterieBundleAppend(&partition->details, series->name, series->type, series->spread,
                                   CoterieArrayRows(series), 0, series->values.data));
   }
-  PetscCall(CoterieLabelsFindUsed(&labels, &used));
-  for (int32_t c = 0; c < seeds; c++) lost += !used[c];
-  PetscCall(PetscFree(used));
+  if (search->settings.published) PetscCall(CountLost(search, &lost));
   PetscCall(CoteriePartitionNote(partition, "layers", best->outcome.layers));
   PetscCall(CoteriePartitionNote(partition, "best_layer", best->outcome.layer));
-  PetscCall(CoteriePartitionNote(partition, "seeded_communities", seeds));
+  PetscCall(CoteriePartitionNote(partition, "seeded_communities", best->outcome.seeds));
   PetscCall(CoteriePartitionNote(partition, "lost_communities", lost));
   PetscCall(CoteriePartitionNote(partition, "unreached_nodes", best->outcome.unreached));
   PetscFunctionReturn(PETSC_SUCCESS);

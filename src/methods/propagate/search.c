@@ -3,7 +3,7 @@
 #include "core/random.h"
 #include "score/score.h"
 
-typedef enum { SEED, LAYER, REPAIR, MERGE, SCORE, DONE } Stage;
+typedef enum { SEED, LAYER, REPAIR, MERGE, SCORE, JOIN, DONE } Stage;
 
 enum { PILOT_LAYERS = 2, MOST_LAYERS = 64, PATIENCE = 2, MOST_SWEEPS = 32 };
 
@@ -183,7 +183,7 @@ static PetscErrorCode EndRound(CoterieSearch *s)
     PetscCall(PetscArraycpy(s->labels.of, s->current.label, s->graph->n));
     PetscCall(CoterieSearchStartFromCores(s));
     PetscCall(BeginRound(s));
-  } else s->place.stage = ++s->place.trial < s->settings.trials ? SEED : DONE;
+  } else s->place.stage = ++s->place.trial < s->settings.trials ? SEED : JOIN;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -219,16 +219,43 @@ static PetscErrorCode EndLayer(CoterieSearch *s)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* A node that moves can cut others off from their community. Finding them a better one is the last part of the repair,
+ * too slow for every layer and so made on the one kept. */
+static PetscErrorCode JoinStrays(CoterieSearch *s)
+{
+  const CoteriePropagateSettings *settings = &s->settings;
+  CoterieRound                   *best = &s->best;
+  double                          modularity;
+  int32_t                         linked;
+  bool                            split;
+
+  PetscFunctionBegin;
+  s->place.stage = DONE;
+  if (settings->published || settings->repair != COTERIE_REPAIR_GAIN || settings->seeding == COTERIE_SEEDING_GIVEN)
+    PetscFunctionReturn(PETSC_SUCCESS);
+  s->labels.count = (int32_t)best->outcome.seeds;
+  PetscCall(PetscArraycpy(s->labels.of, best->label, s->graph->n));
+  PetscCall(CoterieLabelsSplit(&s->labels, 2 * PetscMax(s->labels.count, COTERIE_PILOT_SEEDS), &split));
+  if (!split) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CoterieLabelsMerge(&s->labels, (int32_t)settings->k, &linked));
+  PetscCall(Score(s, NULL, &modularity));
+  if (modularity >= best->outcome.modularity) {
+    double *trace = CoterieBundleFind(&best->trace, "trace/modularity")->values.data;
+
+    trace[(int64_t)best->outcome.layer - 1] = best->outcome.modularity = modularity;
+    PetscCall(PetscArraycpy(best->label, s->labels.of, s->graph->n));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode CoterieSearchStep(CoterieSearch *s, bool *done)
 {
   static const struct {
     const char *phase;
     PetscErrorCode (*take)(CoterieSearch *);
-  } steps[] = {[SEED] = {"propagate.seed", Seed},
-               [LAYER] = {"propagate.layer", Layer},
-               [REPAIR] = {"propagate.repair", Repair},
-               [MERGE] = {"propagate.merge", Merge},
-               [SCORE] = {"propagate.score", EndLayer}};
+  } steps[] = {[SEED] = {"propagate.seed", Seed},       [LAYER] = {"propagate.layer", Layer},
+               [REPAIR] = {"propagate.repair", Repair}, [MERGE] = {"propagate.merge", Merge},
+               [SCORE] = {"propagate.score", EndLayer}, [JOIN] = {"propagate.strays", JoinStrays}};
   const int64_t stage = s->place.stage;
 
   PetscFunctionBegin;
