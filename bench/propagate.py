@@ -8,12 +8,13 @@ import json
 import tempfile
 import time
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import common
+
+Labels = Iterable[int]
 
 GIRVAN_NEWMAN_EDGES = 1000  # it takes time in proportion to nodes times edges squared
 OURS: dict[str, list[common.Word]] = {
@@ -42,7 +43,7 @@ def problems(data: Path) -> list[Problem]:
     ]
 
 
-def peers(matrix: Path, cache: str) -> dict[str, Callable[[int], Any]]:
+def peers(matrix: Path, cache: str) -> dict[str, Callable[[int], Labels]]:
     """Each labels the nodes for one K. k-means and BIRCH cluster the rows of the adjacency matrix."""
     import igraph
     import numpy as np
@@ -53,22 +54,22 @@ def peers(matrix: Path, cache: str) -> dict[str, Callable[[int], Any]]:
     _, component = sparse.csgraph.connected_components(a)
     largest = np.flatnonzero(component == np.bincount(component).argmax())
 
-    def girvan_newman(k: int) -> Any:
+    def girvan_newman(k: int) -> Labels:
         graph = igraph.Graph(a.shape[0], np.transpose(sparse.triu(a).nonzero()).tolist())
-        return graph.community_edge_betweenness(k, directed=False).as_clustering(k).membership
+        return list(graph.community_edge_betweenness(k, directed=False).as_clustering(k).membership)
 
-    def spectral(k: int, affinity: Any = a) -> Any:
-        return cluster.SpectralClustering(k, affinity="precomputed", random_state=0).fit_predict(affinity)
+    def spectral(k: int, affinity: object = a) -> Labels:
+        return list(cluster.SpectralClustering(k, affinity="precomputed", random_state=0).fit_predict(affinity))
 
-    def spectral_on_largest(k: int) -> Any:
+    def spectral_on_largest(k: int) -> Labels:
         """Small components use up spectral clustering's K, so here each is a free community beyond it."""
         labels = component + k
         labels[largest] = spectral(k, a[largest][:, largest])
-        return labels
+        return list(labels)
 
-    def birch(k: int) -> Any:
+    def birch(k: int) -> Labels:
         ward = cluster.AgglomerativeClustering(k, compute_full_tree=True, memory=cache)
-        return cluster.Birch(n_clusters=ward).fit_predict(a)
+        return list(cluster.Birch(n_clusters=ward).fit_predict(a))
 
     return {
         **({"Girvan–Newman": girvan_newman} if a.nnz <= 2 * GIRVAN_NEWMAN_EDGES else {}),
@@ -95,11 +96,15 @@ def run_peers(matrix: Path, ks: Sequence[int]) -> common.Result:
 def measure(arguments: argparse.Namespace, problem: Problem, folder: Path) -> dict[str, list[common.Result]]:
     """Each contender's scores for each K; the first has its "time"."""
     matrix, result, labels = folder / "graph.mtx", folder / "result.h5", folder / "labels.tsv"
-    reading: list[common.Word] = ["--unweighted", *(["--truth", problem.truth] if problem.truth else [])]
+    reading: list[common.Word] = ["--unweighted"]
+    if problem.truth:
+        reading += ["--truth", problem.truth]
     scores: dict[str, list[common.Result]] = {}
     for name, options in OURS.items():
         words: list[common.Word] = ["detect", problem.graph, *reading, "--method", "propagate", *options]
-        scores[name] = [common.coterie(arguments.coterie, [*words, "-k", k, "-o", result, "--force"]) for k in problem.ks]
+        scores[name] = [
+            common.coterie(arguments.coterie, [*words, "-k", k, "-o", result, "--force"]) for k in problem.ks
+        ]
         scores[name][0]["time"] = scores[name][0]["seconds"]["detect"]
     if not all(common.has_module(arguments.python, module) for module in ("igraph", "sklearn")):
         return scores

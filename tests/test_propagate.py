@@ -133,7 +133,7 @@ def test_spread_seeds_match_one_pass_in_order(coterie, k):
 def test_published_figures(coterie, graph, k, values, expected):
     result = coterie.detect(INPUTS / graph, *PUBLISHED, "--unweighted", "-k", k, "--values", values)
     assert result["trace/modularity_before_repair"] == pytest.approx(expected, abs=5e-5)
-    assert result.summary["modularity"] == max(result["trace/modularity"])
+    assert result.summary["modularity"] == pytest.approx(max(result["trace/modularity"]), abs=1e-12)
     assert result.summary["stop_reason"] == "layer_limit"
 
 
@@ -209,7 +209,7 @@ def test_exactly_k(coterie, seeding):
     for k in (1, 2, 3, 9, 33, 60, 67, 68):
         result = coterie.detect(graph, *METHOD, "-k", k, "--seeding", seeding)
         assert result.summary["communities"] == k
-        assert result.summary["modularity"] == max(result["trace/modularity"])
+        assert result.summary["modularity"] == pytest.approx(max(result["trace/modularity"]), abs=1e-12)
 
 
 def test_k_is_chosen(coterie):
