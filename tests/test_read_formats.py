@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import os
 import random
 import shutil
 import struct
@@ -192,6 +193,23 @@ def test_missing_input(coterie):
     assert "no files" in coterie.refuses("info", "empty", ranks=2)
 
 
+@pytest.mark.skipif(not os.environ.get("COTERIE_TEST_HUGE"), reason="writes 4.5 GiB; set COTERIE_TEST_HUGE=1")
+def test_offsets_past_4_gib(coterie):
+    """The last of 10 ranks starts past 4 GiB, and a single rank reads across it."""
+    rows, path = [(i, i * i) for i in range(4600)], coterie.folder / "huge.txt"
+    try:
+        with open(path, "wb") as file:
+            for u, v in rows:
+                file.write(f"{u} {v}\n".encode() + (b"# " + b"x" * 1021 + b"\n") * 1024)
+        for ranks in (1, 10):
+            assert read_edges(coterie, path, ranks=ranks) == as_edges(rows)
+        with open(path, "ab") as file:
+            file.write(b"1 2 -1\n")
+        assert f"line {len(rows) * 1025 + 1}:" in coterie.refuses("info", path, ranks=3)
+    finally:
+        path.unlink()
+
+
 def test_markup_over_several_rounds(coterie):
     """A round may end inside an element, and the edges read so far then move to other ranks."""
     rows = [(f"n{i}", f"n{i + 1}", i % 7 + 2) for i in range(2500)]
@@ -306,6 +324,12 @@ def test_bad_files(coterie, name):
 def test_endless_lines(coterie, start, filling, part):
     data = gzip.compress(start) + gzip.compress(filling * 2**20) * 500
     assert part in coterie.refuses("info", coterie.write("graph.gz", data))
+
+
+def test_long_rows_take_linear_time(coterie):
+    assert "--columns" in coterie.refuses(
+        "info", coterie.write("g", "a " + "{ " * 2**19 + "x" + " " * 2**20), timeout=60
+    )
 
 
 @pytest.mark.parametrize(

@@ -44,9 +44,10 @@ NODES = [
 ]
 
 # Each seed is the byte that chooses the reader, and a file.
-CORPORA = {
-    "edges": [(choice, text) for choice in (0, 3, 220) for text in EDGES + PACKED],
-    "matrices": [(choice, text) for choice, texts in enumerate((MARKET, METIS, PAJEK, PETSC)) for text in texts],
+CORPORA: dict[str, list[tuple[int, str | bytes]]] = {
+    "edges": [(choice, data) for choice in (0, 3, 220) for data in [text.encode() for text in EDGES] + PACKED],
+    "matrices": [(choice, text) for choice, texts in enumerate((MARKET, METIS, PAJEK)) for text in texts]
+    + [(3, data) for data in PETSC],
     "markup": [(choice, text) for choice, texts in enumerate((GML, GRAPHML, GML, GRAPHML)) for text in texts],
     "nodes": [(choice, text) for choice in range(14) for text in NODES],
 }

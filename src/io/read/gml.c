@@ -157,6 +157,8 @@ static PetscErrorCode TakeToken(Gml *gml, CoterieLines *lines, CoterieString tok
 {
   const char first = token.bytes[0], lower = (char)(first | 0x20);
 
+  if (first != '"' && token.length > COTERIE_LONGEST_ID)
+    return CoterieLinesRefuse(lines, "a word is longer than the limit of 64 KiB");
   if (first == ']') {
     if (gml->key.size) return CoterieLinesRefuse(lines, "'%.*s' has no value", COTERIE_STRING(Contents(&gml->key)));
     if (!gml->depth) return CoterieLinesRefuse(lines, "a bracket closes no list");

@@ -4,7 +4,7 @@
 
 #include <endian.h>
 
-enum { HEADER_ITEMS = 4, ARRAYS = 3 };
+enum { HEADER_ITEMS = 4, ARRAYS = 3, BEST_COMPRESSION = 1 << 16 };
 
 typedef struct {
   CoterieMatrixShape shape;
@@ -67,11 +67,11 @@ static PetscErrorCode ReadHeader(void *context, CoterieLines *lines)
   if (shape->dense) shape->entries = shape->rows * shape->columns;
   /* Vectors may follow the matrix, so the file may be longer. */
   const int64_t end = ArrayStart(&binary->header, COTERIE_VALUES) + shape->entries * (int64_t)sizeof(double);
-  if (!lines->stream.seekable) return PETSC_SUCCESS;
-  if (end > CoteriePathsSize(&binary->input->paths, 0))
+  if (end / (lines->stream.seekable ? 1 : BEST_COMPRESSION) > CoteriePathsSize(&binary->input->paths, 0))
     return CoterieLinesRefuse(
         lines, "the header declares %" PRId64 " entries, but the file is truncated, or not in double precision",
         shape->entries);
+  if (!lines->stream.seekable) return PETSC_SUCCESS;
   char next[8] = {0};
   lines->stream.offset = end;
   if (!CoterieStreamRead(&lines->stream, next, sizeof(next)) ||

@@ -92,14 +92,9 @@ static char SeparatorOf(const CoterieDialect *dialect, CoterieString line)
   return ' ';
 }
 
-/* Where the unquoted field at `p` ends. NetworkX ends a row with a dictionary, which is one field whatever it holds. */
-static char *SkipPlain(char *p, char *lineEnd, char separator, int column)
+/* Where the unquoted field at `p` ends. */
+static char *SkipPlain(char *p, char *lineEnd, char separator)
 {
-  if (column >= 2 && *p == '{') {
-    const CoterieString rest = CoterieTrim((CoterieString){p, (size_t)(lineEnd - p)});
-
-    if (rest.bytes[rest.length - 1] == '}') return lineEnd;
-  }
   if (separator != ' ') {
     if (p < lineEnd && p[1] == separator) return p + (*p != separator);
     char *found = memchr(p, separator, (size_t)(lineEnd - p));
@@ -127,9 +122,11 @@ static void FinishRow(CoterieRow *row, char separator)
 PetscErrorCode CoterieRowSplit(const CoterieDialect *dialect, char **cursor, const char *end, CoterieRow *row,
                                CoterieRowStatus *status)
 {
-  char      *p = *cursor, *lineEnd = memchr(p, '\n', (size_t)(end - p));
-  const char separator = SeparatorOf(dialect, (CoterieString){p, (size_t)(lineEnd - p)});
-  const bool remarks = separator == ' ' && dialect->tags != COTERIE_NO_COMMENTS;
+  char               *p = *cursor, *lineEnd = memchr(p, '\n', (size_t)(end - p));
+  const CoterieString line = {p, (size_t)(lineEnd - p)}, trimmed = CoterieTrim(line);
+  const char          separator = SeparatorOf(dialect, line);
+  const bool          endsInBrace = trimmed.length && trimmed.bytes[trimmed.length - 1] == '}';
+  const bool          remarks = separator == ' ' && dialect->tags != COTERIE_NO_COMMENTS;
 
   row->store.size = 0;
   row->count = row->cells = 0;
@@ -149,7 +146,8 @@ PetscErrorCode CoterieRowSplit(const CoterieDialect *dialect, char **cursor, con
       if (after > lineEnd) lineEnd = memchr(after, '\n', (size_t)(end - after));
       p = SkipPadding(after, separator);
     } else {
-      p = SkipPlain(p, lineEnd, separator, row->cells);
+      /* NetworkX ends a row with a dictionary, which is one field whatever it holds. */
+      p = endsInBrace && row->cells >= 2 && *p == '{' ? lineEnd : SkipPlain(p, lineEnd, separator);
       field = CoterieTrim((CoterieString){field.bytes, (size_t)(p - field.bytes)});
     }
     PetscCall(CoterieBufferPush(&row->store, &field));
