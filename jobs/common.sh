@@ -27,9 +27,12 @@ pass_signal() {
 trap pass_signal USR1
 
 requeue() {
+  local job=$SLURM_JOB_ID
+  # One task of an array has the id of the whole array, and would requeue the others with it.
+  [[ -z ${SLURM_ARRAY_TASK_ID-} ]] || job=${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID
   if ((restarts < ${COTERIE_REQUEUES:-20})); then
-    echo "requeueing job $SLURM_JOB_ID" >&2
-    scontrol requeue "$SLURM_JOB_ID"
+    echo "requeueing job $job" >&2
+    scontrol requeue "$job"
     sleep 300 # Slurm ends this run of the script
   fi
   echo "not requeued after $restarts restarts: submit the job again to resume it" >&2
@@ -43,6 +46,7 @@ launch() {
   # The shell runs a trap during `wait`, but not during a command in the foreground.
   "${launcher[@]}" -n "$ranks" "$coterie" "$@" &
   child=$!
+  [[ -z $signalled ]] || pass_signal
   while kill -0 "$child" 2>/dev/null; do wait "$child" || true; done
   wait "$child" && status=0 || status=$?
   child=
@@ -99,10 +103,9 @@ check_result_is_new() {
   [[ ! -e $1 || $restarts != 0 || " ${options[*]} " == *" --force "* ]] || refuse "$1 exists: pass --force to replace it"
 }
 
-# detect RESULT: goes on from RESULT.checkpoint, if an earlier run left one.
+# detect RESULT: goes on from RESULT.checkpoint, if an earlier run left one. The caller removes it when all is done.
 detect() {
   launch detect "${graphs[@]}" -o "$1" --force --checkpoint "$1.checkpoint" --resume "${read_options[@]}" "${options[@]}"
-  rm -f -- "$1.checkpoint"
 }
 
 # detect_job RESULT OPTION...: the whole of a job that runs one detection on $graphs. In a job array, each task has its
@@ -117,4 +120,5 @@ detect_job() {
   check_result_is_new "$result"
   convert_once "$(dirname -- "$result")"
   detect "$result"
+  rm -f -- "$result.checkpoint"
 }

@@ -23,7 +23,6 @@ source "${COTERIE_JOBS:-$(dirname -- "${script%%.sbatch*}")}/common.sh"
 study=$1 folder=$3
 split_options "${@:4}"
 mkdir -p -- "$folder"
-check_result_is_new "$folder/$ranks.h5"
 if [[ $study == strong ]]; then
   graphs=("$2")
   convert_once "$folder"
@@ -32,6 +31,7 @@ fi
 for (( ; ranks >= ${COTERIE_FEWEST_RANKS:-1} && ranks > 0; ranks /= 2)); do
   # After a requeue, a run that was cut off starts afresh: half a run's time would mean nothing.
   [[ ! -e $folder/$ranks.done.$SLURM_JOB_ID ]] || continue
+  check_result_is_new "$folder/$ranks.h5"
   if [[ $study == weak ]]; then
     graphs=("$folder/lfr.$(($2 * ranks)).h5")
     [[ -e ${graphs[0]} ]] || launch generate lfr --nodes "$(($2 * ranks))" -o "${graphs[0]}" >&2

@@ -21,11 +21,10 @@ split_options "${@:6}"
 # Every result is scored at resolution 1, since modularities at different resolutions do not compare.
 detect_one() {
   local result=$folder/task$1
-  check_result_is_new "$result.h5"
-  rm -f -- "$result.score.json"
   options=(--json "$option" "${values[$1]}" "${options[@]}")
   detect "$result.h5" >"$result.json"
   launch score "${graphs[@]}" "$result.h5" "${read_options[@]}" --json >"$result.score.json"
+  rm -f -- "$result.h5.checkpoint"
 }
 
 pick() {

@@ -124,7 +124,13 @@ def test_a_planned_job_under_mpirun(slurm, coterie):
 
 
 def test_a_sweep_picks_the_best(slurm, coterie):
-    slurm.finish(slurm("../jobs/submit-sweep", "--ntasks=2", "karate.tsv", "sweep", "--resolution", "0.2,1,5"))
+    """The last task, which has the id of the whole array, stops once."""
+    stops = '#!/bin/sh\n[ "$SLURM_ARRAY_TASK_ID.$SLURM_RESTART_COUNT" != 2. ] || exit 75\nexec srun --mpi=pmix "$@"\n'
+    (slurm.work / "launcher").write_text(stops)
+    (slurm.work / "launcher").chmod(0o755)
+    resources = ("--ntasks=1", "--export=ALL,COTERIE_LAUNCHER=./launcher")
+    slurm.finish(slurm("../jobs/submit-sweep", *resources, "karate.tsv", "sweep", "--resolution", "0.2,1,5"))
+    assert slurm.log().count("requeueing") == slurm.log().count("DUE TO JOB REQUEUE") == 1
     assert os.readlink(slurm.work / "sweep/best.h5") == "task1.h5"
     assert len((slurm.work / "sweep/ranking.tsv").read_text().splitlines()) == 3
     assert len(list(slurm.work.glob("sweep/karate*"))) == 1
