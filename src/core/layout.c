@@ -97,20 +97,22 @@ static PetscErrorCode FetchByMail(PetscLayout layout, size_t itemSize, const voi
   const int64_t perRound = (int64_t)PetscMax(1, mail.roundBytes / PetscMax(itemSize, sizeof(PetscInt)));
   for (bool more = true; more;) {
     for (int64_t questions = 0; asked < count && questions < perRound; asked++) {
-      if (wanted[asked] < 0 || (wanted[asked] >= first && wanted[asked] < last)) continue;
-      PetscCall(CoterieMailPost(&mail, CoterieLayoutOwner(layout, wanted[asked]), &wanted[asked]));
+      const PetscInt index = wanted[CoterieMailStagger(&mail, asked, count)];
+
+      if (index < 0 || (index >= first && index < last)) continue;
+      PetscCall(CoterieMailPost(&mail, CoterieLayoutOwner(layout, index), &index));
       questions++;
     }
     more = asked < count;
     PetscCall(CoterieMailDeliver(&mail, &more));
     PetscCall(AnswerFetch(layout, itemSize, owned, &mail));
     for (; answered < asked; answered++) {
-      const PetscInt index = wanted[answered];
+      const int64_t  i = CoterieMailStagger(&mail, answered, count);
+      const PetscInt index = wanted[i];
 
-      if (index >= first && index < last) CopyItem(found, answered, owned, index - first, itemSize);
+      if (index >= first && index < last) CopyItem(found, i, owned, index - first, itemSize);
       else if (index >= 0)
-        CopyItem(found, answered, CoterieMailTakeBytes(&mail, CoterieLayoutOwner(layout, index), itemSize), 0,
-                 itemSize);
+        CopyItem(found, i, CoterieMailTakeBytes(&mail, CoterieLayoutOwner(layout, index), itemSize), 0, itemSize);
     }
   }
   PetscCall(CoterieMailClose(&mail));

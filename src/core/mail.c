@@ -13,6 +13,7 @@ PetscErrorCode CoterieMailOpen(MPI_Comm comm, CoterieMail *mail)
   PetscCall(PetscCommDuplicate(comm, &mail->comm, &mail->tag));
   PetscCallMPI(MPI_Comm_rank(comm, &mail->rank));
   PetscCallMPI(MPI_Comm_size(comm, &mail->size));
+  mail->share = (double)mail->rank / mail->size;
   PetscCall(PetscCalloc4(mail->size, &mail->outbox, mail->size + 1, &mail->inboxStart, mail->size, &mail->taken,
                          2 * mail->size, &mail->announced));
   PetscFunctionReturn(PETSC_SUCCESS);

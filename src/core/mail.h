@@ -23,6 +23,7 @@ typedef struct {
   size_t         posted;     /* bytes in all outboxes */
   CoterieBuffer  inbox;      /* valid until the next delivery */
   size_t        *inboxStart; /* the bytes from rank r are inboxStart[r] to inboxStart[r + 1] */
+  double         share;      /* rank / size */
   size_t        *taken;
   int64_t       *announced;
   CoterieBuffer  requests;
@@ -56,6 +57,15 @@ static inline void CoterieMailCommit(CoterieMail *mail, PetscMPIInt rank, size_t
 {
   mail->outbox[rank].size += size;
   mail->posted += size;
+}
+
+/* The item to post at step i of a walk over `count` items that are sorted by destination. Each rank starts at another
+   place, or all would write to the same few ranks in each round. */
+static inline int64_t CoterieMailStagger(const CoterieMail *mail, int64_t i, int64_t count)
+{
+  const int64_t item = i + (int64_t)((double)count * mail->share);
+
+  return item < count ? item : item - count;
 }
 
 static inline bool CoterieMailIsFull(const CoterieMail *mail)

@@ -138,8 +138,10 @@ PetscErrorCode CoterieSort(MPI_Comm comm, CoterieBuffer *records, size_t recordS
   PetscCall(CoterieMailOpen(comm, &mail));
   for (bool more = true; more;) {
     for (; next < count && !CoterieMailIsFull(&mail); next++) {
-      const uint64_t *record = (const uint64_t *)records->data + next * (recordSize / sizeof(uint64_t));
+      const int64_t   i = CoterieMailStagger(&mail, next, count);
+      const uint64_t *record = (const uint64_t *)records->data + i * (recordSize / sizeof(uint64_t));
 
+      if (!i) taker = 0;
       while (taker + 1 < size && !KeyIsLess(record, splitters + taker * keyWords, keyWords)) taker++;
       PetscCall(CoterieMailPostBytes(&mail, taker, record, recordSize));
     }

@@ -52,9 +52,10 @@ static int64_t Splitter(const Seen *seen, PetscMPIInt rank)
   return (int64_t)(seen->splitters[rank] ^ COTERIE_SIGN_BIT);
 }
 
-/* Ids are met in increasing order, so the search goes on from the last holder. */
+/* Ids are met in increasing order, but for one step back to the start, so the search goes on from the last holder. */
 static PetscMPIInt Holder(const Seen *seen, int64_t id, PetscMPIInt last, PetscMPIInt size)
 {
+  if (last && id < Splitter(seen, last - 1)) last = 0;
   while (last + 1 < size && id >= Splitter(seen, last)) last++;
   return last;
 }
@@ -77,8 +78,10 @@ static PetscErrorCode CollectRange(CoterieMail *mail, Seen *seen, CoterieKeySet 
                               4 * total / mail->size));
   for (bool more = true; more;) {
     for (; next < seen->count && !CoterieMailIsFull(mail); next++) {
-      holder = Holder(seen, seen->id[next], holder, mail->size);
-      PetscCall(CoterieMailPost(mail, holder, &seen->id[next]));
+      const int64_t id = seen->id[CoterieMailStagger(mail, next, seen->count)];
+
+      holder = Holder(seen, id, holder, mail->size);
+      PetscCall(CoterieMailPost(mail, holder, &id));
     }
     more = next < seen->count;
     PetscCall(CoterieMailDeliver(mail, &more));
@@ -99,8 +102,10 @@ static PetscErrorCode AskPositions(CoterieMail *mail, Seen *seen, const CoterieK
   PetscFunctionBegin;
   for (bool more = true; more;) {
     for (; asked < seen->count && !CoterieMailIsFull(mail); asked++) {
-      question[0] = seen->id[asked];
-      question[1] = seen->endCount[asked];
+      const int64_t i = CoterieMailStagger(mail, asked, seen->count);
+
+      question[0] = seen->id[i];
+      question[1] = seen->endCount[i];
       askedHolder = Holder(seen, question[0], askedHolder, mail->size);
       PetscCall(CoterieMailPost(mail, askedHolder, &question));
     }
@@ -116,8 +121,10 @@ static PetscErrorCode AskPositions(CoterieMail *mail, Seen *seen, const CoterieK
     }
     PetscCall(CoterieMailDeliver(mail, NULL));
     for (; answered < asked; answered++) {
-      answeredHolder = Holder(seen, seen->id[answered], answeredHolder, mail->size);
-      CoterieMailTake(mail, answeredHolder, &seen->id[answered]);
+      int64_t *id = &seen->id[CoterieMailStagger(mail, answered, seen->count)];
+
+      answeredHolder = Holder(seen, *id, answeredHolder, mail->size);
+      CoterieMailTake(mail, answeredHolder, id);
     }
   }
   PetscFunctionReturn(PETSC_SUCCESS);

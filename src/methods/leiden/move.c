@@ -54,16 +54,18 @@ static PetscErrorCode WakeGhostsAtHome(Sweep *sweep)
   const CoterieLevel *level = sweep->chooser.labeling->level;
   const uint8_t      *woken = sweep->woken + level->n;
   CoterieMail        *mail = &sweep->chooser.labeling->mail;
-  CoterieLocal        g = 0;
+  CoterieLocal        next = 0;
 
   PetscFunctionBegin;
   for (bool more = true; more;) {
-    for (; g < level->ghostCount && !CoterieMailIsFull(mail); g++) {
+    for (; next < level->ghostCount && !CoterieMailIsFull(mail); next++) {
+      const int64_t g = CoterieMailStagger(mail, next, level->ghostCount);
+
       if (!woken[g]) continue;
       const int64_t call = (int64_t)level->ghost[g] << 8 | woken[g];
       PetscCall(CoterieMailPost(mail, CoterieLayoutOwner(level->layout, level->ghost[g]), &call));
     }
-    more = g < level->ghostCount;
+    more = next < level->ghostCount;
     PetscCall(CoterieMailDeliver(mail, &more));
     const int64_t *call = mail->inbox.data;
     for (int64_t c = 0, count = CoterieMailCount(mail, int64_t); c < count; c++) {
