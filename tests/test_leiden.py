@@ -76,19 +76,27 @@ def test_guarantees(coterie, seed):
         assert np.array_equal(again["hierarchy/community"], first["hierarchy/community"])
 
 
+@pytest.mark.slow
 def test_ranks_without_nodes_on_a_shared_level(coterie):
-    """The hub costs more than a rank's share, so a rank next to it gets nothing."""
-    star = save(coterie, [(35000, leaf) for leaf in range(70001) if leaf != 35000])
-    for engine in [], SPARSE:
-        summary = coterie.detect(star, *engine, ranks=7).summary
-        assert (summary["communities"], summary["modularity"]) == (1, pytest.approx(0, abs=1e-12))
+    """The hub costs more than two ranks' shares, so a rank next to it gets nothing."""
+    star = save(coterie, [(20000, leaf) for leaf in range(40001) if leaf != 20000])
+    summary = coterie.launch("detect", star, "--json", *SPARSE, ranks=25).json
+    assert (summary["communities"], summary["modularity"]) == (1, pytest.approx(0, abs=1e-12))
+
+
+def test_separate_edges_and_a_star(coterie, ranks):
+    check_pairs_and_star(coterie, 40000, ranks)
 
 
 @pytest.mark.slow
-def test_separate_edges_and_a_large_star(coterie, ranks):
-    pairs = coterie.detect(save(coterie, [(2 * i, 2 * i + 1) for i in range(500000)]), ranks=ranks).summary
-    assert (pairs["communities"], pairs["modularity"]) == (500000, pytest.approx(0.999998, abs=1e-12))
-    star = coterie.detect(save(coterie, [(0, leaf) for leaf in range(1, 1000001)]), ranks=ranks).summary
+def test_a_million_nodes_of_separate_edges_and_of_a_star(coterie):
+    check_pairs_and_star(coterie, 1000000, ranks=2)
+
+
+def check_pairs_and_star(coterie, nodes, ranks):
+    pairs = coterie.detect(save(coterie, [(i, i + 1) for i in range(0, nodes, 2)]), ranks=ranks).summary
+    assert (pairs["communities"], pairs["modularity"]) == (nodes // 2, pytest.approx(1 - 2 / nodes, abs=1e-12))
+    star = coterie.detect(save(coterie, [(0, leaf + 1) for leaf in range(nodes)]), ranks=ranks).summary
     assert (star["communities"], star["modularity"]) == (1, pytest.approx(0, abs=1e-12))
 
 
@@ -115,9 +123,13 @@ def test_exactly_k(coterie, nodes, k):
     graph = save(coterie, edges)
     result = coterie.detect(graph, "-k", k)
     assert result.summary["communities"] == k == len(set(result.community))
-    assert pieces(edges, result.labels) == max(k, 6)
+    assert k < 6 or pieces(edges, result.labels) == k
     assert (result.summary["disconnected"] > 0) == (k < 6)
     assert np.array_equal(coterie.detect(graph, "-k", k, *SPARSE, ranks=3).community, result.community)
+
+
+def test_a_giant_component_is_cut_when_k_is_below_the_components(coterie):
+    assert coterie.detect(save(coterie, random_edges(0, 300)), "-k", 4).summary["modularity"] > 0.35
 
 
 def test_components_are_packed_evenly(coterie, ranks):

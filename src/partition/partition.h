@@ -60,6 +60,5 @@ PetscErrorCode CoteriePartitionChecksum(CoterieGraph graph, CoteriePartition par
 typedef struct {
   bool      present;
   PetscInt *community; /* -1 for a new node */
-  PetscInt *part;      /* its community on the finest level of the hierarchy, or else `community` again */
   double   *degree;
 } CoterieEarlier;

@@ -10,7 +10,7 @@ static int CountSubrounds(const CoterieLevel *level, bool calm)
 {
   if (level->sequential) return COTERIE_MOST_SUBROUNDS;
   if (level->layout->N <= FEW_NODES) return SUBROUNDS_OF_FEW;
-  return calm ? Tune("CALM", CALM_SUBROUNDS) : Tune("SUB", SUBROUNDS);
+  return calm ? CALM_SUBROUNDS : SUBROUNDS;
 }
 
 PetscErrorCode CoterieChooserOpen(CoterieChooser *chooser)

@@ -20,16 +20,20 @@ static const CoterieOption options[] = {
     {"initial", COTERIE_INPUT_FILE, "RESULT.h5", NULL, "start from a result for an earlier version of the graph", 0, 0},
     {0}};
 
-/* Work is counted in entries and nodes visited by passes. Small graphs get more of it, since it costs no time. */
+/* `size` counts entries and nodes. Small graphs get more starts and passes, since they cost no time there. */
 static CoteriePlan MakePlan(CoterieEffort effort, double size)
 {
-  if (effort == COTERIE_EFFORT_FAST) return (CoteriePlan){1, 1, 0, Tune("TOL", 1e-2), 0};
-  if (effort == COTERIE_EFFORT_DEFAULT)
-    return (CoteriePlan){(int)PetscClipInterval(5e4 / size, 1, 16),
-                         (int)Tune("PASSES", (int)PetscClipInterval(1e6 / size, 2, 4)), 0, Tune("TOL", 1e-3),
-                         size > 1e6 ? 2e-4 : 0};
-  return (CoteriePlan){(int)PetscClipInterval(1e7 / size, 4, COTERIE_MOST_MEMBERS), 4,
-                       (int)PetscClipInterval(Tune("WORK", 6e7) / size, 8, 400), 1e-5, 0};
+  if (effort == COTERIE_EFFORT_FAST) return (CoteriePlan){.members = 1, .passes = 1, .sweepGain = 1e-2};
+  if (effort == COTERIE_EFFORT_DEFAULT) {
+    return (CoteriePlan){.members = (int)PetscClipInterval(5e4 / size, 1, 16),
+                         .passes = (int)PetscClipInterval(1e6 / size, 2, 4),
+                         .sweepGain = 1e-3,
+                         .ascentGain = size > 1e6 ? 2e-4 : 0};
+  }
+  return (CoteriePlan){.members = (int)PetscClipInterval(1e7 / size, 4, COTERIE_MOST_MEMBERS),
+                       .passes = 4,
+                       .generations = (int)PetscClipInterval(6e7 / size, 8, 400),
+                       .sweepGain = 1e-5};
 }
 
 static PetscErrorCode Open(CoterieGraph graph, CoterieEffort effort, double resolution, uint64_t seed,

@@ -5,12 +5,6 @@
 #include "core/keyset.h"
 #include "graph/graph.h"
 
-static inline double Tune(const char *n, double d)
-{
-  const char *v = getenv(n);
-  return v ? atof(v) : d;
-}
-
 typedef struct {
   MPI_Comm      comm;
   PetscLayout   layout;

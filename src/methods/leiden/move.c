@@ -132,7 +132,6 @@ PetscErrorCode CoterieMoveNodes(CoterieSearch *search, uint64_t seed, CoteriePas
     PetscCall(CoterieSearchPause(search, state));
     if (search->late) break;
     PetscCall(CoteriePhaseBegin("leiden.move"));
-    const double t0 = MPI_Wtime();
     PetscCall(SweepOnce(&sweep, CoterieSubseed(seed, state->sweep), state->movedLast < level->layout->N / CALM_SHARE,
                         state->active));
     int64_t totals[2] = {sweep.moved, sweep.gain};
@@ -140,10 +139,6 @@ PetscErrorCode CoterieMoveNodes(CoterieSearch *search, uint64_t seed, CoteriePas
     PetscCall(CoteriePhaseEnd("leiden.move"));
     state->movedLast = totals[0];
     state->gain += (double)totals[1] / GAIN_UNIT;
-    if (Tune("V", 0) > 1)
-      PetscCall(PetscPrintf(level->comm, "      sweep %d visited %ld moved %ld gain %.2e %.1f ms\n", (int)state->sweep,
-                            (long)sweep.chooser.start[sweep.chooser.subrounds], (long)totals[0], totals[1] / GAIN_UNIT,
-                            1e3 * (MPI_Wtime() - t0)));
     CoterieProgress("leiden", -1,
                     "step %" PRId64 ", level %d of %" PetscInt_FMT " nodes, sweep %" PRId64 ": %" PRId64 " moved",
                     search->step + 1, state->below.depth + 1, level->layout->N, state->sweep + 1, totals[0]);

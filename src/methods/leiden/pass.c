@@ -104,16 +104,9 @@ static PetscErrorCode Descend(CoterieSearch *search, const CoterieLevel *first, 
   for (;; level = &coarse) {
     const uint64_t levelSeed = CoterieSubseed(seed, level->layout->N);
 
-    const double t0 = MPI_Wtime();
     PetscCall(SolveLevel(search, level, levelSeed, &state, &community, &count, &part, &partCount));
-    const double t1 = MPI_Wtime();
     if (partCount == level->layout->N) break;
     PetscCall(CoterieLevelContract(level, part, partCount, &community, &next));
-    if (Tune("V", 0))
-      PetscCall(PetscPrintf(level->comm,
-                            "   level N %d entries %ld sweeps %d communities %d solve %.1f contract %.1f\n",
-                            (int)level->layout->N, (long)level->allEntries, (int)state.sweep + 1, (int)count,
-                            1e3 * (t1 - t0), 1e3 * (MPI_Wtime() - t1)));
     PetscCall(CoterieSolutionPush(&state.below, level->layout, &part, partCount));
     PetscCall(Retire(search, &coarse, &state));
     coarse = next;

@@ -160,8 +160,6 @@ PetscErrorCode CoterieSearchRun(CoterieSearch *search)
     const CoterieSolution *best = &search->member[BestMember(search)];
     PetscCall(CoterieBufferPush(&search->trace, &best->modularity));
     search->step++;
-    if (Tune("V", 0))
-      PetscCall(PetscPrintf(search->graph->comm, "step %d Q %.6f\n", (int)search->step, best->modularity));
     CoterieProgress("leiden", (double)search->step / (double)steps, "modularity %.6f, %" PetscInt_FMT " communities",
                     best->modularity, best->count);
   }
