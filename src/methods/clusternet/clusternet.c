@@ -1,0 +1,353 @@
+/* ClusterNet: modularity learned end to end (Wilder, Ewing, Dilkina and Tambe 2019).
+
+   Formula    Z = GCN(X) in rows of unit length. A step of soft k-means gives centres mu, the shares are
+              r = softmax(beta Z mu'), and the loss is -tr(r' B r) / 2m. A node takes its largest share.
+   Guarantee  The labels of the model with the lowest loss among those checked. They fill at most K communities,
+              which need not be connected. With --observed, nothing reads the other edges before the labels are final.
+   Cost       An epoch takes O((M + nnz X) H + N H (H + K)) for layers of width H. Memory is O(N (H + K)), spread
+              over the ranks. */
+#include "methods/clusternet/links.h"
+#include "methods/clusternet/saved.h"
+#include "nn/train.h"
+
+static const CoterieOption options[] = {
+    COTERIE_OPTION_K("without it, as many as hold 95% of the nodes in leiden's partition, up to 64"),
+    COTERIE_OPTION_RESOLUTION,
+    COTERIE_OPTION_FEATURES,
+    {"start", COTERIE_CHOICE, "leiden|smooth|random", NULL,
+     "fit leiden's partition first, or clusters of the smoothed input, or nothing; without it, smooth where features "
+     "must make up for missing edges (--observed, --evaluate-on), else leiden",
+     0, 0},
+    {"observed", COTERIE_REAL, "FRACTION", "1", "train on this share of the edges, drawn at random", 1e-9, 1},
+    {"evaluate-on", COTERIE_INPUT_FILE, "GRAPH", NULL, "label the nodes of this graph, and score on its edges", 0, 0},
+    {"baseline", COTERIE_CHOICE, "e2e|two-stage", NULL,
+     "instead of ClusterNet, a GCN with no k-means, or link prediction and then leiden", 0, 0},
+    {"save-model", COTERIE_OUTPUT_FILE, "FILE", NULL, "save the trained model", 0, 0},
+    {"model", COTERIE_INPUT_FILE, "FILE", NULL, "label the graph with a saved model, without training", 0, 0},
+    {"embedding", COTERIE_FLAG, NULL, NULL, "write each node's embedding to /embedding", 0, 0},
+    {"soft", COTERIE_FLAG, NULL, NULL, "write each node's share in each community to /soft", 0, 0},
+    COTERIE_OPTIONS_TRAINING("1001", "100", "10", "0.01", "5e-4", "50", "0.5", "max"),
+    {"dimensions", COTERIE_INTEGER, "N", "50", "the width of the embedding", 1, COTERIE_MOST_COLUMNS},
+    {"beta", COTERIE_REAL, "B", "50", "the sharpness of soft k-means", 1e-6, 1e6},
+    {"centres", COTERIE_CHOICE, "carried|fixed", "carried",
+     "k-means goes on from the last epoch's centres, or starts from the same random ones", 0, 0},
+    {"normalization", COTERIE_CHOICE, "symmetric|mean", "symmetric", "of the adjacency matrix in each layer", 0, 0},
+    {"biases", COTERIE_CHOICE, "zero|random", "zero", "how the biases start", 0, 0},
+    {0}};
+
+/* With fixed centres, k-means takes one step without gradients, and more late in training. */
+enum { EARLY_EPOCHS = 500, LATE_FREE_STEPS = 5, CENTRES = 200 };
+
+typedef struct {
+  const CoterieOptions *options;
+  CoterieTask           task;
+  CoterieSignal         input;
+  CoterieRowScaling     scaling;
+  CoterieClusterDesign  design;
+  CoterieClusterModel   model;
+  bool                  fixedCentres;
+
+  CoterieBlock  keptShares, keptEmbedding;
+  CoterieBundle keptModel;
+  double        keptStartModularity;
+} ClusterNet;
+
+#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static PetscErrorCode CheckOptions(const CoterieOptions *given)
+{
+  PetscFunctionBegin;
+  PetscCall(CoterieCheckTrainingOptions(given));
+  if (CoterieOptionGiven(given, "model"))
+    PetscCall(CoterieRefuseOptions(given,
+                                   NAMES("k", "start", "baseline", "save-model", "epochs", "patience", "check-every",
+                                         "restarts", "fit-epochs", "learning-rate", "weight-decay", "hidden", "dropout",
+                                         "feature-scale", "dimensions", "beta", "centres", "normalization", "biases"),
+                                   "with --model, which is trained already"));
+  if (CoterieOptionGiven(given, "baseline"))
+    PetscCall(
+        CoterieRefuseOptions(given, NAMES("start", "fit-epochs", "beta", "centres", "embedding"), "with --baseline"));
+  if (CoterieOptionIs(given, "baseline", "e2e"))
+    PetscCall(CoterieRefuseOptions(given, NAMES("dimensions"), "with --baseline e2e"));
+  if (CoterieOptionIs(given, "baseline", "two-stage"))
+    PetscCall(CoterieRefuseOptions(given, NAMES("soft", "save-model"), "with --baseline two-stage"));
+  if (!CoterieOptionGiven(given, "features"))
+    PetscCall(CoterieRefuseOptions(given, NAMES("model", "save-model"),
+                                   "without --features: a model of the graph alone fits no other graph"));
+  if (CoterieOptionReal(given, "observed") < 1)
+    PetscCall(CoterieRefuseOptions(given, NAMES("refine"), "with --observed: it would see the hidden edges"));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static CoterieStart ChooseStart(const CoterieOptions *given)
+{
+  const bool incomplete = CoterieOptionReal(given, "observed") < 1 || CoterieOptionGiven(given, "evaluate-on");
+
+  if (CoterieOptionGiven(given, "start")) return CoterieOptionChoice(given, "start");
+  if (CoterieOptionGiven(given, "baseline") || CoterieOptionGiven(given, "model")) return COTERIE_START_RANDOM;
+  return incomplete && CoterieOptionGiven(given, "features") ? COTERIE_START_SMOOTH : COTERIE_START_LEIDEN;
+}
+
+static CoterieClusterDesign DesignFromOptions(const CoterieOptions *given)
+{
+  CoterieClusterDesign design = {.gcn = CoterieDesignFromOptions(given),
+                                 .k = (int)CoterieOptionInteger(given, "k"),
+                                 .direct = CoterieOptionIs(given, "baseline", "e2e"),
+                                 .sharpness = CoterieOptionReal(given, "beta"),
+                                 .resolution = CoterieOptionReal(given, "resolution")};
+
+  design.gcn.outputs = (int)CoterieOptionInteger(given, "dimensions");
+  design.gcn.normalization = CoterieOptionChoice(given, "normalization");
+  design.gcn.randomBiases = CoterieOptionIs(given, "biases", "random");
+  return design;
+}
+
+static PetscErrorCode OpenModel(ClusterNet *net, uint64_t seed)
+{
+  const CoterieLocal n = net->task.graph->n;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieClusterModelClose(&net->model));
+  PetscCall(CoterieClusterModelOpen(&net->input, &net->design, seed, &net->model));
+  PetscCall(CoterieBlockReserve(&net->keptShares, n, net->model.shareWidth));
+  if (CoterieOptionGiven(net->options, "embedding"))
+    PetscCall(CoterieBlockReserve(&net->keptEmbedding, n, net->model.gcn.outputWidth));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Begin(void *context, uint64_t seed, PETSC_UNUSED int64_t variant)
+{
+  ClusterNet *const          net = context;
+  CoterieClusterModel *const model = &net->model;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieTaskStart(&net->task, &net->input, seed));
+  PetscCall(OpenModel(net, seed));
+  if (net->task.start != COTERIE_START_RANDOM) CoterieGcnImprint(&model->gcn, net->task.labels);
+  else if (!net->design.direct && !net->fixedCentres) {
+    PetscCall(CoterieClusterModelEmbed(model, COTERIE_NO_DROPOUT));
+    PetscCall(CoterieKMeansSeed(&model->means, model->gcn.output.data, net->task.graph->layout->rstart,
+                                CoterieSubseed(seed, CENTRES)));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Forward(ClusterNet *net, int64_t epoch, int64_t step, double *loss)
+{
+  CoterieClusterModel *const model = &net->model;
+  const int                  columns = net->design.gcn.outputs, width = model->gcn.outputWidth;
+
+  PetscFunctionBegin;
+  if (net->fixedCentres) {
+    float *const centres = model->means.centres.data;
+
+    CoterieRandomFill(net->design.k, columns, width, CoterieSubseed(model->gcn.seed, CENTRES), 0, 0.5, centres);
+    for (int v = 0; v < net->design.k * width; v++) centres[v] += v % width < columns ? 0.5f : 0;
+  }
+  PetscCall(CoterieClusterModelEmbed(model, step));
+  PetscCall(CoterieClusterModelScore(model, !net->fixedCentres ? 0 : epoch > EARLY_EPOCHS ? LATE_FREE_STEPS : 1, loss));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Gradient(void *context, int64_t epoch, double *loss)
+{
+  ClusterNet *const          net = context;
+  CoterieClusterModel *const model = &net->model;
+
+  PetscFunctionBegin;
+  if (epoch < 0) {
+    PetscCall(CoterieClusterModelEmbed(model, epoch));
+    PetscCall(CoterieKMeansFromLabels(&model->means, model->gcn.output.data, net->task.labels));
+    PetscCall(CoterieClusterModelFit(model, net->task.labels, loss));
+  } else {
+    PetscCall(Forward(net, epoch, epoch, loss));
+    PetscCall(CoterieClusterModelBackward(model));
+    if (!net->design.direct) CoterieKMeansAccept(&model->means);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Check(void *context, int64_t epoch, double *loss)
+{
+  return Forward(context, epoch, COTERIE_NO_DROPOUT, loss);
+}
+
+static PetscErrorCode Keep(void *context)
+{
+  ClusterNet *const          net = context;
+  CoterieClusterModel *const model = &net->model;
+  const size_t               n = net->task.graph->n;
+
+  PetscFunctionBegin;
+  net->keptStartModularity = net->task.startModularity;
+  PetscCall(PetscArraycpy(net->keptShares.data, model->shares.data, n * model->shareWidth));
+  if (net->keptEmbedding.data)
+    PetscCall(PetscArraycpy(net->keptEmbedding.data, model->gcn.output.data, n * model->gcn.outputWidth));
+  if (CoterieOptionGiven(net->options, "save-model"))
+    PetscCall(CoterieClusterModelSave(model, net->scaling, &net->keptModel));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ArchiveKeptModel(ClusterNet *net, CoterieArchive *archive)
+{
+  PetscFunctionBegin;
+  /* Until a model is kept, the present one lends the arrays their shapes. */
+  if (!CoterieBundleCount(&net->keptModel))
+    PetscCall(CoterieClusterModelSave(&net->model, net->scaling, &net->keptModel));
+  for (int i = 0; i < CoterieBundleCount(&net->keptModel); i++) {
+    const CoterieArray *array = CoterieBundleAt(&net->keptModel, i);
+    char                name[sizeof array->name];
+
+    PetscCall(PetscSNPrintf(name, sizeof name, "kept/model/%s", array->name));
+    PetscCall(CoterieArchiveArray(archive, name, array->type, array->spread, CoterieArrayRows(array), array->width,
+                                  array->values.data));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Archive(void *context, CoterieArchive *archive)
+{
+  ClusterNet *const          net = context;
+  const CoterieClusterModel *model = &net->model;
+  const CoterieLocal         n = net->task.graph->n;
+
+  PetscFunctionBegin;
+  if (!net->design.direct)
+    PetscCall(CoterieArchiveArray(archive, "centres", COTERIE_FLOAT32, COTERIE_REPLICATED, net->design.k,
+                                  model->gcn.outputWidth, model->means.centres.data));
+  PetscCall(CoterieArchiveNumber(archive, "kept/start_modularity", COTERIE_FLOAT64, &net->keptStartModularity));
+  PetscCall(CoterieArchiveArray(archive, "kept/shares", COTERIE_FLOAT32, COTERIE_DISTRIBUTED, n, model->shareWidth,
+                                net->keptShares.data));
+  if (net->keptEmbedding.data)
+    PetscCall(CoterieArchiveArray(archive, "kept/embedding", COTERIE_FLOAT32, COTERIE_DISTRIBUTED, n,
+                                  model->gcn.outputWidth, net->keptEmbedding.data));
+  if (CoterieOptionGiven(net->options, "save-model")) PetscCall(ArchiveKeptModel(net, archive));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Train(ClusterNet *net, CoterieDetector detector, CoteriePartition partition)
+{
+  const CoterieLearner learner = {.name = "clusternet",
+                                  .context = net,
+                                  .variants = 1,
+                                  .fitted = net->task.start != COTERIE_START_RANDOM,
+                                  .begin = Begin,
+                                  .gradient = Gradient,
+                                  .check = Check,
+                                  .keep = Keep,
+                                  .archive = Archive,
+                                  .gcn = &net->model.gcn};
+
+  PetscFunctionBegin;
+  PetscCall(CoterieTrain(detector, &learner, partition));
+  if (learner.fitted) PetscCall(CoteriePartitionNote(partition, "start_modularity", net->keptStartModularity));
+  partition->model = net->keptModel;
+  net->keptModel = (CoterieBundle){0};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ApplyModel(ClusterNet *net, CoterieDetector detector, CoteriePartition partition)
+{
+  double loss;
+
+  PetscFunctionBegin;
+  PetscCall(OpenModel(net, 0));
+  PetscCall(CoterieClusterModelLoad(&net->model, &detector->model));
+  PetscCall(Check(net, 0, &loss));
+  PetscCheck(isfinite(loss), detector->comm, COTERIE_ERR_INPUT, "--model: the model gives values that are not finite");
+  PetscCall(Keep(net));
+  PetscCall(CoteriePartitionNote(partition, "loss", loss));
+  partition->stopReason = "model_applied";
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Deliver(ClusterNet *net, CoteriePartition partition)
+{
+  const int k = net->design.k, columns = net->model.gcn.design.outputs;
+  float    *rows;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieClusterModelClose(&net->model));
+  if (net->keptEmbedding.data) {
+    PetscCall(CoterieTaskReturn(&net->task, columns, net->keptEmbedding.data, &rows));
+    PetscCall(CoterieBundleAppend(&partition->details, "embedding", COTERIE_FLOAT32, COTERIE_DISTRIBUTED, partition->n,
+                                  columns, rows));
+    PetscCall(PetscFree(rows));
+  }
+  PetscCall(CoterieTaskReturn(&net->task, k, net->keptShares.data, &rows));
+  for (int64_t i = 0; i < partition->n; i++) partition->community[i] = CoterieLargestColumn(k, rows + i * k);
+  if (CoterieOptionGiven(net->options, "soft")) {
+    partition->soft = rows;
+    partition->softWidth = k;
+  } else PetscCall(PetscFree(rows));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Run(ClusterNet *net, CoterieDetector detector, CoteriePartition partition)
+{
+  CoterieTask *const task = &net->task;
+  const bool         trained = CoterieOptionGiven(net->options, "model");
+
+  PetscFunctionBegin;
+  if (trained)
+    PetscCall(CoterieClusterModelReadDesign(detector->comm, &detector->model, detector->features.width, &net->design,
+                                            &net->scaling));
+  task->k = net->design.k;
+  PetscCall(CoterieTaskOpen(task, PetscMax(net->design.gcn.hidden, net->design.gcn.outputs)));
+  net->design.k = task->k;
+  PetscCall(CoterieSignalOpen(&task->convolution, task->features, net->scaling, &net->input));
+  if (CoterieOptionIs(net->options, "baseline", "two-stage")) {
+    PetscCall(CoterieTwoStages(detector, task, &net->input, &net->design.gcn, partition));
+  } else {
+    PetscCall((trained ? ApplyModel : Train)(net, detector, partition));
+    PetscCall(Deliver(net, partition));
+  }
+  PetscCall(CoteriePartitionNote(partition, "k", task->k));
+  if (task->observed < 1) PetscCall(CoteriePartitionNote(partition, "observed_edges", (double)task->graph->edges));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Detect(CoterieDetector detector, CoterieGraph graph, CoteriePartition partition)
+{
+  const CoterieOptions *given = &detector->options;
+  ClusterNet            net = {.options = given,
+                               .task = {.given = graph,
+                                        .features = detector->features.width > 0 ? &detector->features : NULL,
+                                        .observed = CoterieOptionReal(given, "observed"),
+                                        .resolution = CoterieOptionReal(given, "resolution"),
+                                        .seed = CoterieOptionInteger(given, "seed"),
+                                        .start = ChooseStart(given)},
+                               .scaling = CoterieOptionChoice(given, "feature-scale"),
+                               .design = DesignFromOptions(given),
+                               .fixedCentres = CoterieOptionIs(given, "centres", "fixed")};
+
+  PetscFunctionBegin;
+  const PetscErrorCode status = Run(&net, detector, partition);
+
+  PetscCall(CoterieClusterModelClose(&net.model));
+  PetscCall(CoterieSignalClose(&net.input));
+  PetscCall(CoterieBlockClear(&net.keptShares));
+  PetscCall(CoterieBlockClear(&net.keptEmbedding));
+  PetscCall(CoterieBundleClear(&net.keptModel));
+  PetscCall(CoterieTaskClose(&net.task));
+  PetscCall(status);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static CoterieCost Cost(const CoterieOptions *given, const CoterieWorkload *work)
+{
+  const int   k = CoterieOptionGiven(given, "k") ? (int)CoterieOptionInteger(given, "k") : COTERIE_MOST_CHOSEN;
+  const int   dimensions = (int)CoterieOptionInteger(given, "dimensions");
+  CoterieCost cost = CoterieTrainingCost(given, work, work->featureWidth == 0, dimensions);
+
+  /* The embedding's gradient, and four sets of shares: before and after the step, their gradient, and the best. */
+  cost.bytes += sizeof(float) * work->nodes * (CoteriePadded(dimensions) + 4 * CoteriePadded(k) + 3);
+  return cost;
+}
+
+const CoterieMethod CoterieClusterNet = {.name = "clusternet",
+                                         .summary = "a graph neural network trained end to end on modularity",
+                                         .options = options,
+                                         .check = CheckOptions,
+                                         .detect = Detect,
+                                         .cost = Cost};

@@ -1,0 +1,194 @@
+#include "methods/clusternet/links.h"
+
+#include "methods/leiden/leiden.h"
+#include "nn/rebuild.h"
+#include "nn/train.h"
+
+/* Scoring all pairs would take N^2 steps, so new edges end at one of this many nodes, evenly spaced. */
+enum { MOST_CANDIDATES = 4096 };
+enum { MOST_PAIRS = 1 << 20, MOST_NEW_EDGES = 64, TILE_ROWS = 128, BATCHES = 100 };
+
+typedef struct {
+  CoterieSignal          *input;
+  const CoterieGcnDesign *design;
+  CoterieGcn              gcn;
+  CoteriePairs            pairs;
+  CoterieBlock            kept;
+} Links;
+
+PetscErrorCode CoterieLinkLoss(CoterieGcn *gcn, CoteriePairs *pairs, int64_t step, double *loss)
+{
+  const CoterieNodes *sources = &pairs->ends.sources;
+  const double        share = 0.5 / (double)pairs->size;
+  const int64_t       width = gcn->outputWidth;
+  float *const        z = gcn->output.data;
+
+  PetscFunctionBegin;
+  PetscCall(CoteriePairsDraw(pairs, CoterieSubseed(gcn->seed, BATCHES), step));
+  PetscCall(CoterieGcnForward(gcn, NULL, step));
+  PetscCall(CoteriePairsForward(pairs, (int)width, z, true));
+  *loss = 0;
+  for (CoterieLocal p = 0; p < pairs->count; p++) {
+    const double sign = p < pairs->edgeCount ? -1 : 1, error = sign * pairs->dot[p], small = exp(-fabs(error));
+
+    *loss += share * (log1p(small) + (error > 0 ? error : 0));
+    pairs->dot[p] = (float)(share * sign * (error > 0 ? 1 : small) / (1 + small));
+  }
+  PetscCall(CoterieAllreduce(gcn->graph->comm, loss, 1, MPI_DOUBLE, MPI_SUM));
+  if (step == COTERIE_NO_DROPOUT) PetscFunctionReturn(PETSC_SUCCESS);
+
+  /* The sources' rows spread out to their nodes' places, from the last down. */
+  PetscCall(CoteriePairsBackward(pairs, (int)width, z));
+  for (int64_t i = gcn->graph->n - 1, s = sources->count - 1; i >= 0; i--) {
+    if (s >= 0 && sources->list[s] == i) memmove(z + i * width, z + s-- * width, width * sizeof(float));
+    else memset(z + i * width, 0, width * sizeof(float));
+  }
+  PetscCall(CoterieGcnBackward(gcn, z));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Begin(void *context, uint64_t seed, PETSC_UNUSED int64_t variant)
+{
+  Links *const links = context;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieGcnClose(&links->gcn));
+  PetscCall(CoterieGcnOpen(links->input, links->design, seed, &links->gcn));
+  PetscCall(CoterieBlockReserve(&links->kept, links->gcn.graph->n, links->gcn.outputWidth));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Gradient(void *context, int64_t epoch, double *loss)
+{
+  Links *const links = context;
+
+  return CoterieLinkLoss(&links->gcn, &links->pairs, epoch, loss);
+}
+
+static PetscErrorCode Check(void *context, PETSC_UNUSED int64_t epoch, double *loss)
+{
+  return Gradient(context, COTERIE_NO_DROPOUT, loss);
+}
+
+static PetscErrorCode Keep(void *context)
+{
+  const Links *links = context;
+
+  return PetscArraycpy(links->kept.data, links->gcn.output.data, (size_t)links->gcn.graph->n * links->gcn.outputWidth);
+}
+
+static PetscErrorCode Archive(void *context, CoterieArchive *archive)
+{
+  const Links *links = context;
+
+  return CoterieArchiveArray(archive, "kept/embedding", COTERIE_FLOAT32, COTERIE_DISTRIBUTED, links->gcn.graph->n,
+                             links->gcn.outputWidth, links->kept.data);
+}
+
+/* Candidate c is the node at position c times the spacing. */
+typedef struct {
+  int64_t spacing;
+  int     count, newEdges;
+  double  weight;
+} Candidates;
+
+static PetscErrorCode ListLikeliest(CoterieGraph graph, CoterieLocal node, const Candidates *candidates, float score[],
+                                    CoterieBuilder *builder)
+{
+  const int64_t own = CoterieGraphPosition(graph, node);
+
+  PetscFunctionBegin;
+  if (own % candidates->spacing == 0) score[own / candidates->spacing] = 0;
+  for (int64_t e = graph->offset[node]; e < graph->offset[node + 1]; e++) {
+    const int64_t other = CoterieGraphPosition(graph, graph->neighbor[e]);
+
+    if (other % candidates->spacing == 0) score[other / candidates->spacing] = 0;
+  }
+  for (int added = 0; added < candidates->newEdges; added++) {
+    const int best = CoterieLargestColumn(candidates->count, score);
+
+    if (score[best] <= 0) break; /* likelier to be absent */
+    score[best] = 0;
+    PetscCall(CoterieBuilderAddEdge(builder, own, best * candidates->spacing));
+    if (graph->weighted) PetscCall(CoterieBuilderSetWeight(builder, candidates->weight));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Each node gets its share of the edges thought to be hidden, and at least one. */
+static PetscErrorCode Repair(const Links *links, double observed, CoterieGraph *repaired)
+{
+  const CoterieGraph graph = links->gcn.graph;
+  const int64_t      nodes = graph->layout->N, spacing = (nodes + MOST_CANDIDATES - 1) / MOST_CANDIDATES;
+  const double       hidden = (1 / observed - 1) * (double)graph->edges / (double)nodes;
+  const Candidates   candidates = {spacing, (int)((nodes + spacing - 1) / spacing),
+                                   (int)fmin(fmax(round(hidden), 1), MOST_NEW_EDGES),
+                                   graph->totalDegree / (2 * (double)graph->edges)};
+  const int          width = links->gcn.outputWidth;
+  CoterieBuilder     builder;
+  PetscInt          *wanted;
+  float             *rows, *scores;
+
+  PetscFunctionBegin;
+  PetscCall(
+      PetscMalloc3(candidates.count, &wanted, candidates.count * width, &rows, TILE_ROWS * candidates.count, &scores));
+  for (int c = 0; c < candidates.count; c++) wanted[c] = (PetscInt)(c * spacing);
+  PetscCall(CoterieLayoutFetch(graph->layout, width * sizeof(float), links->kept.data, candidates.count, wanted, rows));
+  PetscCall(CoterieBuilderOpen(graph->comm, "the repaired graph", &builder));
+  builder.duplicates = COTERIE_DUPLICATES_MAX;
+  PetscCall(CoterieRebuildList(graph, NULL, 1, 0, &builder));
+  for (int64_t i = 0; i < graph->n; i++) {
+    if (i % TILE_ROWS == 0)
+      CoterieProductBack(PetscMin(TILE_ROWS, graph->n - i), candidates.count, width, links->kept.data + i * width, rows,
+                         scores);
+    PetscCall(ListLikeliest(graph, (CoterieLocal)i, &candidates, scores + i % TILE_ROWS * candidates.count, &builder));
+  }
+  PetscCall(PetscFree3(wanted, rows, scores));
+  PetscCall(CoterieBuilderFinish(&builder, repaired));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Run(Links *links, CoterieDetector detector, const CoterieTask *task, CoteriePartition partition)
+{
+  const CoterieLearner learner = {.name = "link prediction",
+                                  .context = links,
+                                  .variants = 1,
+                                  .begin = Begin,
+                                  .gradient = Gradient,
+                                  .check = Check,
+                                  .keep = Keep,
+                                  .archive = Archive,
+                                  .gcn = &links->gcn};
+  CoterieGraph         repaired;
+  PetscInt            *labels, count;
+
+  PetscFunctionBegin;
+  PetscCall(CoteriePairsOpen(task->graph, PetscMin(task->graph->edges, MOST_PAIRS), &links->pairs));
+  PetscCall(CoterieTrain(detector, &learner, partition));
+  PetscCall(Repair(links, task->observed, &repaired));
+  PetscCall(CoteriePartitionNote(partition, "predicted_edges", (double)(repaired->edges - task->graph->edges)));
+  PetscCall(PetscMalloc1(repaired->n, &labels));
+  PetscCall(CoterieLeidenLabels(repaired, task->k, task->resolution, task->seed, false, labels, &count));
+  for (CoterieLocal i = 0; i < task->given->n; i++)
+    partition->community[i] = task->target ? task->target[i] : CoterieGraphPosition(task->given, i);
+  PetscCall(CoterieLayoutFetch(repaired->layout, sizeof(PetscInt), labels, task->given->n, partition->community,
+                               partition->community));
+  PetscCall(PetscFree(labels));
+  PetscCall(CoterieGraphDestroy(&repaired));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieTwoStages(CoterieDetector detector, CoterieTask *task, CoterieSignal *input,
+                                const CoterieGcnDesign *design, CoteriePartition partition)
+{
+  Links links = {.input = input, .design = design};
+
+  PetscFunctionBegin;
+  const PetscErrorCode status = Run(&links, detector, task, partition);
+
+  PetscCall(CoterieGcnClose(&links.gcn));
+  PetscCall(CoteriePairsClose(&links.pairs));
+  PetscCall(CoterieBlockClear(&links.kept));
+  PetscCall(status);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,119 @@
+#include "methods/clusternet/saved.h"
+
+enum { VERSION = 1 };
+
+typedef struct {
+  int64_t version, features, hidden, outputs, k, direct, normalization, scaling;
+  double  sharpness;
+} Shape;
+
+static PetscErrorCode ArchiveShape(Shape *shape, CoterieArchive *archive)
+{
+  const struct {
+    const char *name;
+    int64_t    *value;
+  } fields[] = {{"features", &shape->features},    {"hidden", &shape->hidden},
+                {"outputs", &shape->outputs},      {"k", &shape->k},
+                {"direct", &shape->direct},        {"normalization", &shape->normalization},
+                {"feature_scale", &shape->scaling}};
+
+  PetscFunctionBegin;
+  PetscCall(CoterieArchiveNumber(archive, "clusternet_version", COTERIE_INT64, &shape->version));
+  PetscCheck(shape->version == VERSION, archive->comm, COTERIE_ERR_INPUT,
+             "--model: the model has version %" PRId64 ", and needs a later release of coterie", shape->version);
+  for (size_t f = 0; f < PETSC_STATIC_ARRAY_LENGTH(fields); f++)
+    PetscCall(CoterieArchiveNumber(archive, fields[f].name, COTERIE_INT64, fields[f].value));
+  PetscCall(CoterieArchiveNumber(archive, "sharpness", COTERIE_FLOAT64, &shape->sharpness));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Saved matrices have no padding. */
+static PetscErrorCode ArchiveMatrix(CoterieArchive *archive, const char name[], int64_t rows, int columns,
+                                    float block[])
+{
+  const int width = CoteriePadded(columns);
+  float    *plain;
+
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc1(rows * columns, &plain));
+  CoterieCopyColumns(rows, columns, block, width, plain, columns);
+  const PetscErrorCode status =
+      CoterieArchiveArray(archive, name, COTERIE_FLOAT32, COTERIE_REPLICATED, rows, columns, plain);
+
+  CoterieCopyColumns(rows, columns, plain, columns, block, width);
+  PetscCall(PetscFree(plain));
+  PetscCall(status);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ArchiveWeights(CoterieClusterModel *model, CoterieArchive *archive)
+{
+  const CoterieGcn *gcn = &model->gcn;
+  const int64_t     rows[COTERIE_GCN_PARAMETERS] = {gcn->input->columns, 1, gcn->design.hidden, 1};
+
+  PetscFunctionBegin;
+  for (int i = 0; i < COTERIE_GCN_PARAMETERS; i++) {
+    const CoterieParameter *p = &gcn->parameter[i];
+
+    PetscCall(ArchiveMatrix(archive, p->name, rows[i], p->columns, p->value.data));
+  }
+  if (!model->design.direct)
+    PetscCall(ArchiveMatrix(archive, "centres", model->design.k, gcn->design.outputs, model->means.centres.data));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieClusterModelSave(CoterieClusterModel *model, CoterieRowScaling scaling, CoterieBundle *saved)
+{
+  const CoterieClusterDesign *design = &model->design;
+  CoterieArchive              archive = {model->gcn.graph->comm, saved, false};
+  Shape                       shape = {.version = VERSION,
+                                       .features = model->gcn.input->columns,
+                                       .hidden = design->gcn.hidden,
+                                       .outputs = design->gcn.outputs,
+                                       .k = design->k,
+                                       .direct = design->direct,
+                                       .normalization = design->gcn.normalization,
+                                       .scaling = scaling,
+                                       .sharpness = design->sharpness};
+
+  PetscFunctionBegin;
+  PetscCall(CoterieBundleClear(saved));
+  PetscCall(ArchiveShape(&shape, &archive));
+  PetscCall(ArchiveWeights(model, &archive));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static bool IsWidth(int64_t columns)
+{
+  return columns >= 1 && columns <= COTERIE_MOST_COLUMNS;
+}
+
+PetscErrorCode CoterieClusterModelReadDesign(MPI_Comm comm, CoterieBundle *saved, int64_t features,
+                                             CoterieClusterDesign *design, CoterieRowScaling *scaling)
+{
+  Shape shape;
+
+  PetscFunctionBegin;
+  PetscCheck(CoterieBundleFind(saved, "clusternet_version"), comm, COTERIE_ERR_INPUT,
+             "--model: the file holds no model saved by clusternet");
+  PetscCall(ArchiveShape(&shape, &(CoterieArchive){comm, saved, true}));
+  PetscCheck(IsWidth(shape.hidden) && IsWidth(shape.outputs) && IsWidth(shape.k) &&
+                 (uint64_t)shape.normalization <= COTERIE_MEAN && (uint64_t)shape.scaling <= COTERIE_SCALE_SUM,
+             comm, COTERIE_ERR_INPUT, "--model: the model's description is damaged");
+  PetscCheck(shape.features == features, comm, COTERIE_ERR_INPUT,
+             "--model: the model was trained on %" PRId64 " features, and --features has %" PRId64, shape.features,
+             features);
+  design->gcn.hidden = (int)shape.hidden;
+  design->gcn.outputs = (int)shape.outputs;
+  design->gcn.normalization = (CoterieNormalization)shape.normalization;
+  design->k = (int)shape.k;
+  design->direct = shape.direct != 0;
+  design->sharpness = shape.sharpness;
+  *scaling = (CoterieRowScaling)shape.scaling;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieClusterModelLoad(CoterieClusterModel *model, CoterieBundle *saved)
+{
+  return ArchiveWeights(model, &(CoterieArchive){model->gcn.graph->comm, saved, true});
+}

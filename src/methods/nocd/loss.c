@@ -1,0 +1,269 @@
+#include "methods/nocd/loss.h"
+
+#include <float.h>
+
+enum { TILE_ENTRIES = 512, ENTRIES_AHEAD = 12, LINE_FLOATS = 16, BATCHES = 100 };
+
+static int64_t LongestRow(CoterieGraph graph)
+{
+  int64_t longest = 0;
+
+  for (CoterieLocal i = 0; i < graph->n; i++) longest = PetscMax(longest, graph->offset[i + 1] - graph->offset[i]);
+  return longest;
+}
+
+PetscErrorCode CoterieAffiliationsOpen(CoterieSignal *input, CoterieGcnDesign design, int64_t batchSize, uint64_t seed,
+                                       CoterieAffiliations *model)
+{
+  const CoterieGraph graph = input->convolution->graph;
+  const float       *value = input->convolution->value;
+
+  PetscFunctionBegin;
+  *model = (CoterieAffiliations){0};
+  design.batchNorm = design.outputGhosts = true;
+  PetscCall(CoterieGcnOpen(input, &design, seed, &model->gcn));
+  PetscCall(CoteriePairsOpen(graph, batchSize, &model->pairs));
+  PetscCall(CoterieBlockReserve(&model->gradient, graph->n, model->gcn.outputWidth));
+  PetscCall(CoterieBlockReserve(&model->slopes, TILE_ENTRIES + LongestRow(graph) + COTERIE_LANES, 1));
+  PetscCallMPI(MPI_Type_contiguous(model->gcn.outputWidth, MPI_FLOAT, &model->row));
+  PetscCallMPI(MPI_Type_commit(&model->row));
+
+  for (int64_t e = 0; e < graph->offset[graph->n]; e++) model->totalWeight += value ? value[e] : 1;
+  PetscCall(CoterieAllreduce(graph->comm, &model->totalWeight, 1, MPI_DOUBLE, MPI_SUM));
+
+  /* A complete graph has a density of 1, and would need no communities. */
+  const double entries = (double)model->pairs.allEntries;
+  model->background = -log1p(-fmin(0.5, entries / (entries + model->pairs.allGaps)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieAffiliationsClose(CoterieAffiliations *model)
+{
+  PetscFunctionBegin;
+  if (model->slopes.memory) PetscCallMPI(MPI_Type_free(&model->row));
+  PetscCall(CoterieGcnClose(&model->gcn));
+  PetscCall(CoteriePairsClose(&model->pairs));
+  PetscCall(CoterieBlockClear(&model->gradient));
+  PetscCall(CoterieBlockClear(&model->slopes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static double HalfOver(double total)
+{
+  return total > 0 ? 0.5 / total : 0;
+}
+
+COTERIE_VECTORIZED static void Rectify(int64_t count, float x[])
+{
+  for (int64_t j = 0; j < count; j += COTERIE_LANES) COTERIE_AT(x + j) = COTERIE_RELU(COTERIE_AT(x + j));
+}
+
+/* What one tile of rows adds to the sums over the edges. */
+typedef struct {
+  double edgeLoss, products;
+} EdgeSums;
+
+typedef struct {
+  CoterieGraph graph;
+  const float *value, *f;
+  int          width;
+  float        background, edgeShare, gapShare; /* the two shares are those of one entry in the gradient */
+} Exact;
+
+COTERIE_VECTORIZED static void EdgeProducts(const Exact *x, CoterieLocal first, CoterieLocal last, float product[])
+{
+  const int64_t      *offset = x->graph->offset, lastEntry = offset[x->graph->n] - 1;
+  const CoterieLocal *neighbor = x->graph->neighbor;
+  const int64_t       width = x->width;
+  const float        *f = x->f;
+
+  for (int64_t i = first; i < last; i++) {
+    for (int64_t e = offset[i]; e < offset[i + 1]; e++) {
+      const float *later = f + neighbor[PetscMin(e + ENTRIES_AHEAD, lastEntry)] * width;
+
+      __builtin_prefetch(later);
+      __builtin_prefetch(later + PetscMin(LINE_FLOATS, width - 1));
+      *product++ = CoterieDot((int)width, f + i * width, f + neighbor[e] * width);
+    }
+  }
+}
+
+/* Turns each edge's product into the loss's slope in it. The sum over non-edges is taken as one over all pairs, so
+   the edges take back their part of it here. */
+COTERIE_VECTORIZED static void EdgeSlopes(const Exact *x, int64_t firstEntry, int64_t count, float product[],
+                                          EdgeSums *sums)
+{
+  CoterieVector losses = {0}, products = {0};
+
+  for (int64_t e = 0; e < count; e += COTERIE_LANES) {
+    const CoterieMask real = COTERIE_LANE_NUMBERS < (int32_t)PetscMin(count - e, COTERIE_LANES);
+    CoterieVector     weight = COTERIE_WHERE(real, (CoterieVector){0} + 1), absent, present;
+
+    if (x->value && count - e >= COTERIE_LANES) weight = COTERIE_AT(x->value + firstEntry + e);
+    else if (x->value) memcpy(&weight, x->value + firstEntry + e, (count - e) * sizeof(float));
+    absent = COTERIE_WHERE(real, COTERIE_AT(product + e));
+    products += absent;
+    absent = -(absent + x->background);
+    CoterieLanesExp(&absent, &present);
+    COTERIE_AT(product + e) = -x->edgeShare * weight * absent / present - x->gapShare;
+    CoterieLanesLog(&present);
+    losses -= weight * present;
+    if (e % TILE_ENTRIES == TILE_ENTRIES - COTERIE_LANES || e + COTERIE_LANES >= count) {
+      sums->edgeLoss += CoterieLanesSum(&losses);
+      sums->products += CoterieLanesSum(&products);
+      losses = products = (CoterieVector){0};
+    }
+  }
+}
+
+/* Adds the gradient of the sum over all pairs, and goes back through the ReLU. Returns the rows' squared sum. */
+COTERIE_VECTORIZED static double AllPairs(const Exact *x, CoterieLocal first, CoterieLocal last, const float total[],
+                                          float gradient[])
+{
+  double squares = 0;
+
+  for (int64_t i = first; i < last; i++) {
+    const float *f = x->f + i * x->width;
+
+    squares += CoterieDot(x->width, f, f);
+    for (int j = 0; gradient && j < x->width; j += COTERIE_LANES) {
+      CoterieVector *const g = &COTERIE_AT(gradient + i * x->width + j);
+
+      *g = COTERIE_WHERE(COTERIE_AT(f + j) > 0, *g + x->gapShare * (COTERIE_AT(total + j) - COTERIE_AT(f + j)));
+    }
+  }
+  return squares;
+}
+
+/* A tile's rows of F are read twice, for the products and for the gradient, while they are still in cache. */
+static EdgeSums SweepEdges(const Exact *x, const float total[], float slopes[], float gradient[])
+{
+  const CoterieGraph graph = x->graph;
+  EdgeSums           sums = {0};
+  int64_t            offset[TILE_ENTRIES + 1] = {0};
+
+  for (CoterieLocal first = 0, rows; first < graph->n; first += rows) {
+    const int64_t start = graph->offset[first];
+
+    for (rows = 0; first + rows < graph->n && rows < TILE_ENTRIES && offset[rows] < TILE_ENTRIES; rows++)
+      offset[rows + 1] = graph->offset[first + rows + 1] - start;
+    EdgeProducts(x, first, first + rows, slopes);
+    EdgeSlopes(x, start, offset[rows], slopes, &sums);
+    if (gradient) {
+      const CoterieSparse tile = {
+          .rows = rows, .offset = offset, .column = offset[rows] ? graph->neighbor + start : NULL, .value = slopes};
+
+      CoterieSparseMultiply(&tile, x->width, x->f, gradient + (int64_t)first * x->width);
+    }
+    sums.products += AllPairs(x, first, first + rows, total, gradient);
+  }
+  return sums;
+}
+
+static PetscErrorCode ExactLoss(CoterieAffiliations *model, int64_t step, float gradient[], double *loss)
+{
+  CoterieGcn *const  gcn = &model->gcn;
+  const CoterieGraph graph = gcn->graph;
+  const double       edgeShare = HalfOver(model->totalWeight), gapShare = HalfOver(model->pairs.allGaps);
+  const Exact        x = {graph,
+                          gcn->input->convolution->value,
+                          gcn->output.data,
+                          gcn->outputWidth,
+                          (float)fmax(model->background, FLT_MIN),
+                          (float)(2 * edgeShare),
+                          (float)(2 * gapShare)};
+  double             columnSums[COTERIE_MOST_COLUMNS], allPairs = 0;
+  float              total[COTERIE_MOST_COLUMNS];
+
+  PetscFunctionBegin;
+  PetscCall(CoterieGcnForward(gcn, NULL, step));
+  Rectify((int64_t)graph->n * x.width, gcn->output.data);
+  CoterieColumnSums(graph->n, x.width, x.f, columnSums);
+  PetscCall(CoterieAllreduce(graph->comm, columnSums, x.width, MPI_DOUBLE, MPI_SUM));
+  PetscCall(CoterieGraphUpdateGhosts(graph, model->row, gcn->output.data));
+  for (int j = 0; j < x.width; j++) {
+    total[j] = (float)columnSums[j];
+    allPairs += columnSums[j] * columnSums[j];
+  }
+  EdgeSums sums = SweepEdges(&x, total, model->slopes.data, gradient);
+
+  PetscCall(CoterieAllreduce(graph->comm, &sums, 2, MPI_DOUBLE, MPI_SUM));
+  *loss = edgeShare * sums.edgeLoss + gapShare * (allPairs - sums.products);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ForwardBatch(CoterieAffiliations *model, int64_t step)
+{
+  PetscFunctionBegin;
+  PetscCall(CoteriePairsDraw(&model->pairs, CoterieSubseed(model->gcn.seed, BATCHES), step));
+  PetscCall(CoterieGcnForward(&model->gcn, &model->pairs.ends.sources, step));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode BatchLoss(CoterieAffiliations *model, int64_t step, float gradient[], double *loss)
+{
+  CoterieGcn *const   gcn = &model->gcn;
+  CoteriePairs *const pairs = &model->pairs;
+  const float        *value = gcn->input->convolution->value;
+  const double        share = 0.5 / (double)pairs->size;
+  const double        edgeShare = HalfOver(model->totalWeight) * (double)pairs->allEntries / (double)pairs->size;
+
+  PetscFunctionBegin;
+  PetscCall(ForwardBatch(model, step));
+  const int64_t values = (int64_t)pairs->ends.sources.count * gcn->outputWidth;
+
+  Rectify(values, gcn->output.data);
+  PetscCall(CoteriePairsForward(pairs, gcn->outputWidth, gcn->output.data, false));
+  *loss = 0;
+  for (CoterieLocal p = 0; p < pairs->edgeCount; p++) {
+    const double present = -expm1(-(pairs->dot[p] + model->background));
+    const double weight = edgeShare * (value ? value[pairs->entry[p]] : 1);
+
+    *loss -= weight * log(present);
+    pairs->dot[p] = (float)(weight * (1 - 1 / present));
+  }
+  for (CoterieLocal p = pairs->edgeCount; p < pairs->count; p++) {
+    *loss += share * pairs->dot[p];
+    pairs->dot[p] = (float)share;
+  }
+  PetscCall(CoterieAllreduce(gcn->graph->comm, loss, 1, MPI_DOUBLE, MPI_SUM));
+  PetscCall(CoteriePairsBackward(pairs, gcn->outputWidth, gradient));
+  for (int64_t j = 0; j < values; j++) gradient[j] = gcn->output.data[j] > 0 ? gradient[j] : 0;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieAffiliationsCheck(CoterieAffiliations *model, double *loss)
+{
+  return ExactLoss(model, COTERIE_NO_DROPOUT, NULL, loss);
+}
+
+PetscErrorCode CoterieAffiliationsGradient(CoterieAffiliations *model, int64_t step, double *loss)
+{
+  PetscFunctionBegin;
+  PetscCall((model->pairs.size ? BatchLoss : ExactLoss)(model, step, model->gradient.data, loss));
+  PetscCall(CoterieGcnBackward(&model->gcn, model->gradient.data));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieAffiliationsFit(CoterieAffiliations *model, const PetscInt labels[], int64_t step, double *loss)
+{
+  CoterieGcn *const gcn = &model->gcn;
+  const int         width = gcn->outputWidth;
+  const float       strength = (float)sqrt(log(1 + gcn->design.outputs)); /* the best for K equal blocks */
+  int64_t           rows;
+
+  PetscFunctionBegin;
+  PetscCall(model->pairs.size ? ForwardBatch(model, step) : CoterieGcnForward(gcn, NULL, step));
+  PetscCall(CoteriePrefixSum(gcn->graph->comm, gcn->nodes[0].count, NULL, &rows));
+  *loss = 0;
+  for (int64_t i = 0; i < gcn->nodes[0].count; i++) {
+    float *const error = gcn->output.data + i * width, scale = 1 / (float)rows;
+
+    error[labels[CoterieNodeAt(&gcn->nodes[0], i)]] -= strength;
+    *loss += 0.5 * CoterieDot(width, error, error) / (double)rows;
+    for (int j = 0; j < width; j++) error[j] *= scale;
+  }
+  PetscCall(CoterieAllreduce(gcn->graph->comm, loss, 1, MPI_DOUBLE, MPI_SUM));
+  PetscCall(CoterieGcnBackward(gcn, gcn->output.data));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,29 @@
+/* The Bernoulli-Poisson model of NOCD, in which an edge uv exists with probability 1 - exp(-F_u . F_v), and its
+   balanced loss: half the sum of a mean over the edges and a mean over the non-edges. */
+#pragma once
+
+#include "nn/gcn.h"
+#include "nn/pairs.h"
+
+typedef struct {
+  CoterieGcn   gcn; /* after a pass, its output is F */
+  CoteriePairs pairs;
+  double       background;  /* added to each product, so that an edge between strangers has a finite loss */
+  double       totalWeight; /* of the entries, in the convolution's unit */
+  CoterieBlock gradient, slopes;
+  MPI_Datatype row;
+} CoterieAffiliations;
+
+/* All are collective. A `batchSize` of 0 trains on the exact loss. */
+PetscErrorCode CoterieAffiliationsOpen(CoterieSignal *input, CoterieGcnDesign design, int64_t batchSize, uint64_t seed,
+                                       CoterieAffiliations *model);
+PetscErrorCode CoterieAffiliationsClose(CoterieAffiliations *model);
+
+/* The exact loss, without dropout. */
+PetscErrorCode CoterieAffiliationsCheck(CoterieAffiliations *model, double *loss);
+
+/* A step's loss, and its gradient in the network's parameters. */
+PetscErrorCode CoterieAffiliationsGradient(CoterieAffiliations *model, int64_t step, double *loss);
+
+/* The same for the squared distance from an F that puts each node in the community of its label alone. */
+PetscErrorCode CoterieAffiliationsFit(CoterieAffiliations *model, const PetscInt labels[], int64_t step, double *loss);

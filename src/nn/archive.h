@@ -1,0 +1,25 @@
+/* One list of a thing's arrays serves both to save it and to load it. */
+#pragma once
+
+#include "core/bundle.h"
+
+typedef struct {
+  MPI_Comm       comm;
+  CoterieBundle *bundle;
+  bool           loading;
+} CoterieArchive;
+
+/* Collective. */
+static inline PetscErrorCode CoterieArchiveArray(CoterieArchive *archive, const char name[], CoterieType type,
+                                                 CoterieSpread spread, int64_t rows, int64_t width, void *values)
+{
+  if (archive->loading) return CoterieBundleGet(archive->comm, archive->bundle, name, type, rows, width, values);
+  return CoterieBundleAppend(archive->bundle, name, type, spread, rows, width, values);
+}
+
+/* Collective. One number that all ranks share. */
+static inline PetscErrorCode CoterieArchiveNumber(CoterieArchive *archive, const char name[], CoterieType type,
+                                                  void *value)
+{
+  return CoterieArchiveArray(archive, name, type, COTERIE_REPLICATED, 1, 0, value);
+}

@@ -1,0 +1,53 @@
+/* Row-major float32 blocks and sparse rows that keep their memory from one epoch to the next. A block's width is a
+   whole number of vectors, and its spare columns hold zeros. Nothing here is collective. */
+#pragma once
+
+#include "core/buffer.h"
+#include "dense/sparse.h"
+
+static inline int CoteriePadded(int64_t columns)
+{
+  return (int)((columns + COTERIE_LANES - 1) / COTERIE_LANES * COTERIE_LANES);
+}
+
+/* Zeroed, it is empty. */
+typedef struct {
+  float  *data; /* starts on a cache line */
+  void   *memory;
+  int64_t capacity;
+} CoterieBlock;
+
+/* A block that has to grow starts again from zeros. */
+PetscErrorCode CoterieBlockReserve(CoterieBlock *block, int64_t rows, int width);
+PetscErrorCode CoterieBlockClear(CoterieBlock *block);
+
+/* The leading `columns` of each row, from a block of one width to one of another. Narrowing may be done in place. */
+void CoterieCopyColumns(int64_t rows, int columns, const float from[], int fromWidth, float to[], int toWidth);
+
+/* The sum of each column over this rank's rows. */
+void CoterieColumnSums(int64_t rows, int width, const float x[], double sums[]);
+
+/* The first of a row's largest values. */
+int CoterieLargestColumn(int columns, const float row[]);
+
+/* Zeroed, it is empty. */
+typedef struct {
+  CoterieLocal  rows, columns;
+  int64_t      *offset;
+  int32_t      *column;
+  float        *value;
+  CoterieBuffer offsets, columnNumbers, values;
+} CoterieCsr;
+
+/* Makes room, with one entry to spare, and sets offset[0]. */
+PetscErrorCode CoterieCsrReserve(CoterieCsr *csr, CoterieLocal rows, CoterieLocal columns, int64_t entries);
+PetscErrorCode CoterieCsrTranspose(const CoterieCsr *csr, CoterieCsr *transposed);
+PetscErrorCode CoterieCsrClear(CoterieCsr *csr);
+
+static inline void CoterieCsrMultiply(const CoterieCsr *csr, int width, const float x[], float y[])
+{
+  const CoterieSparse a = {
+      .rows = csr->rows, .columns = csr->columns, .offset = csr->offset, .column = csr->column, .value = csr->value};
+
+  CoterieSparseMultiply(&a, width, x, y);
+}

@@ -1,0 +1,63 @@
+/* A graph convolutional network of two layers (Kipf and Welling 2017), with its gradient:
+
+     H = dropout(batchnorm(ReLU(A-hat dropout(X) W1 + b1))),   output = A-hat H W2 + b2
+
+   A pass covers the whole graph, or only what the outputs of a few nodes depend on. */
+#pragma once
+
+#include "nn/activation.h"
+#include "nn/parameter.h"
+#include "nn/product.h"
+#include "nn/signal.h"
+
+typedef struct {
+  int                  hidden, outputs;
+  CoterieNormalization normalization; /* symmetric or mean */
+  bool                 batchNorm, randomBiases;
+  bool                 outputGhosts; /* leave room for the ghosts behind the output */
+  double               inputDropout, hiddenDropout, decay;
+  int64_t              fanout; /* in a pass for a few nodes; see CoterieSampling */
+} CoterieGcnDesign;
+
+enum { COTERIE_W1, COTERIE_B1, COTERIE_W2, COTERIE_B2, COTERIE_GCN_PARAMETERS };
+
+typedef struct {
+  CoterieGcnDesign design;
+  CoterieGraph     graph;
+  CoterieSignal   *input;
+  uint64_t         seed;
+  CoterieParameter parameter[COTERIE_GCN_PARAMETERS];
+  int              hiddenWidth, outputWidth; /* padded */
+  CoterieBlock     output;
+
+  /* The last pass. */
+  bool              partial;
+  CoterieHop        hop[3];   /* from the outputs back: the two convolutions, and the adjacency matrix as input */
+  CoterieNodes      nodes[3]; /* the rows of the output, of H, and of X */
+  CoterieActivation activation;
+  CoterieBlock      hidden, spare;
+  CoterieBlock      smoothed; /* dense features are convolved first: they are narrow, and need no way back */
+  bool              smoothedIsWhole;
+  float            *columnScale;
+} CoterieGcn;
+
+/* All are collective. The weights start as Glorot and Bengio's. Borrows the input. */
+PetscErrorCode CoterieGcnOpen(CoterieSignal *input, const CoterieGcnDesign *design, uint64_t seed, CoterieGcn *gcn);
+PetscErrorCode CoterieGcnClose(CoterieGcn *gcn);
+
+/* A step number that turns dropout off. */
+#define COTERIE_NO_DROPOUT INT64_MIN
+
+/* Fills gcn->output, for the nodes given or, with NULL, for all own nodes. */
+PetscErrorCode CoterieGcnForward(CoterieGcn *gcn, const CoterieNodes *nodes, int64_t step);
+
+/* From the gradient of the output, which it overwrites and which has room for all own nodes, to the parameters'. */
+PetscErrorCode CoterieGcnBackward(CoterieGcn *gcn, float gradient[]);
+
+/* Logically collective. */
+void CoterieGcnUpdate(CoterieGcn *gcn, double rate, int64_t step);
+
+PetscErrorCode CoterieGcnArchive(CoterieGcn *gcn, CoterieArchive *archive);
+
+/* Not collective. Where W1 has a row for each node, brings those of nodes with the same label close together. */
+void CoterieGcnImprint(CoterieGcn *gcn, const PetscInt labels[]);

@@ -1,0 +1,216 @@
+#include "nn/hop.h"
+
+#include "core/keyset.h"
+
+enum { ROWS_AHEAD = 8 };
+
+typedef struct {
+  int64_t node; /* a position as asked for; then its number among the sources */
+  int64_t asker;
+} Request;
+
+PetscErrorCode CoterieHopBegin(CoterieHop *hop, CoterieGraph graph, CoterieLocal rows, int64_t mostEntries)
+{
+  PetscFunctionBegin;
+  if (!hop->graph) PetscCall(CoterieMailOpen(graph->comm, &hop->mail));
+  hop->graph = graph;
+  PetscCall(CoterieCsrReserve(&hop->matrix, rows, 0, mostEntries));
+  PetscCall(CoterieBufferReserve(&hop->positions, (mostEntries + 1) * sizeof(int64_t)));
+  hop->position = hop->positions.data;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static bool IsOwn(PetscLayout layout, int64_t position)
+{
+  return position >= layout->rstart && position < layout->rend;
+}
+
+static PetscErrorCode ListKeys(CoterieKeySet *set, CoterieBuffer *keys)
+{
+  PetscFunctionBegin;
+  PetscCall(CoterieKeySetSeal(set));
+  PetscCall(CoterieBufferReserve(keys, (set->count + 1) * sizeof(int64_t)));
+  keys->size = set->count * sizeof(int64_t);
+  CoterieKeySetList(set, keys->data);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Tells the owners which of their nodes this rank uses. The requests stay in the inbox. */
+static PetscErrorCode Ask(CoterieHop *hop, CoterieKeySet *foreign)
+{
+  const PetscLayout layout = hop->graph->layout;
+  const int64_t     entries = hop->matrix.offset[hop->matrix.rows];
+
+  PetscFunctionBegin;
+  PetscCall(CoterieKeySetOpen(foreign, 0, layout->N - 1, layout->size > 1 ? entries : 0));
+  for (int64_t e = 0; e < entries; e++) {
+    if (!IsOwn(layout, hop->position[e])) PetscCall(CoterieKeySetAdd(foreign, hop->position[e]));
+  }
+  PetscCall(ListKeys(foreign, &hop->foreign));
+  for (int64_t f = 0; f < foreign->count; f++) {
+    const Request request = {((const int64_t *)hop->foreign.data)[f], hop->mail.rank};
+
+    PetscCall(CoterieMailPost(&hop->mail, CoterieLayoutOwner(layout, (PetscInt)request.node), &request));
+  }
+  PetscCall(CoterieMailDeliver(&hop->mail, NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FindSources(CoterieHop *hop, CoterieKeySet *own)
+{
+  const PetscLayout layout = hop->graph->layout;
+  const int64_t     entries = hop->matrix.offset[hop->matrix.rows], asked = CoterieMailCount(&hop->mail, Request);
+
+  PetscFunctionBegin;
+  hop->requests.size = 0;
+  PetscCall(CoterieBufferAppend(&hop->requests, hop->mail.inbox.data, hop->mail.inbox.size));
+  Request *const requests = hop->requests.data;
+
+  PetscCall(CoterieKeySetOpen(own, layout->rstart, layout->rend, entries + asked));
+  for (int64_t e = 0; e < entries; e++) {
+    if (IsOwn(layout, hop->position[e])) PetscCall(CoterieKeySetAdd(own, hop->position[e]));
+  }
+  for (int64_t r = 0; r < asked; r++) PetscCall(CoterieKeySetAdd(own, requests[r].node));
+  PetscCall(ListKeys(own, &hop->sourceList));
+  for (int64_t r = 0; r < asked; r++) requests[r].node = CoterieKeySetFind(own, requests[r].node);
+
+  /* Positions narrow to local numbers in place. */
+  for (int64_t s = 0; s < own->count; s++) {
+    const CoterieLocal node = (CoterieLocal)(((const int64_t *)hop->sourceList.data)[s] - layout->rstart);
+
+    memcpy((CoterieLocal *)hop->sourceList.data + s, &node, sizeof node);
+  }
+  hop->sources = (CoterieNodes){(CoterieLocal)own->count, hop->sourceList.data, layout->rstart};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieHopConnect(CoterieHop *hop)
+{
+  CoterieKeySet own, foreign;
+
+  PetscFunctionBegin;
+  PetscCall(Ask(hop, &foreign));
+  PetscCall(FindSources(hop, &own));
+  hop->matrix.columns = (CoterieLocal)(own.count + foreign.count);
+  for (int64_t e = 0; e < hop->matrix.offset[hop->matrix.rows]; e++) {
+    const int64_t position = hop->position[e];
+
+    hop->matrix.column[e] =
+        (int32_t)(IsOwn(hop->graph->layout, position) ? CoterieKeySetFind(&own, position)
+                                                      : own.count + CoterieKeySetFind(&foreign, position));
+  }
+  PetscCall(CoterieKeySetClose(&own));
+  PetscCall(CoterieKeySetClose(&foreign));
+  PetscCall(CoterieCsrTranspose(&hop->matrix, &hop->transposed));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieHopForward(CoterieHop *hop, int width, const float x[], bool allNodes, float y[])
+{
+  const Request *requests = hop->requests.data;
+  const size_t   rowBytes = width * sizeof(float);
+  const int64_t  sources = hop->sources.count;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieBlockReserve(&hop->columns, hop->matrix.columns, width));
+  float *const columns = hop->columns.data;
+
+  for (int64_t s = 0; s < sources; s++)
+    memcpy(columns + s * width, x + (allNodes ? hop->sources.list[s] : s) * width, rowBytes);
+  for (int64_t r = 0; r < CoterieBufferCount(&hop->requests, Request); r++)
+    PetscCall(
+        CoterieMailPostBytes(&hop->mail, (PetscMPIInt)requests[r].asker, columns + requests[r].node * width, rowBytes));
+  PetscCall(CoterieMailDeliver(&hop->mail, NULL));
+  if (hop->mail.inbox.size) memcpy(columns + sources * width, hop->mail.inbox.data, hop->mail.inbox.size);
+  CoterieCsrMultiply(&hop->matrix, width, columns, y);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieHopBackward(CoterieHop *hop, int width, const float y[], float x[])
+{
+  const Request *requests = hop->requests.data;
+  const int64_t *foreign = hop->foreign.data, sources = hop->sources.count;
+  const size_t   rowBytes = width * sizeof(float);
+
+  PetscFunctionBegin;
+  PetscCall(CoterieBlockReserve(&hop->columns, hop->matrix.columns, width));
+  CoterieCsrMultiply(&hop->transposed, width, y, hop->columns.data);
+  for (int64_t f = 0; f < CoterieBufferCount(&hop->foreign, int64_t); f++)
+    PetscCall(CoterieMailPostBytes(&hop->mail, CoterieLayoutOwner(hop->graph->layout, (PetscInt)foreign[f]),
+                                   hop->columns.data + (sources + f) * width, rowBytes));
+  PetscCall(CoterieMailDeliver(&hop->mail, NULL));
+  memcpy(x, hop->columns.data, sources * rowBytes);
+  for (int64_t r = 0; r < CoterieBufferCount(&hop->requests, Request); r++) {
+    const float *received = (const float *)hop->mail.inbox.data + r * width;
+
+    for (int j = 0; j < width; j++) x[requests[r].node * width + j] += received[j];
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieHopClear(CoterieHop *hop)
+{
+  PetscFunctionBegin;
+  if (hop->graph) PetscCall(CoterieMailClose(&hop->mail));
+  PetscCall(CoterieCsrClear(&hop->matrix));
+  PetscCall(CoterieCsrClear(&hop->transposed));
+  PetscCall(CoterieBufferClear(&hop->positions));
+  PetscCall(CoterieBufferClear(&hop->sourceList));
+  PetscCall(CoterieBufferClear(&hop->foreign));
+  PetscCall(CoterieBufferClear(&hop->requests));
+  PetscCall(CoterieBlockClear(&hop->columns));
+  *hop = (CoterieHop){0};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static int64_t Draws(const CoterieSampling *sampling, int64_t neighbors)
+{
+  return sampling->fanout ? PetscMin(sampling->fanout, neighbors) : neighbors;
+}
+
+/* Evenly spaced neighbours from a random one on, so that each has the same chance and none comes twice. */
+static int64_t SampleRow(CoterieHop *hop, const CoterieSampling *s, CoterieLocal node, int64_t filled)
+{
+  const CoterieGraph graph = hop->graph;
+  const int64_t      position = graph->layout->rstart + node;
+  const int64_t      neighbors = graph->offset[node + 1] - graph->offset[node], draws = Draws(s, neighbors);
+  const int64_t      shift = draws < neighbors ? (int64_t)CoterieRandomBelow(s->seed, position, 0, neighbors) : 0;
+  const uint64_t     key = CoterieDropoutKey(&s->dropout, position);
+  const float        rowScale = s->rowScale ? s->rowScale[node] : 1;
+
+  if (s->diagonal) {
+    hop->position[filled] = position;
+    hop->matrix.value[filled++] = rowScale * s->diagonal[node] * (s->columnScale ? s->columnScale[node] : 1);
+  }
+  for (int64_t d = 0; d < draws; d++) {
+    const int64_t      entry = graph->offset[node] + (d * neighbors + shift) / draws;
+    const CoterieLocal other = graph->neighbor[entry];
+
+    hop->position[filled] = CoterieGraphPosition(graph, other);
+    hop->matrix.value[filled] = rowScale * s->dropout.scale * (float)neighbors / (float)draws *
+                                (s->value ? s->value[entry] : 1) * (s->columnScale ? s->columnScale[other] : 1);
+    filled += CoterieDropoutKeeps(s->dropout.threshold, key, (uint32_t)hop->position[filled]);
+  }
+  return filled;
+}
+
+PetscErrorCode CoterieHopSample(CoterieHop *hop, CoterieGraph graph, CoterieNodes nodes,
+                                const CoterieSampling *sampling)
+{
+  int64_t mostEntries = nodes.count;
+
+  PetscFunctionBegin;
+  for (CoterieLocal i = 0; i < nodes.count; i++) {
+    const CoterieLocal node = CoterieNodeAt(&nodes, i);
+
+    mostEntries += Draws(sampling, graph->offset[node + 1] - graph->offset[node]);
+  }
+  PetscCall(CoterieHopBegin(hop, graph, nodes.count, mostEntries));
+  for (CoterieLocal i = 0; i < nodes.count; i++) {
+    if (graph->neighbor && i < nodes.count - ROWS_AHEAD)
+      __builtin_prefetch(graph->neighbor + graph->offset[CoterieNodeAt(&nodes, i + ROWS_AHEAD)]);
+    hop->matrix.offset[i + 1] = SampleRow(hop, sampling, CoterieNodeAt(&nodes, i), hop->matrix.offset[i]);
+  }
+  PetscCall(CoterieHopConnect(hop));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,52 @@
+/* One step back from what a minibatch needs: a few sparse rows over any nodes of the graph, and the exchange that
+   brings those nodes' values to this rank and takes their gradients home. */
+#pragma once
+
+#include "core/mail.h"
+#include "graph/graph.h"
+#include "nn/block.h"
+#include "nn/dropout.h"
+
+/* Zeroed, it is ready for CoterieHopBegin(). */
+typedef struct {
+  /* The caller fills in the matrix's offsets and values, and each entry's node in `position`. */
+  CoterieCsr matrix;
+  int64_t   *position;
+
+  /* The own nodes that any rank's rows use. They are the matrix's first columns; other ranks' nodes follow. */
+  CoterieNodes sources;
+
+  CoterieGraph  graph;
+  CoterieMail   mail;
+  CoterieCsr    transposed;
+  CoterieBuffer positions, sourceList, foreign, requests;
+  CoterieBlock  columns;
+} CoterieHop;
+
+/* Collective. Makes room for the rows. */
+PetscErrorCode CoterieHopBegin(CoterieHop *hop, CoterieGraph graph, CoterieLocal rows, int64_t mostEntries);
+
+/* Collective. Finds the sources, once the rows are filled in. */
+PetscErrorCode CoterieHopConnect(CoterieHop *hop);
+
+/* Collective. y = matrix x, where x has a row for each source or, with `allNodes`, for each own node. y may be x. */
+PetscErrorCode CoterieHopForward(CoterieHop *hop, int width, const float x[], bool allNodes, float y[]);
+
+/* Collective. The transposed product: x gets a row for each source, and may be y. */
+PetscErrorCode CoterieHopBackward(CoterieHop *hop, int width, const float y[], float x[]);
+
+/* Collective. */
+PetscErrorCode CoterieHopClear(CoterieHop *hop);
+
+/* How rows of the adjacency matrix become those of a hop. */
+typedef struct {
+  const float   *value, *diagonal;       /* for each entry and own node; NULL for ones and for zeros */
+  const float   *rowScale, *columnScale; /* the second has the ghosts too; NULL for ones */
+  CoterieDropout dropout;
+  int64_t        fanout; /* the most neighbours to draw for a node, scaled up to stand for all; 0 takes all */
+  uint64_t       seed;
+} CoterieSampling;
+
+/* Collective. Begins, fills in and connects a hop with a row for each of the nodes. */
+PetscErrorCode CoterieHopSample(CoterieHop *hop, CoterieGraph graph, CoterieNodes nodes,
+                                const CoterieSampling *sampling);

@@ -1,0 +1,219 @@
+#include "nn/kmeans.h"
+
+#include "core/random.h"
+#include "nn/activation.h"
+#include "nn/product.h"
+
+COTERIE_VECTORIZED void CoterieUnitRows(int64_t rows, int width, float z[], float inverseLength[])
+{
+  for (int64_t i = 0; i < rows; i++, z += width) {
+    const float square = CoterieDot(width, z, z), inverse = square < 1e-30f ? 0 : 1 / sqrtf(square);
+
+    for (int j = 0; j < width; j += COTERIE_LANES) COTERIE_AT(z + j) *= inverse;
+    if (inverseLength) inverseLength[i] = inverse;
+  }
+}
+
+COTERIE_VECTORIZED void CoterieUnitRowsBack(int64_t rows, int width, const float z[], const float inverseLength[],
+                                            float gradient[])
+{
+  for (int64_t i = 0; i < rows; i++, z += width, gradient += width) {
+    const float along = CoterieDot(width, z, gradient), inverse = inverseLength[i];
+
+    for (int j = 0; j < width; j += COTERIE_LANES)
+      COTERIE_AT(gradient + j) = inverse * (COTERIE_AT(gradient + j) - along * COTERIE_AT(z + j));
+  }
+}
+
+/* Three short loops over a few rows, so that the processor works on several rows at once. */
+COTERIE_VECTORIZED void CoterieSoftmax(int64_t rows, int k, float sharpness, float x[])
+{
+  const int           width = CoteriePadded(k), last = width - COTERIE_LANES, tile = PetscMax(1, 1024 / width);
+  const CoterieMask   real = COTERIE_LANE_NUMBERS + last < k;
+  const CoterieVector padding = COTERIE_WHERE(~real, (CoterieVector){0} - INFINITY);
+
+  for (int64_t first = 0; first < rows; first += tile) {
+    float *const begin = x + first * width, *const end = x + PetscMin(first + tile, rows) * width;
+
+    for (float *row = begin; row < end; row += width) {
+      CoterieVector most = COTERIE_AT(row + last) += padding;
+
+      for (int j = 0; j < last; j += COTERIE_LANES) CoterieLanesRaise(&most, &COTERIE_AT(row + j));
+      const float largest = CoterieLanesMax(&most);
+      for (int j = 0; j < width; j += COTERIE_LANES) COTERIE_AT(row + j) = sharpness * (COTERIE_AT(row + j) - largest);
+    }
+    for (float *values = begin; values < end; values += COTERIE_LANES) {
+      CoterieVector v = COTERIE_AT(values), unused;
+
+      CoterieLanesExp(&v, &unused);
+      COTERIE_AT(values) = v;
+    }
+    for (float *row = begin; row < end; row += width) {
+      CoterieVector sum = COTERIE_AT(row + last) = COTERIE_WHERE(real, COTERIE_AT(row + last));
+
+      for (int j = 0; j < last; j += COTERIE_LANES) sum += COTERIE_AT(row + j);
+      const float inverse = 1 / CoterieLanesSum(&sum);
+      for (int j = 0; j < width; j += COTERIE_LANES) COTERIE_AT(row + j) *= inverse;
+    }
+  }
+}
+
+COTERIE_VECTORIZED void CoterieSoftmaxBack(int64_t rows, int k, float sharpness, const float softmax[],
+                                           float gradient[])
+{
+  const int width = CoteriePadded(k);
+
+  for (int64_t i = 0; i < rows; i++, softmax += width, gradient += width) {
+    const float mean = CoterieDot(width, softmax, gradient);
+
+    for (int j = 0; j < width; j += COTERIE_LANES)
+      COTERIE_AT(gradient + j) = sharpness * COTERIE_AT(softmax + j) * (COTERIE_AT(gradient + j) - mean);
+  }
+}
+
+PetscErrorCode CoterieKMeansOpen(MPI_Comm comm, int64_t rows, int width, int k, double sharpness, CoterieKMeans *m)
+{
+  PetscFunctionBegin;
+  *m = (CoterieKMeans){.comm = comm, .rows = rows, .k = k, .width = width, .sharpness = (float)sharpness};
+  m->shareWidth = CoteriePadded(k);
+  PetscCall(CoterieBlockReserve(&m->centres, m->shareWidth, width));
+  PetscCall(CoterieBlockReserve(&m->moved, m->shareWidth, width));
+  PetscCall(CoterieBlockReserve(&m->centreGradient, m->shareWidth, width));
+  PetscCall(CoterieBlockReserve(&m->massGradient, 1, m->shareWidth));
+  PetscCall(CoterieBlockReserve(&m->shares, rows, m->shareWidth));
+  PetscCall(PetscMalloc1(m->shareWidth, &m->mass));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieKMeansClose(CoterieKMeans *m)
+{
+  PetscFunctionBegin;
+  PetscCall(CoterieBlockClear(&m->centres));
+  PetscCall(CoterieBlockClear(&m->moved));
+  PetscCall(CoterieBlockClear(&m->centreGradient));
+  PetscCall(CoterieBlockClear(&m->massGradient));
+  PetscCall(CoterieBlockClear(&m->shares));
+  PetscCall(PetscFree(m->mass));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+typedef struct {
+  double time;
+  int    rank;
+} Winner;
+
+/* Each point runs a race at a speed of its distance, so it wins with a chance in proportion to that. */
+COTERIE_VECTORIZED static int64_t Race(const CoterieKMeans *m, const float z[], int centre, int64_t first,
+                                       uint64_t seed, float distance[], double *best)
+{
+  const float *latest = m->centres.data + (int64_t)PetscMax(centre - 1, 0) * m->width;
+  int64_t      winner = -1;
+
+  for (int64_t i = 0; i < m->rows; i++, z += m->width) {
+    if (centre == 0) distance[i] = 2 * CoterieDot(m->width, z, z);
+    else distance[i] = fminf(distance[i], 1 - CoterieDot(m->width, z, latest));
+    const double uniform = CoterieRandomUniform(seed, first + i, centre), speed = PetscMax(distance[i], 1e-6f);
+
+    if (uniform >= *best * speed) continue; /* -log(1 - u) is at least u */
+    const double time = -log1p(-uniform) / speed;
+    if (time < *best) {
+      *best = time;
+      winner = i;
+    }
+  }
+  return winner;
+}
+
+PetscErrorCode CoterieKMeansSeed(CoterieKMeans *m, const float z[], int64_t first, uint64_t seed)
+{
+  float *const distance = m->shares.data;
+  PetscMPIInt  rank;
+
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Comm_rank(m->comm, &rank));
+  for (int c = 0; c < m->k; c++) {
+    float *const  centre = m->centres.data + (int64_t)c * m->width;
+    Winner        winner = {INFINITY, rank};
+    const int64_t point = Race(m, z, c, first, seed, distance, &winner.time);
+
+    PetscCall(CoterieAllreduce(m->comm, &winner, 1, MPI_DOUBLE_INT, MPI_MINLOC));
+    if (winner.rank == rank && point >= 0) PetscCall(PetscArraycpy(centre, z + point * m->width, m->width));
+    PetscCallMPI(MPI_Bcast(centre, m->width, MPI_FLOAT, winner.rank, m->comm));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void DivideByMass(const CoterieKMeans *m, float centres[])
+{
+  for (int c = 0; c < m->k; c++) {
+    const float inverse = m->mass[c] == 0 ? 0 : (float)(1 / m->mass[c]);
+
+    for (int j = 0; j < m->width; j++) centres[c * m->width + j] *= inverse;
+  }
+}
+
+static PetscErrorCode Move(CoterieKMeans *m, const float z[])
+{
+  PetscFunctionBegin;
+  CoterieProductAcross(m->rows, m->shareWidth, m->width, m->shares.data, z, m->moved.data);
+  CoterieColumnSums(m->rows, m->shareWidth, m->shares.data, m->mass);
+  PetscCall(CoterieAllreduce(m->comm, m->moved.data, m->k * m->width, MPI_FLOAT, MPI_SUM));
+  PetscCall(CoterieAllreduce(m->comm, m->mass, m->k, MPI_DOUBLE, MPI_SUM));
+  DivideByMass(m, m->moved.data);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieKMeansFromLabels(CoterieKMeans *m, const float z[], const PetscInt labels[])
+{
+  PetscFunctionBegin;
+  PetscCall(PetscArrayzero(m->shares.data, m->rows * m->shareWidth));
+  for (int64_t i = 0; i < m->rows; i++) m->shares.data[i * m->shareWidth + labels[i]] = 1;
+  PetscCall(Move(m, z));
+  CoterieKMeansAccept(m);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void CoterieKMeansAssign(const CoterieKMeans *m, const float z[], const float centres[], float shares[])
+{
+  CoterieProductBack(m->rows, m->shareWidth, m->width, z, centres, shares);
+  CoterieSoftmax(m->rows, m->k, m->sharpness, shares);
+}
+
+PetscErrorCode CoterieKMeansStep(CoterieKMeans *m, const float z[])
+{
+  PetscFunctionBegin;
+  CoterieKMeansAssign(m, z, m->centres.data, m->shares.data);
+  PetscCall(Move(m, z));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void CoterieKMeansAccept(CoterieKMeans *m)
+{
+  memcpy(m->centres.data, m->moved.data, (size_t)m->shareWidth * m->width * sizeof(float));
+}
+
+PetscErrorCode CoterieKMeansBackward(CoterieKMeans *m, const float z[], const float shares[], float gradient[],
+                                     float zGradient[])
+{
+  float *const sumGradient = m->centreGradient.data;
+
+  PetscFunctionBegin;
+  /* The assignment. */
+  CoterieSoftmaxBack(m->rows, m->k, m->sharpness, shares, gradient);
+  CoterieProduct(m->rows, m->shareWidth, m->width, gradient, m->moved.data, false, zGradient);
+  CoterieProductAcross(m->rows, m->shareWidth, m->width, gradient, z, sumGradient);
+  PetscCall(CoterieAllreduce(m->comm, sumGradient, m->k * m->width, MPI_FLOAT, MPI_SUM));
+
+  /* A moved centre is a weighted sum of points over a mass. */
+  DivideByMass(m, sumGradient);
+  for (int c = 0; c < m->k; c++)
+    m->massGradient.data[c] = -CoterieDot(m->width, sumGradient + c * m->width, m->moved.data + c * m->width);
+  CoterieProduct(m->rows, m->shareWidth, m->width, m->shares.data, sumGradient, true, zGradient);
+  CoterieProductBack(m->rows, m->shareWidth, m->width, z, sumGradient, gradient);
+  CoterieAddBias(m->rows, m->shareWidth, m->massGradient.data, gradient);
+
+  /* The shares that weighed the sum. */
+  CoterieSoftmaxBack(m->rows, m->k, m->sharpness, m->shares.data, gradient);
+  CoterieProduct(m->rows, m->shareWidth, m->width, gradient, m->centres.data, true, zGradient);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,128 @@
+/* Arithmetic on vectors, for the fused passes. Vectors go by pointer, since by value their calling convention would
+   depend on the instruction set. Every function lets a NaN through, so that a diverged model is noticed. */
+#pragma once
+
+#include "dense/vector.h"
+
+typedef int32_t  CoterieMask __attribute__((vector_size(sizeof(CoterieVector))));
+typedef uint32_t CoterieBits __attribute__((vector_size(sizeof(CoterieVector))));
+
+#define COTERIE_AT(floats)         (*(CoterieVector *)(floats))
+#define COTERIE_WHERE(mask, value) ((CoterieVector)((CoterieMask)(mask) & (CoterieMask)(value)))
+#define COTERIE_RELU(value)        COTERIE_WHERE(~((value) < 0), value)
+#define COTERIE_LANE_NUMBERS       ((CoterieMask){0, 1, 2, 3, 4, 5, 6, 7})
+
+/* The widest hidden layer, and the most communities. */
+#define COTERIE_MOST_COLUMNS 4096
+
+COTERIE_INLINED float CoterieLanesSum(const CoterieVector *lanes)
+{
+  CoterieVector v = *lanes;
+
+  v += (CoterieVector){v[4], v[5], v[6], v[7], v[0], v[1], v[2], v[3]};
+  v += (CoterieVector){v[2], v[3], v[0], v[1], v[6], v[7], v[4], v[5]};
+  return v[0] + v[1];
+}
+
+/* Lane c of v[0] becomes the sum of the lanes of v[c]. */
+COTERIE_INLINED void CoterieLanesSumEach(CoterieVector v[COTERIE_LANES])
+{
+#pragma GCC unroll 6
+  for (int step = 0; step < 6; step++) {
+    const int           to = step < 4 ? step : step - 4;
+    const CoterieVector a = v[2 * to], b = v[2 * to + 1];
+
+    v[to] = (CoterieVector){a[0], a[2], b[0], b[2], a[4], a[6], b[4], b[6]} +
+            (CoterieVector){a[1], a[3], b[1], b[3], a[5], a[7], b[5], b[7]};
+  }
+  const CoterieVector a = v[0], b = v[1];
+
+  v[0] = (CoterieVector){a[0], a[1], a[2], a[3], b[0], b[1], b[2], b[3]} +
+         (CoterieVector){a[4], a[5], a[6], a[7], b[4], b[5], b[6], b[7]};
+}
+
+/* Raises each lane to the other vector's, where that is larger. */
+COTERIE_INLINED void CoterieLanesRaise(CoterieVector *lanes, const CoterieVector *floor)
+{
+  const CoterieMask below = *lanes < *floor;
+
+  *lanes = (CoterieVector)((below & (CoterieMask)*floor) | (~below & (CoterieMask)*lanes));
+}
+
+COTERIE_INLINED float CoterieLanesMax(const CoterieVector *lanes)
+{
+  CoterieVector v = *lanes, other = {v[4], v[5], v[6], v[7], v[0], v[1], v[2], v[3]};
+
+  CoterieLanesRaise(&v, &other);
+  other = (CoterieVector){v[2], v[3], v[0], v[1], v[6], v[7], v[4], v[5]};
+  CoterieLanesRaise(&v, &other);
+  return v[0] < v[1] ? v[1] : v[0];
+}
+
+COTERIE_INLINED float CoterieDot(int width, const float a[], const float b[])
+{
+  CoterieVector sum = COTERIE_AT(a) * COTERIE_AT(b);
+
+  for (int j = COTERIE_LANES; j < width; j += COTERIE_LANES) sum += COTERIE_AT(a + j) * COTERIE_AT(b + j);
+  return CoterieLanesSum(&sum);
+}
+
+/* Replaces x, at most 0, by e^x, and gives 1 - e^x without cancellation. Stopping at e^-50 keeps what is made of it
+   clear of subnormal numbers, which are slow. */
+COTERIE_INLINED void CoterieLanesExp(CoterieVector *x, CoterieVector *complement)
+{
+  const CoterieVector lowest = (CoterieVector){0} - 50;
+
+  CoterieLanesRaise(x, &lowest);
+  const CoterieVector shifted = *x * 1.44269504f + 0x1.8p23f, whole = shifted - 0x1.8p23f;
+  const CoterieVector r = *x - whole * 0.693359375f + whole * 2.12194440e-4f, r2 = r * r;
+  const CoterieVector series = r + r2 * (0.5f + r * (1.f / 6) + r2 * (1.f / 24 + r * (1.f / 120) + r2 * (1.f / 720)));
+  const CoterieVector power = (CoterieVector)(((CoterieBits)shifted + 127) << 23);
+
+  *x = power * series + power;
+  *complement = (1 - power) - power * series;
+}
+
+/* Replaces a positive x by its logarithm. */
+COTERIE_INLINED void CoterieLanesLog(CoterieVector *x)
+{
+  const CoterieMask   exponent = (CoterieMask)((CoterieBits)*x - 0x3F3504F3u) >> 23; /* the bits of sqrt(1/2) */
+  const CoterieVector nearOne = (CoterieVector)((CoterieBits)*x - ((CoterieBits)exponent << 23));
+  const CoterieVector s = (nearOne - 1) / (nearOne + 1), s2 = s * s;
+
+  *x = __builtin_convertvector(exponent, CoterieVector) * 0.693147181f +
+       s * (2 + s2 * (2.f / 3 + s2 * (2.f / 5 + s2 * (2.f / 7)))) + 0 * *x;
+}
+
+/* Sums down the columns of a block: in single precision over a few rows, and in double precision over those. */
+typedef struct {
+  int    width;
+  float  recent[COTERIE_MOST_COLUMNS];
+  double total[COTERIE_MOST_COLUMNS];
+} CoterieSums;
+
+COTERIE_INLINED void CoterieSumsOpen(CoterieSums *sums, int width)
+{
+  sums->width = width;
+  memset(sums->recent, 0, width * sizeof(float));
+  memset(sums->total, 0, width * sizeof(double));
+}
+
+/* Call after adding each row to `recent`. */
+COTERIE_INLINED void CoterieSumsCarry(CoterieSums *sums, int64_t row, int64_t rows)
+{
+  if (row % 64 != 63 && row + 1 != rows) return;
+  for (int j = 0; j < sums->width; j++) {
+    sums->total[j] += sums->recent[j];
+    sums->recent[j] = 0;
+  }
+}
+
+/* Collective. Adds up two sets of totals over the ranks. */
+static inline PetscErrorCode CoterieSumsShare(MPI_Comm comm, CoterieSums *first, CoterieSums *second)
+{
+  PetscFunctionBegin;
+  PetscCall(CoterieAllreduce(comm, first->total, first->width, MPI_DOUBLE, MPI_SUM));
+  PetscCall(CoterieAllreduce(comm, second->total, second->width, MPI_DOUBLE, MPI_SUM));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,136 @@
+/* Edges are numbered in the order of the rows, and so are the gaps between them. A draw is one such number, which a
+   search turns into a pair: nothing is rejected, however dense the graph. */
+#include "nn/pairs.h"
+
+PetscErrorCode CoteriePairsOpen(CoterieGraph graph, int64_t size, CoteriePairs *pairs)
+{
+  const uint64_t nodes = graph->layout->N;
+
+  PetscFunctionBegin;
+  *pairs = (CoteriePairs){.graph = graph, .size = size};
+  PetscCheck(nodes <= UINT32_MAX, graph->comm, COTERIE_ERR_INPUT, "minibatches need a graph of fewer than 2^32 nodes");
+  PetscCall(CoteriePrefixSum(graph->comm, graph->offset[graph->n], &pairs->entriesBefore, &pairs->allEntries));
+  pairs->allGaps = nodes * (nodes - 1) - pairs->allEntries;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoteriePairsClose(CoteriePairs *pairs)
+{
+  PetscFunctionBegin;
+  PetscCall(CoterieHopClear(&pairs->ends));
+  PetscCall(CoterieBlockClear(&pairs->rows));
+  PetscCall(CoterieBufferClear(&pairs->entries));
+  PetscCall(CoterieBufferClear(&pairs->dots));
+  PetscCall(CoterieBufferClear(&pairs->positions));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The number of the first edge, or gap, in an own row. */
+static uint64_t RowStart(const CoteriePairs *pairs, bool gaps, CoterieLocal row)
+{
+  const PetscLayout layout = pairs->graph->layout;
+  const uint64_t    entries = pairs->entriesBefore + pairs->graph->offset[row];
+
+  return gaps ? (uint64_t)(layout->rstart + row) * (layout->N - 1) - entries : entries;
+}
+
+static CoterieLocal FindRow(const CoteriePairs *pairs, bool gaps, uint64_t number)
+{
+  CoterieLocal row = 0;
+
+  for (CoterieLocal span = pairs->graph->n; span > 1; span -= span / 2)
+    row += RowStart(pairs, gaps, row + span / 2) <= number ? span / 2 : 0;
+  return row;
+}
+
+/* The position of a row's non-neighbour number `gap`. Until the end, positions leave out the row's own. */
+static int64_t FindGap(CoterieGraph graph, CoterieLocal row, int64_t gap)
+{
+  const int64_t self = graph->layout->rstart + row;
+  int64_t       passed = 0, limit = graph->offset[row + 1] - graph->offset[row];
+
+  while (passed < limit) {
+    const int64_t middle = (passed + limit) / 2;
+    const int64_t neighbor = CoterieGraphPosition(graph, graph->neighbor[graph->offset[row] + middle]);
+
+    if (neighbor - (neighbor > self) - middle <= gap) passed = middle + 1;
+    else limit = middle;
+  }
+  return gap + passed + (gap + passed >= self);
+}
+
+static PetscErrorCode DrawKind(CoteriePairs *pairs, bool gaps, uint64_t seed, uint64_t step)
+{
+  const CoterieGraph graph = pairs->graph;
+  const uint64_t     all = gaps ? pairs->allGaps : (uint64_t)pairs->allEntries;
+  const uint64_t     first = RowStart(pairs, gaps, 0), end = RowStart(pairs, gaps, graph->n);
+
+  PetscFunctionBegin;
+  for (int64_t draw = 0; draw < pairs->size; draw++) {
+    const uint64_t number = CoterieRandomBelow(seed, 2 * draw + gaps, step, all);
+
+    if (number < first || number >= end) continue;
+    const CoterieLocal row = FindRow(pairs, gaps, number);
+    const int64_t      within = (int64_t)(number - RowStart(pairs, gaps, row)), entry = graph->offset[row] + within;
+    const int64_t      ends[2] = {graph->layout->rstart + row,
+                             gaps ? FindGap(graph, row, within) : CoterieGraphPosition(graph, graph->neighbor[entry])};
+
+    PetscCall(CoterieBufferPush(&pairs->positions, &ends));
+    if (!gaps) PetscCall(CoterieBufferPush(&pairs->entries, &entry));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoteriePairsDraw(CoteriePairs *pairs, uint64_t seed, uint64_t step)
+{
+  CoterieHop *const hop = &pairs->ends;
+
+  PetscFunctionBegin;
+  pairs->positions.size = pairs->entries.size = 0;
+  PetscCall(DrawKind(pairs, false, seed, step));
+  PetscCall(DrawKind(pairs, true, seed, step));
+  pairs->entry = pairs->entries.data;
+  pairs->edgeCount = (CoterieLocal)CoterieBufferCount(&pairs->entries, int64_t);
+  pairs->count = (CoterieLocal)(CoterieBufferCount(&pairs->positions, int64_t) / 2);
+
+  PetscCall(CoterieHopBegin(hop, pairs->graph, 2 * pairs->count, 2 * pairs->count));
+  for (CoterieLocal end = 0; end < 2 * pairs->count; end++) {
+    hop->position[end] = ((const int64_t *)pairs->positions.data)[end];
+    hop->matrix.value[end] = 1;
+    hop->matrix.offset[end + 1] = end + 1;
+  }
+  PetscCall(CoterieHopConnect(hop));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoteriePairsForward(CoteriePairs *pairs, int width, const float x[], bool allNodes)
+{
+  PetscFunctionBegin;
+  PetscCall(CoterieBlockReserve(&pairs->rows, 2 * pairs->count, width));
+  PetscCall(CoterieBufferReserve(&pairs->dots, pairs->count * sizeof(float)));
+  pairs->dot = pairs->dots.data;
+  PetscCall(CoterieHopForward(&pairs->ends, width, x, allNodes, pairs->rows.data));
+  for (int64_t p = 0; p < pairs->count; p++) {
+    const float *first = pairs->rows.data + 2 * p * width;
+
+    pairs->dot[p] = CoterieDot(width, first, first + width);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoteriePairsBackward(CoteriePairs *pairs, int width, float gradient[])
+{
+  PetscFunctionBegin;
+  for (int64_t p = 0; p < pairs->count; p++) {
+    float *first = pairs->rows.data + 2 * p * width, *second = first + width;
+
+    for (int j = 0; j < width; j += COTERIE_LANES) {
+      const CoterieVector forSecond = pairs->dot[p] * COTERIE_AT(first + j);
+
+      COTERIE_AT(first + j) = pairs->dot[p] * COTERIE_AT(second + j);
+      COTERIE_AT(second + j) = forSecond;
+    }
+  }
+  PetscCall(CoterieHopBackward(&pairs->ends, width, pairs->rows.data, gradient));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

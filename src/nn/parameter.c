@@ -1,0 +1,111 @@
+#include "nn/parameter.h"
+
+#define MEAN_MEMORY   0.9
+#define SQUARE_MEMORY 0.999
+#define EPSILON       1e-8
+
+PetscErrorCode CoterieParameterOpen(const char name[], CoterieSpread spread, int64_t rows, int columns,
+                                    CoterieParameter *p)
+{
+  PetscFunctionBegin;
+  *p = (CoterieParameter){.name = name, .spread = spread, .rows = rows, .columns = columns};
+  p->width = CoteriePadded(columns);
+  p->touched.count = (CoterieLocal)rows;
+  PetscCall(CoterieBlockReserve(&p->value, rows, p->width));
+  PetscCall(CoterieBlockReserve(&p->mean, rows, p->width));
+  PetscCall(CoterieBlockReserve(&p->square, rows, p->width));
+  if (spread == COTERIE_REPLICATED) PetscCall(CoterieBlockReserve(&p->ownGradient, rows, p->width));
+  p->gradient = p->ownGradient.data;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieParameterClose(CoterieParameter *p)
+{
+  PetscFunctionBegin;
+  PetscCall(CoterieBlockClear(&p->value));
+  PetscCall(CoterieBlockClear(&p->mean));
+  PetscCall(CoterieBlockClear(&p->square));
+  PetscCall(CoterieBlockClear(&p->ownGradient));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void CoterieRandomFill(int64_t rows, int columns, int width, uint64_t seed, int64_t firstRow, double bound, float x[])
+{
+  const float unit = (float)(bound / 32768);
+
+  for (int64_t i = 0; i < rows; i++) {
+    uint64_t bits = 0;
+
+    for (int j = 0; j < columns; j++, bits >>= 16) {
+      if (j % 4 == 0) bits = CoterieRandom(seed, firstRow + i, j);
+      x[i * width + j] = unit * ((float)(bits & 0xFFFF) - 32767.5f);
+    }
+  }
+}
+
+PetscErrorCode CoterieParameterSumGradient(MPI_Comm comm, CoterieParameter *p)
+{
+  const int64_t count = p->spread == COTERIE_REPLICATED ? p->rows * p->width : 0, round = 1 << 24;
+
+  PetscFunctionBegin;
+  for (int64_t done = 0; done < count; done += round)
+    PetscCall(CoterieAllreduce(comm, p->gradient + done, (int)PetscMin(round, count - done), MPI_FLOAT, MPI_SUM));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Unused weights and their moments decay for ever, and would end as subnormal numbers, which are slow. */
+COTERIE_INLINED void Flush(CoterieVector *x, float negligible)
+{
+  *x = COTERIE_WHERE(~((CoterieVector)((CoterieMask)*x & INT32_MAX) < negligible), *x);
+}
+
+COTERIE_VECTORIZED static void Adam(int64_t count, float rate, float epsilon, float decay, const float gradient[],
+                                    float value[], float mean[], float square[])
+{
+  for (int64_t j = 0; j < count; j += COTERIE_LANES) {
+    CoterieVector g = COTERIE_AT(gradient + j) + decay * COTERIE_AT(value + j), deviation;
+
+    Flush(&g, 1e-16f);
+    CoterieVector       m = (float)MEAN_MEMORY * COTERIE_AT(mean + j) + (float)(1 - MEAN_MEMORY) * g;
+    const CoterieVector s = (float)SQUARE_MEMORY * COTERIE_AT(square + j) + (float)(1 - SQUARE_MEMORY) * g * g + 1e-30f;
+
+    Flush(&m, 1e-30f);
+    for (int lane = 0; lane < COTERIE_LANES; lane++) deviation[lane] = sqrtf(s[lane]);
+    COTERIE_AT(mean + j) = m;
+    COTERIE_AT(square + j) = s;
+    COTERIE_AT(value + j) -= rate * m / (deviation + epsilon);
+  }
+}
+
+void CoterieParameterUpdate(CoterieParameter *p, double rate, int64_t step)
+{
+  const double  deviationBias = sqrt(1 - pow(SQUARE_MEMORY, (double)step + 1));
+  const float   unbiasedRate = (float)(rate * deviationBias / (1 - pow(MEAN_MEMORY, (double)step + 1)));
+  const int64_t runs = p->touched.list ? p->touched.count : 1, length = (p->touched.list ? 1 : p->rows) * p->width;
+
+  if (step == 0) {
+    memset(p->mean.data, 0, p->rows * p->width * sizeof(float));
+    memset(p->square.data, 0, p->rows * p->width * sizeof(float));
+  }
+  for (int64_t run = 0; run < runs && p->touched.count; run++) {
+    const int64_t start = CoterieNodeAt(&p->touched, run) * length;
+
+    Adam(length, unbiasedRate, (float)(EPSILON * deviationBias), p->decay, p->gradient + run * length,
+         p->value.data + start, p->mean.data + start, p->square.data + start);
+  }
+}
+
+PetscErrorCode CoterieParameterArchive(CoterieParameter *p, CoterieArchive *archive)
+{
+  const char *const parts[] = {"value", "mean", "square"};
+  float *const      arrays[] = {p->value.data, p->mean.data, p->square.data};
+
+  PetscFunctionBegin;
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(parts); i++) {
+    char name[64];
+
+    PetscCall(PetscSNPrintf(name, sizeof name, "%s/%s", p->name, parts[i]));
+    PetscCall(CoterieArchiveArray(archive, name, COTERIE_FLOAT32, p->spread, p->rows, p->width, arrays[i]));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,37 @@
+/* Weights, their gradient, and Adam (Kingma and Ba 2015). */
+#pragma once
+
+#include "nn/archive.h"
+#include "nn/block.h"
+#include "nn/dropout.h"
+
+typedef struct {
+  const char   *name;
+  CoterieSpread spread; /* distributed: a row for each own node */
+  int64_t       rows;
+  int           columns, width; /* without and with padding */
+  float         decay;          /* the update adds decay times the value to the gradient */
+  CoterieBlock  value, mean, square, ownGradient;
+
+  /* The whole gradient. That of a distributed parameter lies in the network's memory, and has only the rows of the
+     nodes that the step touched. */
+  float       *gradient;
+  CoterieNodes touched;
+} CoterieParameter;
+
+/* Not collective. All zeros. */
+PetscErrorCode CoterieParameterOpen(const char name[], CoterieSpread spread, int64_t rows, int columns,
+                                    CoterieParameter *parameter);
+PetscErrorCode CoterieParameterClose(CoterieParameter *parameter);
+
+/* Not collective. Uniform in [-bound, bound), keyed by each row's number, which starts at `firstRow`. */
+void CoterieRandomFill(int64_t rows, int columns, int width, uint64_t seed, int64_t firstRow, double bound, float x[]);
+
+/* Collective. Adds up the ranks' shares of a replicated parameter's gradient. */
+PetscErrorCode CoterieParameterSumGradient(MPI_Comm comm, CoterieParameter *parameter);
+
+/* Not collective. Step 0 forgets the moments. Rows that were not touched keep their values and moments. */
+void CoterieParameterUpdate(CoterieParameter *parameter, double rate, int64_t step);
+
+/* Collective. Values and moments. */
+PetscErrorCode CoterieParameterArchive(CoterieParameter *parameter, CoterieArchive *archive);

@@ -1,0 +1,228 @@
+#include "nn/signal.h"
+
+#include "nn/product.h"
+
+/* Features this narrow, or this full, go through BLAS. */
+#define NARROW_COLUMNS 64
+#define FULL_SHARE     0.25
+
+typedef struct {
+  int64_t        count;
+  const int32_t *column; /* NULL for 0, 1, ... */
+  const float   *value;  /* NULL for ones */
+} Row;
+
+static Row FeatureRow(const CoterieFeatures *features, int64_t node)
+{
+  if (!features->sparse) return (Row){features->width, NULL, features->value + node * features->width};
+  const int64_t start = features->offset[node], count = features->offset[node + 1] - start;
+
+  return count ? (Row){count, features->column + start, features->value + start} : (Row){0};
+}
+
+static double RowScale(Row row, CoterieRowScaling scaling)
+{
+  double size = 0;
+
+  for (int64_t e = 0; e < row.count; e++) {
+    const double value = row.value ? fabsf(row.value[e]) : 1;
+
+    if (scaling == COTERIE_SCALE_MAX) size = PetscMax(size, value);
+    else size += scaling == COTERIE_SCALE_LENGTH ? value * value : value;
+  }
+  if (size == 0) return 0;
+  return 1 / (scaling == COTERIE_SCALE_LENGTH ? sqrt(size) : size);
+}
+
+static PetscErrorCode OpenAdjacency(CoterieSignal *input, CoterieRowScaling scaling)
+{
+  const CoterieGraph graph = input->convolution->graph;
+  const float       *value = input->convolution->value;
+  const CoterieLocal known = graph->n + graph->ghostCount;
+
+  PetscFunctionBegin;
+  input->kind = COTERIE_SIGNAL_ADJACENCY;
+  input->columns = graph->layout->N;
+  input->weightRows = graph->n;
+  PetscCall(PetscMalloc4(graph->n, &input->rowScale, graph->n, &input->keptScale, known, &input->key, known,
+                         &input->position));
+  for (CoterieLocal i = 0; i < known; i++) input->position[i] = (uint32_t)CoterieGraphPosition(graph, i);
+  for (CoterieLocal i = 0; i < graph->n; i++) {
+    const Row row = {graph->offset[i + 1] - graph->offset[i], NULL, value ? value + graph->offset[i] : NULL};
+
+    /* Weights are relative to their mean, and a row far below it must not overflow a float. */
+    input->rowScale[i] = (float)fmin(RowScale(row, scaling), 1e25);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode OpenFeatures(CoterieSignal *input, const CoterieFeatures *features, CoterieRowScaling scaling)
+{
+  const CoterieGraph graph = input->convolution->graph;
+  int64_t            nonzeros = 0, allNonzeros, filled = 0;
+
+  PetscFunctionBegin;
+  for (CoterieLocal i = 0; i < graph->n; i++) {
+    const Row row = FeatureRow(features, i);
+
+    for (int64_t e = 0; e < row.count; e++) nonzeros += row.value[e] != 0;
+  }
+  PetscCall(CoteriePrefixSum(graph->comm, nonzeros, NULL, &allNonzeros));
+  const bool dense =
+      features->width <= NARROW_COLUMNS || (double)allNonzeros > FULL_SHARE * features->width * graph->layout->N;
+
+  input->kind = dense ? COTERIE_SIGNAL_DENSE : COTERIE_SIGNAL_SPARSE;
+  input->columns = features->width;
+  input->weightRows = dense ? CoteriePadded(features->width) : features->width;
+  if (dense) PetscCall(CoterieBlockReserve(&input->dense, graph->n, (int)input->weightRows));
+  else PetscCall(CoterieCsrReserve(&input->sparse, graph->n, features->width, nonzeros));
+  for (CoterieLocal i = 0; i < graph->n; i++) {
+    const Row    row = FeatureRow(features, i);
+    const double scale = RowScale(row, scaling);
+
+    for (int64_t e = 0; e < row.count; e++) {
+      const int32_t column = row.column ? row.column[e] : (int32_t)e;
+
+      if (dense) input->dense.data[i * input->weightRows + column] = (float)(scale * row.value[e]);
+      else if (row.value[e] != 0) {
+        input->sparse.column[filled] = column;
+        input->sparse.value[filled++] = (float)(scale * row.value[e]);
+      }
+    }
+    if (!dense) input->sparse.offset[i + 1] = filled;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieSignalOpen(CoterieConvolution *convolution, const CoterieFeatures *features,
+                                 CoterieRowScaling scaling, CoterieSignal *input)
+{
+  PetscFunctionBegin;
+  *input = (CoterieSignal){.convolution = convolution};
+  PetscCall(features ? OpenFeatures(input, features, scaling) : OpenAdjacency(input, scaling));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieSignalClose(CoterieSignal *input)
+{
+  PetscFunctionBegin;
+  PetscCall(CoterieBlockClear(&input->dense));
+  PetscCall(CoterieCsrClear(&input->sparse));
+  PetscCall(CoterieCsrClear(&input->kept));
+  PetscCall(CoterieCsrClear(&input->transposed));
+  PetscCall(PetscFree4(input->rowScale, input->keptScale, input->key, input->position));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode KeepFeatures(CoterieSignal *input, CoterieNodes nodes)
+{
+  const CoterieCsr    *all = &input->sparse;
+  const CoterieDropout dropout = input->dropout;
+  CoterieCsr *const    kept = &input->kept;
+  int64_t              filled = 0;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieCsrReserve(kept, nodes.count, all->columns, all->offset[all->rows]));
+  for (CoterieLocal i = 0; i < nodes.count; i++) {
+    const CoterieLocal node = CoterieNodeAt(&nodes, i);
+    const uint64_t     key = CoterieDropoutKey(&dropout, nodes.first + node);
+
+    for (int64_t e = all->offset[node], end = all->offset[node + 1]; e < end; e++) {
+      kept->column[filled] = all->column[e];
+      kept->value[filled] = dropout.scale * all->value[e];
+      filled += CoterieDropoutKeeps(dropout.threshold, key, all->column[e]);
+    }
+    kept->offset[i + 1] = filled;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A is symmetric, so the transpose of what dropout leaves of it is found row by row too, with the ends swapped. */
+COTERIE_INLINED void KeepEntries(CoterieSignal *input, const bool transposed, const bool valued)
+{
+  const CoterieGraph  graph = input->convolution->graph;
+  const CoterieLocal *neighbor = graph->neighbor;
+  const float        *value = input->convolution->value;
+  const uint64_t     *key = input->key;
+  const uint32_t     *position = input->position, threshold = input->dropout.threshold;
+  const CoterieCsr    kept = input->kept;
+  int64_t             filled = 0;
+
+  for (CoterieLocal i = 0; i < graph->n; i++) {
+    const uint64_t ownKey = key[i];
+    const uint32_t ownPosition = position[i];
+
+    for (int64_t e = graph->offset[i], end = graph->offset[i + 1]; e < end; e++) {
+      const CoterieLocal other = neighbor[e];
+
+      kept.column[filled] = other;
+      if (valued) kept.value[filled] = value[e];
+      filled += transposed ? CoterieDropoutKeeps(threshold, key[other], ownPosition)
+                           : CoterieDropoutKeeps(threshold, ownKey, position[other]);
+    }
+    kept.offset[i + 1] = filled;
+  }
+}
+
+static PetscErrorCode MultiplyAdjacency(CoterieSignal *input, bool transposed, int width, const float x[], float y[])
+{
+  CoterieConvolution *const convolution = input->convolution;
+  const CoterieGraph        graph = convolution->graph;
+  CoterieSparse             a = {.rows = graph->n,
+                                 .columns = graph->n + graph->ghostCount,
+                                 .offset = graph->offset,
+                                 .column = graph->neighbor,
+                                 .value = convolution->value,
+                                 .rowScale = transposed ? NULL : input->keptScale};
+
+  PetscFunctionBegin;
+  if (input->dropout.threshold) {
+    PetscCall(CoterieCsrReserve(&input->kept, a.rows, a.columns, graph->offset[graph->n]));
+    if (a.value) KeepEntries(input, transposed, true);
+    else if (transposed) KeepEntries(input, true, false);
+    else KeepEntries(input, false, false);
+    a.offset = input->kept.offset;
+    a.column = input->kept.column;
+    a.value = a.value ? input->kept.value : NULL;
+  }
+  PetscCall(CoterieConvolutionMultiply(convolution, &a, transposed ? input->keptScale : NULL, width, x, y));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieSignalMultiply(CoterieSignal *input, CoterieNodes nodes, CoterieDropout dropout, CoterieHop *hop,
+                                     int width, const float w[], float y[])
+{
+  const CoterieGraph graph = input->convolution->graph;
+
+  PetscFunctionBegin;
+  input->dropout = dropout;
+  input->hop = hop;
+  input->whole = !nodes.list && !dropout.threshold;
+  if (input->kind == COTERIE_SIGNAL_DENSE) {
+    CoterieProduct(graph->n, (int)input->weightRows, width, input->dense.data, w, false, y);
+  } else if (input->kind == COTERIE_SIGNAL_SPARSE) {
+    if (!input->whole) PetscCall(KeepFeatures(input, nodes));
+    CoterieCsrMultiply(input->whole ? &input->sparse : &input->kept, width, w, y);
+  } else if (hop) {
+    PetscCall(CoterieHopForward(hop, width, w, true, y));
+  } else {
+    for (CoterieLocal i = 0; i < graph->n; i++) input->keptScale[i] = dropout.scale * input->rowScale[i];
+    for (CoterieLocal i = 0; i < graph->n + graph->ghostCount; i++)
+      input->key[i] = CoterieDropoutKey(&dropout, CoterieGraphPosition(graph, i));
+    PetscCall(MultiplyAdjacency(input, false, width, w, y));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieSignalMultiplyBack(CoterieSignal *input, int width, const float yGradient[], float wGradient[])
+{
+  PetscFunctionBegin;
+  if (input->kind == COTERIE_SIGNAL_SPARSE) {
+    if (!input->whole || !input->wholeIsTransposed)
+      PetscCall(CoterieCsrTranspose(input->whole ? &input->sparse : &input->kept, &input->transposed));
+    input->wholeIsTransposed = input->whole;
+    CoterieCsrMultiply(&input->transposed, width, yGradient, wGradient);
+  } else if (input->hop) PetscCall(CoterieHopBackward(input->hop, width, yGradient, wGradient));
+  else PetscCall(MultiplyAdjacency(input, true, width, yGradient, wGradient));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

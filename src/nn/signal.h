@@ -1,0 +1,46 @@
+/* The signal on the graph that a network takes as its input X, with its rows scaled: the node features or, without
+   them, the adjacency matrix. */
+#pragma once
+
+#include "dense/convolution.h"
+#include "graph/features.h"
+#include "nn/hop.h"
+
+typedef enum { COTERIE_SIGNAL_DENSE, COTERIE_SIGNAL_SPARSE, COTERIE_SIGNAL_ADJACENCY } CoterieSignalKind;
+
+/* What becomes 1 in each row. */
+typedef enum { COTERIE_SCALE_MAX, COTERIE_SCALE_LENGTH, COTERIE_SCALE_SUM } CoterieRowScaling;
+#define COTERIE_ROW_SCALINGS "max|length|sum"
+
+typedef struct {
+  CoterieSignalKind   kind;
+  CoterieConvolution *convolution;
+  int64_t             columns;    /* of X, on all ranks */
+  int64_t             weightRows; /* this rank's rows of a W that X multiplies, padding included */
+
+  CoterieBlock dense;
+  CoterieCsr   sparse;
+  float       *rowScale, *keptScale; /* for the adjacency matrix; the second allows for dropout */
+
+  /* The rows of the last product, and what is left of them after dropout. */
+  CoterieDropout dropout;
+  CoterieHop    *hop;
+  CoterieCsr     kept, transposed;
+  bool           whole, wholeIsTransposed; /* nothing was left out; `transposed` is that of `sparse` */
+  uint64_t      *key;                      /* for own nodes and ghosts, like `position` */
+  uint32_t      *position;
+} CoterieSignal;
+
+/* Collective. `features` may be NULL. Borrows the convolution. */
+PetscErrorCode CoterieSignalOpen(CoterieConvolution *convolution, const CoterieFeatures *features,
+                                 CoterieRowScaling scaling, CoterieSignal *input);
+PetscErrorCode CoterieSignalClose(CoterieSignal *input);
+
+/* Collective. y = dropout(X) w for the nodes. For a list of nodes, the adjacency matrix's rows come from `hop`, which
+   has been sampled for them. Dense features take neither a list nor dropout here. */
+PetscErrorCode CoterieSignalMultiply(CoterieSignal *input, CoterieNodes nodes, CoterieDropout dropout, CoterieHop *hop,
+                                     int width, const float w[], float y[]);
+
+/* Collective. The gradient of w in the last product, from that of y; not for dense features. For the adjacency matrix
+   it has a row for each own node or each of the hop's sources, and may overwrite the other. */
+PetscErrorCode CoterieSignalMultiplyBack(CoterieSignal *input, int width, const float yGradient[], float wGradient[]);

@@ -1,0 +1,87 @@
+/* A start from smoothed features. A random projection narrows X, repeated convolution leaves what varies slowly over
+   the graph, and k-means on the sphere cuts that into clusters. The best of several tries by modularity is kept. */
+#include "nn/activation.h"
+#include "nn/kmeans.h"
+#include "nn/parameter.h"
+#include "nn/task.h"
+#include "score/score.h"
+
+#define SHARPNESS 50
+enum { LAYERS = 8, STEPS = 12, PROJECTION = 2000, CENTRES };
+
+/* A wider projection adds less noise, and more tries find better clusters. Small graphs can afford both. */
+enum { LEAST_WIDTH = 64, MOST_WIDTH = 512, PROJECTED_VALUES = 1 << 23, MOST_TRIES = 16, TRIED_NODES = 1 << 16 };
+
+static PetscErrorCode Embed(CoterieSignal *input, int width, uint64_t seed, float z[])
+{
+  const CoterieGraph graph = input->convolution->graph;
+  const bool         byNode = input->kind == COTERIE_SIGNAL_ADJACENCY;
+  CoterieBlock       projection = {0};
+  double             sums[COTERIE_MOST_COLUMNS];
+  float              shift[COTERIE_MOST_COLUMNS];
+
+  PetscFunctionBegin;
+  PetscCall(CoterieBlockReserve(&projection, input->weightRows, width));
+  CoterieRandomFill(input->weightRows, width, width, CoterieSubseed(seed, PROJECTION),
+                    byNode ? graph->layout->rstart : 0, 1, projection.data);
+  PetscCall(CoterieSignalMultiply(input, (CoterieNodes){graph->n, NULL, graph->layout->rstart},
+                                  CoterieDropoutAt(0, 0, 0), NULL, width, projection.data, z));
+  PetscCall(CoterieBlockClear(&projection));
+  for (int layer = 0; layer < LAYERS; layer++) {
+    PetscCall(CoterieStopCheck(graph->comm));
+    PetscCall(CoterieConvolutionApply(input->convolution, COTERIE_SYMMETRIC, width, z, z));
+  }
+
+  /* What all nodes have in common tells none apart. */
+  CoterieUnitRows(graph->n, width, z, NULL);
+  CoterieColumnSums(graph->n, width, z, sums);
+  PetscCall(CoterieAllreduce(graph->comm, sums, width, MPI_DOUBLE, MPI_SUM));
+  for (int j = 0; j < width; j++) shift[j] = (float)(-sums[j] / graph->layout->N);
+  CoterieAddBias(graph->n, width, shift, z);
+  CoterieUnitRows(graph->n, width, z, NULL);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Cluster(CoterieGraph graph, CoterieKMeans *means, const float z[], uint64_t seed,
+                              PetscInt labels[])
+{
+  PetscFunctionBegin;
+  PetscCall(CoterieKMeansSeed(means, z, graph->layout->rstart, seed));
+  for (int step = 0; step < STEPS; step++) {
+    PetscCall(CoterieStopCheck(graph->comm));
+    PetscCall(CoterieKMeansStep(means, z));
+    CoterieKMeansAccept(means);
+    CoterieUnitRows(means->k, means->width, means->centres.data, NULL);
+  }
+  for (int64_t i = 0; i < graph->n; i++)
+    labels[i] = CoterieLargestColumn(means->k, means->shares.data + i * means->shareWidth);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieSmoothLabels(CoterieSignal *input, int k, double resolution, uint64_t seed, PetscInt labels[])
+{
+  const CoterieGraph graph = input->convolution->graph;
+  const int64_t      tries = PetscClipInterval(TRIED_NODES / graph->layout->N, 1, MOST_TRIES);
+  const int     width = CoteriePadded(PetscClipInterval(PROJECTED_VALUES / graph->layout->N, LEAST_WIDTH, MOST_WIDTH));
+  CoterieBlock  z = {0};
+  CoterieKMeans means;
+  PetscInt     *tried;
+  double        best = -INFINITY, modularity;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieBlockReserve(&z, graph->n, width));
+  PetscCall(Embed(input, width, seed, z.data));
+  PetscCall(CoterieKMeansOpen(graph->comm, graph->n, width, k, SHARPNESS, &means));
+  PetscCall(PetscMalloc1(graph->n, &tried));
+  for (int64_t t = 0; t < tries; t++) {
+    PetscCall(Cluster(graph, &means, z.data, CoterieSubseed(seed, CENTRES + t), tried));
+    PetscCall(CoterieModularity(graph, tried, resolution, &modularity));
+    if (modularity <= best) continue;
+    best = modularity;
+    PetscCall(PetscArraycpy(labels, tried, graph->n));
+  }
+  PetscCall(PetscFree(tried));
+  PetscCall(CoterieKMeansClose(&means));
+  PetscCall(CoterieBlockClear(&z));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
