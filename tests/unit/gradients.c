@@ -132,7 +132,7 @@ static PetscErrorCode CheckDifferences(Model *m, float *const gradient[], double
     CoterieParameter *p = &m->gcn->parameter[i];
 
     for (int64_t v = 0; v < p->rows * p->width; v++) {
-      const double tolerance = 0.005 * fabsf(gradient[i][v]) + 0.001 * largest;
+      const double tolerance = 0.005 * fabsf(gradient[i][v]) + 0.001 * largest + 2e-5; /* the loss is rounded too */
       double       error = fabsf(gradient[i][v]);
 
       if (v % p->width < p->columns) PetscCall(Difference(m, &p->value.data[v], gradient[i][v], tolerance, &error));
@@ -157,7 +157,7 @@ static PetscErrorCode Check(const Sample *sample, Loss kind, bool differences)
   PetscCall(Evaluate(together, &loss));
   PetscCall(CopyGradients(alone->gcn, expected, &largest));
   PetscCall(CopyGradients(together->gcn, found, &unused));
-  Expect(largest > 1e-4, "%s: the gradient vanishes, so nothing is tested", lossNames[kind]);
+  Expect(largest > 1e-3, "%s: the gradient vanishes, so nothing is tested", lossNames[kind]);
   Expect(fabs(loss - expectedLoss) <= 1e-6 * (1 + fabs(loss)), "%s: loss %.9g, on one rank %.9g", lossNames[kind], loss,
          expectedLoss);
   for (int i = 0; i < COTERIE_GCN_PARAMETERS; i++) {
