@@ -19,7 +19,10 @@ PetscErrorCode CoterieOperatorDeflate(const CoterieBlock *block, CoterieOperator
 /* What a residual is measured against: the eigenvalue's size, unless that is too near zero to serve. */
 static inline double CoterieResidualScale(const CoterieBlock *block, double eigenvalue)
 {
-  return fmax(fabs(eigenvalue), (double)block->volume / (double)block->size / 16);
+  const double volume = (double)block->volume,
+               typicalRow = volume / (double)block->size * fmax(1, block->penalty * volume);
+
+  return fmax(fabs(eigenvalue), typicalRow / 16);
 }
 
 /* Collective. y = B x, summed in double precision. The ghosts' part of x is up to date. */
