@@ -125,6 +125,10 @@ ORDINARY = {
     "edge-like-header": ("source target\nsource mid\nsource target\n", [("source", "mid"), ("source", "target")]),
     "round-weights": ("0 1 1e9\n1 2 2500000000\n", [(0, 1, 1e9), (1, 2, 2.5e9)]),
     "tabs-after-spaces": ("ann hal\n" + text(WORDY, separator="\t"), [("ann", "hal"), *WORDY]),
+    "weighted-ring": (
+        "0 19 1\n" + "".join(f"{i} {i + 1} {i % 3}\n" for i in range(19)),
+        [(0, 19, 1), *((i, i + 1, i % 3) for i in range(19))],
+    ),
     "only-nodes": ("source\ttarget\n#node\t4\n#node\t5\n", [(4,), (5,)]),
     "node-comment": ("#node\tneighbor\n" + PLAIN + "#node\t9\n", [*PAIRS, (9,)]),
 }
@@ -215,6 +219,43 @@ def test_doubtful_files(coterie, name):
 )
 def test_bad_options(coterie, options, part):
     assert part in coterie.refuses("info", coterie.write("g.csv", CSV), *options, ranks=2)
+
+
+def random_rows(generator):
+    """A small graph of a usual shape, with ids and weights of a usual kind."""
+    size, seed = generator.randint(3, 40), generator.randrange(10**6)
+    graph = generator.choice(
+        [
+            networkx.gnm_random_graph(size, generator.randint(2, 3 * size), seed),
+            networkx.barabasi_albert_graph(size, 1, seed),
+            networkx.path_graph(size),
+            networkx.cycle_graph(size),
+            networkx.star_graph(size),
+        ]
+    )
+    words = ["".join(generator.choices("abcdefghijklmnopqrstuvwxyz", k=5)).title() for _ in graph]
+    name = generator.choice([int, lambda i: i + 1, lambda i: 10**9 + 7919 * i, "n{}".format, words.__getitem__])
+    weigh = generator.choice([tuple, lambda: (generator.randint(1, 9),), lambda: (generator.random(),)])
+    rows = [(name(u), name(v), *weigh()) for u, v in graph.edges]
+    if generator.random() < 0.5:
+        generator.shuffle(rows)
+    if generator.random() < 0.5:
+        rows = [(v, u, *rest) for u, v, *rest in rows]
+    return rows
+
+
+def test_clean_files_are_never_misread(coterie):
+    """And seldom doubted: a small weighted tree can look like an index before two ids."""
+    generator, doubted = random.Random(2), []
+    for _ in range(300):
+        rows = random_rows(generator)
+        path = coterie.write("graph", text(rows, separator=generator.choice(" \t,;")))
+        run = coterie("info", path, status=None)
+        if run.status:
+            doubted.append((run.message, rows))
+        else:
+            assert read_edges(coterie, path) == as_edges(rows)
+    assert len(doubted) <= 1, doubted
 
 
 def test_networkx_defaults(coterie):

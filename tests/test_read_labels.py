@@ -1,7 +1,9 @@
 """Truth, partition and name tables in every form."""
 
+import csv
 import gzip
 
+import pandas
 import pytest
 from harness import shared
 from sklearn.metrics import normalized_mutual_info_score
@@ -127,6 +129,15 @@ def test_bad_labels(coterie, content, part):
     coterie.write("truth", content)
     for ranks in (1, 3):
         assert part in coterie.refuses("score", "graph.tsv", "other.tsv", "--truth", "truth", ranks=ranks)
+
+
+@pytest.mark.parametrize("name", ["out.tsv", "out.csv", "out.txt"])
+def test_exports_are_read_back(coterie, name):
+    awkward = ["a b", "a, b", 'say "hi"', "#tag", "% x", "007", "NA", "node", "Zoë", "x;y", "two\nlines", "tab\there"]
+    pandas.DataFrame([(awkward[u - 1], awkward[v - 1]) for u, v in EDGES]).to_csv("graph.csv", quoting=csv.QUOTE_ALL)
+    result = coterie.detect("graph.csv")
+    coterie("export", result.path, "-o", name, *(["--format", "lines"] if name == "out.txt" else []))
+    assert coterie.json("score", "graph.csv", name, ranks=3)["checksum"] == result.summary["checksum"]
 
 
 def test_attribute(coterie, ranks):

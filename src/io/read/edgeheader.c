@@ -161,8 +161,9 @@ static bool IsNoun(CoterieString field)
 static bool NamesColumns(const CoterieSample *sample, int r, const void *context)
 {
   const CoterieRow *row = &sample->rows[r].row;
-  const bool plain = CoterieHeaderFind(row, "source|src|from") >= 0 && CoterieHeaderFind(row, "target|dst|to") >= 0;
-  int        source = FirstFilled(row), target = source + 1;
+  const int         from = CoterieHeaderFind(row, "source|src|from"), to = CoterieHeaderFind(row, "target|dst|to");
+  const bool        plain = from >= 0 && to >= 0;
+  int               source = FirstFilled(row), target = source + 1;
 
   if (context && !((const CoterieEdgeLayout *)context)->hasHeader && !plain) return false;
   if (sample->dialect.separator == ' ' && row->count > PetscMax(sample->dialect.width, 3)) return false;

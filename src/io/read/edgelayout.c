@@ -1,6 +1,6 @@
 #include "io/read/edgelayout.h"
 
-enum { MOST_COLUMNS = 256, ROWS_FOR_DOUBT = 16 };
+enum { MOST_COLUMNS = 256, ROWS_FOR_INDEX = 5, ROWS_FOR_DOUBT = 16 };
 
 static const char weightNames[] = "weight|weights|edgeweight|value|w|wt|gewicht|poids|peso|count|strength|score|"
                                   "combinedscore|frequency|freq|similarity|rating|n";
@@ -185,25 +185,42 @@ static PetscErrorCode FindByPlaceUnderHeader(Search *search)
   return search->hints->ignoreWeights ? PETSC_SUCCESS : FindWeightByName(search);
 }
 
-/* Row numbers before two ids, rather than a tree or path with its weights. */
+/* Row numbers before two ids, rather than a path, star or tree with its weights. */
 static bool MayStartWithIndex(const Search *search)
 {
   const CoterieSample *sample = search->sample;
-  int64_t              id[2], highest[2] = {0, 0};
+  const int           *used = search->used;
+  int64_t              id[3], highest[3] = {0};
   int                  steps = 0;
 
-  if (search->usedCount < 3 || sample->count < 4 || !CoterieSampleCounts(sample, search->used[0], false)) return false;
-  if (!HoldsNumbers(search, search->used[1])) return !HoldsNumbers(search, search->used[2]);
+  if (search->usedCount < 3 || sample->count < ROWS_FOR_INDEX || !CoterieSampleCounts(sample, used[0], false))
+    return false;
+  if (!HoldsNumbers(search, used[1])) return !HoldsNumbers(search, used[2]);
   for (int r = 0; r < sample->count; r++) {
-    for (int end = 0; end < 2; end++) {
-      if (!CoterieParseCount(CoterieSampleField(sample, r, search->used[1 + end]), &id[end])) return false;
-      highest[end] = PetscMax(highest[end], id[end]);
+    for (int u = 0; u < 3; u++) {
+      if (!CoterieParseCount(CoterieSampleField(sample, r, used[u]), &id[u])) return false;
+      highest[u] = PetscMax(highest[u], id[u]);
     }
-    steps += id[0] == r + 1 || id[0] == r + 2;
+    steps += llabs(id[1] - id[0]) == 1;
   }
-  return 2 * steps < sample->count && 2 * highest[1] > highest[0] && highest[1] > 2 &&
-         CoterieStringCompare(CoterieSampleField(sample, 0, search->used[2]),
-                              CoterieSampleField(sample, sample->count - 1, search->used[2]));
+  const int repeats = CoterieSampleCountRepeats(sample, used[2]), most = sample->count - 1;
+  if (repeats == most || (repeats && CoterieSampleCountRepeats(sample, used[1]) == most)) return false;
+  return steps < most && 2 * highest[2] > highest[1] && highest[2] > 2;
+}
+
+/* A time before two short ids, as in logs of contacts. */
+static bool MayStartWithTime(const Search *search)
+{
+  const CoterieSample *sample = search->sample;
+  int64_t              id;
+
+  for (int i = 0; i < 2 * sample->count; i++) {
+    if (search->usedCount < 3 || !CoterieParseCount(CoterieSampleField(sample, i / 2, search->used[1 + i % 2]), &id) ||
+        id >= 10000000)
+      return false;
+  }
+  return sample->count >= ROWS_FOR_DOUBT && CoterieSampleField(sample, 0, search->used[0]).length >= 10 &&
+         CoterieLooksLikeTimes(sample, search->used[0], search->used[1], search->used[2]);
 }
 
 static PetscErrorCode FindWithoutHeader(Search *search)
@@ -218,18 +235,11 @@ static PetscErrorCode FindWithoutHeader(Search *search)
   layout->widest = PetscMax(sample->dialect.width, layout->weight + 1);
   if (search->konect) layout->widest = 4;
   if (search->konect || sample->dialect.width <= layout->weight) return PETSC_SUCCESS;
-  if (MayStartWithIndex(search)) {
+  const bool indexed = MayStartWithIndex(search);
+  if (indexed || MayStartWithTime(search)) {
     layout->source = used[1];
     layout->target = used[2];
-    return RefuseColumn(search, used[0], "may hold row numbers or node ids");
-  }
-  if (CoterieLooksLikeTimes(sample, used[0], used[1], used[2]) &&
-      !CoterieLooksLikeTimes(sample, used[1], used[0], used[2]) && search->usedCount > 2 &&
-      HoldsNumbers(search, used[2]) && !CoterieSampleCounts(sample, used[0], false) &&
-      sample->count >= ROWS_FOR_DOUBT) {
-    layout->source = used[1];
-    layout->target = used[2];
-    return RefuseColumn(search, used[0], "may hold times or node ids");
+    return RefuseColumn(search, used[0], indexed ? "may hold row numbers or node ids" : "may hold times or node ids");
   }
   if (search->usedCount > 3 && used[3] < sample->dialect.width &&
       (search->usedCount > 4 ||

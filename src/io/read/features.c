@@ -232,19 +232,19 @@ static PetscErrorCode Read(Features *features, CoterieGraph graph, const char pa
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieReadFeatures(CoterieGraph graph, const char path[], CoterieFeatures *result)
+PetscErrorCode CoterieReadFeatures(CoterieGraph graph, const char path[], CoterieFeatures *features)
 {
-  Features             features = {.lastRow = -1};
+  Features             reader = {.lastRow = -1};
   CoterieFeatureEntry *entries = NULL;
 
   PetscFunctionBegin;
-  *result = (CoterieFeatures){0};
-  const PetscErrorCode status = Read(&features, graph, path, &entries, result);
-  CoterieH5MatrixClose(&features.matrix);
+  *features = (CoterieFeatures){0};
+  const PetscErrorCode status = Read(&reader, graph, path, &entries, features);
+  CoterieH5MatrixClose(&reader.matrix);
   PetscCall(PetscFree(entries));
-  PetscCall(CoterieTextClear(&features.ids));
-  PetscCall(CoterieNodeTableClose(&features.table));
-  if (status) PetscCall(CoterieFeaturesClear(result));
+  PetscCall(CoterieTextClear(&reader.ids));
+  PetscCall(CoterieNodeTableClose(&reader.table));
+  if (status) PetscCall(CoterieFeaturesClear(features));
   PetscCall(status);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -104,7 +104,8 @@ static PetscErrorCode TakeRow(Labels *labels, CoterieLines *lines)
     const CoterieString community = CoterieIntegerString(offset, digits);
 
     for (int c = 0; c < row->count; c++) {
-      if (row->field[c].length) PetscCall(CoterieNodeTableAdd(table, row->field[c], community));
+      if (row->field[c].length && CoterieAcceptText(lines, row->field[c], "id"))
+        PetscCall(CoterieNodeTableAdd(table, row->field[c], community));
     }
     return PETSC_SUCCESS;
   }
@@ -204,22 +205,22 @@ static PetscErrorCode ReadFile(Labels *labels, CoterieCover *cover, int64_t *unm
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieReadLabels(CoterieGraph graph, const char path[], const char format[], CoterieCover *cover,
+PetscErrorCode CoterieReadLabels(CoterieGraph graph, const char path[], const char format[], CoterieCover *labels,
                                  int64_t *unmatched)
 {
   static const char *const forms[] = {"auto", "pairs", "lines", "clu", "content"};
-  Labels                   labels = {0};
+  Labels                   reader = {0};
 
   PetscFunctionBegin;
-  *cover = (CoterieCover){0};
+  *labels = (CoterieCover){0};
   *unmatched = 0;
-  if (path[0] == '@') PetscFunctionReturn(CoterieCoverFromNames(graph, NULL, &graph->attribute, path, cover));
+  if (path[0] == '@') PetscFunctionReturn(CoterieCoverFromNames(graph, NULL, &graph->attribute, path, labels));
   for (Form form = AUTO; format && form < RESULT; form++) {
-    if (!strcmp(format, forms[form])) labels.given = form;
+    if (!strcmp(format, forms[form])) reader.given = form;
   }
-  PetscErrorCode status = CoterieNodeTableOpen(graph, path, &labels.table);
-  if (!status) status = ReadFile(&labels, cover, unmatched);
-  PetscCall(CoterieNodeTableClose(&labels.table));
+  PetscErrorCode status = CoterieNodeTableOpen(graph, path, &reader.table);
+  if (!status) status = ReadFile(&reader, labels, unmatched);
+  PetscCall(CoterieNodeTableClose(&reader.table));
   PetscCall(status);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -56,6 +56,30 @@ static PetscErrorCode AppendId(CoterieNodeTable *table, CoterieString id)
   return CoterieTextAppend(&table->ids, id);
 }
 
+/* CSV for spreadsheets guards an id such as 007 with an apostrophe, so one that is no node is tried without it. */
+static PetscErrorCode FindIds(const CoterieNodeTable *table, PetscInt position[])
+{
+  const CoterieGraph graph = table->graph;
+  CoterieText        bare = {0};
+  CoterieBuffer      places = {0};
+  PetscInt          *found;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieIdsFind(&graph->ids, graph->layout, &table->ids, position));
+  for (int64_t i = 0; i < CoterieTextCount(&table->ids); i++) {
+    if (position[i] >= 0 || !CoterieStartsWith(CoterieTextGet(&table->ids, i), "'")) continue;
+    PetscCall(CoterieTextAppend(&bare, CoterieSkip(CoterieTextGet(&table->ids, i), 1)));
+    PetscCall(CoterieBufferPush(&places, &i));
+  }
+  PetscCall(PetscMalloc1(CoterieTextCount(&bare), &found));
+  PetscCall(CoterieIdsFind(&graph->ids, graph->layout, &bare, found));
+  for (int64_t i = 0; i < CoterieTextCount(&bare); i++) position[((int64_t *)places.data)[i]] = found[i];
+  PetscCall(PetscFree(found));
+  PetscCall(CoterieBufferClear(&places));
+  PetscCall(CoterieTextClear(&bare));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode OpenSample(const CoterieNodeTable *table, CoterieLines *lines, CoterieSample *sample)
 {
   const CoterieTableHints hints = {.comments = table->tagsAreIds ? COTERIE_AUTO : COTERIE_YES,
@@ -85,7 +109,7 @@ PetscErrorCode CoterieNodeTableSurvey(CoterieNodeTable *table)
 
   PetscFunctionBegin;
   PetscCall(CoterieInputLook(&table->input, ListTopFields, table, 0));
-  PetscCall(CoterieIdsFind(&table->graph->ids, table->graph->layout, &table->ids, position));
+  PetscCall(FindIds(table, position));
   for (int64_t i = 0; i < CoterieTextCount(&table->ids); i++)
     table->known[i / COTERIE_TOP_COLUMNS][i % COTERIE_TOP_COLUMNS] = position[i] >= 0;
   PetscCall(CoterieTextClear(&table->ids));
@@ -97,7 +121,8 @@ static bool IsForeign(const CoterieSample *sample, int r, const void *context)
 {
   const CoterieNodeTable *table = context;
 
-  if (table->graph->ids.kind != COTERIE_IDS_TEXT) return !CoterieIsNumber(CoterieSampleField(sample, r, 0));
+  if (table->graph->ids.kind != COTERIE_IDS_TEXT)
+    return !table->known[r][0] && !CoterieIsNumber(CoterieSampleField(sample, r, 0));
   return !table->known[r][0] && (CoterieIsNumber(CoterieSampleField(sample, r, 1)) || !table->known[r][1]);
 }
 
@@ -212,7 +237,7 @@ static PetscErrorCode Flush(void *context, bool uneven)
   PetscFunctionBegin;
   (void)uneven;
   PetscCall(PetscMalloc2(count, &position, count, &number));
-  PetscCall(CoterieIdsFind(&table->graph->ids, table->graph->layout, &table->ids, position));
+  PetscCall(FindIds(table, position));
   PetscCall(SendToOwners(table, position));
   for (int64_t i = 0; i < count; i++) {
     if (position[i] < 0) PetscCall(CoterieTextAppend(&strangers, CoterieTextGet(&table->ids, i)));

@@ -54,7 +54,7 @@ static PetscErrorCode ReadHeader(void *context, CoterieLines *lines)
   const CoterieString head = CoterieLinesHead(lines);
   const int           size = binary->header.indexBytes = IndexBytes(head);
 
-  if (!size || head.length < (size_t)(HEADER_ITEMS * size))
+  if (!size || head.length < (size_t)HEADER_ITEMS * size)
     return CoterieLinesRefuse(lines, "there is no header of a PETSc matrix");
   if (binary->input->whole) return CoterieLinesRefuse(lines, "a PETSc matrix is read from a file, and not from a pipe");
   shape->rows = GetInteger(head.bytes + size, size);
@@ -105,7 +105,7 @@ static PetscErrorCode ReadArray(void *context, CoterieCsrArray array, int64_t st
   while (stream->offset < offset &&
          ReadFully(stream, skipped, (size_t)PetscMin(offset - stream->offset, (int64_t)sizeof(skipped))))
     continue;
-  if (!ReadFully(stream, items, (size_t)(count * size))) CoterieFaultNote(fault, 0, "the file is truncated");
+  if (!ReadFully(stream, items, (size_t)count * size)) CoterieFaultNote(fault, 0, "the file is truncated");
   /* Backwards, since the items may widen. A double's bytes turn like an integer's. */
   for (int64_t i = count - 1; i >= 0 && !fault->found; i--) {
     const int64_t item = GetInteger((char *)items + i * size, size);
