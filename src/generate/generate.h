@@ -5,7 +5,7 @@
 #include "core/random.h"
 #include "graph/builder.h"
 
-enum { COTERIE_MOST_MEMBERSHIPS = 16 };
+enum { COTERIE_LFR_MOST_MEMBERSHIPS = 16 };
 
 typedef struct {
   int64_t node, community;

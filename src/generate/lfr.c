@@ -40,7 +40,7 @@ static PetscErrorCode OpenDistrict(const Lfr *lfr, int64_t number, CoterieDistri
 static PetscErrorCode PostStubs(const Lfr *lfr, CoterieDistrict *district, CoterieMail *mail)
 {
   const int memberships = lfr->shape.memberships;
-  int64_t   letter[2 + COTERIE_MOST_MEMBERSHIPS];
+  int64_t   letter[2 + COTERIE_LFR_MOST_MEMBERSHIPS];
 
   PetscFunctionBegin;
   for (int32_t node = 0; node < district->nodes; node++) {
@@ -160,6 +160,9 @@ static PetscErrorCode DrawLfr(const CoterieOptions *options, CoterieDraft *draft
   lfr.ownBinCount = (lfr.binCount + draft->size - 1 - draft->rank) / draft->size;
   lfr.stubSize = (1 + lfr.shape.memberships) * sizeof(int64_t);
   PetscCall(PetscCalloc1(lfr.ownBinCount, &lfr.bins));
+  /* Bins that grew bit by bit would leave as much again in holes in the heap. */
+  for (int64_t own = 0; own < lfr.ownBinCount; own++)
+    PetscCall(CoterieBufferReserve(&lfr.bins[own], (BIN_STUBS + BIN_STUBS / 32) * lfr.stubSize));
   PetscCall(MakeDistricts(&lfr));
   for (int64_t own = 0; own < lfr.ownBinCount; own++) {
     CoterieProgress("connect", (double)own / (double)lfr.ownBinCount, "edges between communities");
