@@ -7,7 +7,7 @@
 #include "dense/vector.h"
 #include "io/hdf5/stored.h"
 
-enum { RUNS = 5 };
+enum { RUNS = 3 };
 
 typedef PetscErrorCode Work(void *context);
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import common
 
-RUNS = 5
+RUNS = 3
 
 
 def time_scipy(path: Path, width: int) -> common.Result:
@@ -45,14 +45,14 @@ def bytes_moved(nodes: int, edges: int, width: int) -> int:
 
 def measure(arguments: argparse.Namespace, graph: Path, matrix: Path, width: int, bandwidth: float) -> list[object]:
     words: list[common.Word] = ["-graph", graph, "-width", width]
-    contenders = {
+    ours = {
         "one": partial(run_kernel, arguments.kernel, words, 1),
         "two": partial(run_kernel, arguments.kernel, words, 2),
-        "petsc": partial(run_kernel, arguments.kernel, [*words, "-petsc"], 1),
     }
+    peers = {"petsc": partial(run_kernel, arguments.kernel, [*words, "-petsc"], 1)}
     if common.has_module(arguments.python, "scipy"):
-        contenders["scipy"] = partial(common.peer, [arguments.python, __file__, "--scipy", matrix, "--widths", width])
-    results = common.in_turn(contenders, arguments.repeats)
+        peers["scipy"] = partial(common.peer, [arguments.python, __file__, "--scipy", matrix, "--widths", width])
+    results = common.in_turn(ours, arguments.repeats) | common.in_turn(peers, 1)
     first = results["one"][0]
     for name, runs in results.items():
         if not math.isclose(runs[0]["norm"], first["norm"], rel_tol=1e-5):

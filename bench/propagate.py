@@ -67,9 +67,14 @@ def peers(matrix: Path, cache: str) -> dict[str, Callable[[int], Labels]]:
         labels[largest] = spectral(k, a[largest][:, largest])
         return list(labels)
 
+    tree = cluster.Birch(n_clusters=None)
+
     def birch(k: int) -> Labels:
+        """Birch(n_clusters=k) in its two steps, since neither tree depends on K and both take long to build."""
+        if not hasattr(tree, "labels_"):
+            tree.fit(a)
         ward = cluster.AgglomerativeClustering(k, compute_full_tree=True, memory=cache)
-        return list(cluster.Birch(n_clusters=ward).fit_predict(a))
+        return list(ward.fit_predict(tree.subcluster_centers_)[tree.labels_])
 
     return {
         **({"Girvan–Newman": girvan_newman} if a.nnz <= 2 * GIRVAN_NEWMAN_EDGES else {}),

@@ -5,14 +5,14 @@
 
 #include "dense/vector.h"
 
-enum { LINE_BYTES = 64, LINE_FLOATS = LINE_BYTES / sizeof(float), PANEL_BYTES = 128 << 20, ROW_GROUP = 32 };
+enum { LINE_BYTES = 64, LINE_FLOATS = LINE_BYTES / sizeof(float), PANEL_BYTES = 16 << 20, ROW_GROUP = 32 };
 
 static int RoundUp(int count, int multiple)
 {
   return (count + multiple - 1) / multiple * multiple;
 }
 
-/* As wide as a fixed budget allows, but no narrower than the cache line that each access fetches anyway. */
+/* As wide as stays in a last-level cache, but no narrower than the cache line that each access fetches anyway. */
 static int PanelWidth(double rows, int maxWidth)
 {
   int width = COTERIE_PANEL_WIDTH;
@@ -63,7 +63,7 @@ PetscErrorCode CoterieConvolutionOpen(CoterieGraph graph, int maxWidth, CoterieC
   c->panelWidth = PanelWidth((double)mostRows, maxWidth);
 
   const bool   pipelined = graph->layout->size > 1 && maxWidth > c->panelWidth;
-  const size_t floats = (size_t)(rows + rows % 2) * c->panelWidth;
+  const size_t floats = (size_t)rows * c->panelWidth;
   PetscCall(PetscCalloc((pipelined ? 2 : 1) * floats * sizeof(float) + LINE_BYTES, &c->panelMemory));
   c->panel[0] = (float *)((char *)c->panelMemory + -(uintptr_t)c->panelMemory % LINE_BYTES);
   c->panel[1] = c->panel[0] + (pipelined ? floats : 0);
