@@ -110,7 +110,7 @@ COTERIE_INLINED void AddRow(RowSum *s, const CoterieValue row[], const int width
     const float   before = s->sum[label], after = before + factor * ValueOf(row[k]);
 
     s->met[s->metCount] = label;
-    s->metCount += !Bits(before) & !!Bits(after);
+    s->metCount += (int)(Bits(before) == 0) & (int)(Bits(after) != 0);
     s->sum[label] = after;
   }
 }
