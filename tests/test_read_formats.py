@@ -275,6 +275,7 @@ BAD = {
     "huge.net": ("*Vertices 1000000000000\n*Edges\n1 2\n", "limit"),
     "range.net": ("*Vertices 2\n*Edges\n1 3\n", "line 3", "from 1 to 2"),
     "cut.net": ('*Vertices 3\n1 "a"\n', "truncated"),
+    "cut-edge.net": ("*Vertices 20\n*Edges\n1 2 5\n3 1", "line 4", "truncated"),
     "weight.net": ("*Vertices 2\n*Edges\n1 2 inf\n", "line 3", "not finite"),
     "two.net": ("*Vertices 2\n*Edges\n1 2\n*Vertices 2\n", "line 4", "more than one"),
     "undeclared.gml": (GML.format("edge [ source 1 target 3 ]"), "'3'", "not declared"),
@@ -352,6 +353,18 @@ def test_bad_hdf5(coterie, changes, part):
             )
     for ranks in (1, 3):
         assert part in coterie.refuses("info", "m.h5", ranks=ranks)
+
+
+@pytest.mark.parametrize("kind", ["bool", "uint8", "float32"])
+def test_hdf5_as_libraries_store_it(coterie, kind):
+    """By columns, compressed, and with the shape as a dataset."""
+    graph = random_graph(2, False)
+    columns = matrix(graph).tocsc().astype(kind)
+    with h5py.File("m.h5", "w") as file:
+        for name in ("data", "indices", "indptr", "shape"):
+            file.create_dataset(name, data=getattr(columns, name), compression="gzip")
+        file.attrs["format"] = "csc"
+    assert read_edges(coterie, "m.h5", ranks=3) == as_edges(graph.edges)
 
 
 def test_anndata(coterie):

@@ -92,7 +92,7 @@ def test_unlabelled_and_unknown_nodes(coterie, ranks):
     content = "".join(f"{node},{c}\n" for node, c in truth.items()) + "1,NA\n5,\n9,-1\n77,0\n77,1\n78,5\n"
     summary = agreement(coterie, content, ranks=ranks)
     assert summary["nmi"] == expected(truth)
-    assert any(note.startswith("2 ids in") for note in summary["notes"])
+    assert any("lacks 2 of the ids" in note for note in summary["notes"])
 
 
 def test_minus_one_is_a_class_beside_one(coterie):

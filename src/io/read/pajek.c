@@ -13,7 +13,7 @@ typedef struct {
   Totals          totals;
   CoterieReading *reading;
   Section         section;
-  bool            hasVertices, hasEdges, directed;
+  bool            hasVertices, hasEdges, directed, lastWeighted;
   int64_t         firstMode; /* nodes on the first side of a two-mode network, or 0 */
   int64_t         cell;      /* of a matrix */
   CoterieMap      others;    /* vertices whose lines came out of order */
@@ -79,6 +79,7 @@ static PetscErrorCode OpenSection(Pajek *pajek, CoterieLines *lines, CoterieStri
                                                                : LISTS;
     pajek->directed = CoterieStartsWith(keyword, "*arcs");
     pajek->hasEdges = true;
+    pajek->lastWeighted = false;
     pajek->cell = 0;
   }
   return PETSC_SUCCESS;
@@ -137,6 +138,9 @@ static PetscErrorCode TakeEdges(Pajek *pajek, CoterieLines *lines, CoterieString
     if (CoterieIsOneOf(word, "w|c|p|s|a|ap|l|lp|lr|lphi|lc|la|fos|font|h1|h2|a1|a2|k1|k2") ||
         CoterieStartsWith(word, "["))
       word.length = 0;
+    if (!word.length && pajek->lastWeighted && lines->unterminated && CoterieLinesAtEnd(lines))
+      return CoterieLinesRefuse(lines, "the last edge has no weight and no line end: the file seems truncated");
+    pajek->lastWeighted = word.length;
     return AddEdge(pajek, lines, from, to, word);
   }
   while ((word = CoterieTakeWord(&rest)).length && CoterieAcceptIndex(lines, word, pajek->totals.nodes, "vertex", &to))
