@@ -107,7 +107,9 @@ static PetscErrorCode ReturnSides(const Round *round, const CoterieWave *wave, c
       const PetscMPIInt owner = CoterieLayoutOwner(layout, record.position);
 
       PetscCall(CoterieMailPost(&mail, owner, &record));
-      if (wave->opens[i]) PetscCall(CoterieMailPost(&mail, owner, cut++));
+      if (!wave->opens[i]) continue;
+      PetscCall(CoterieMailPost(&mail, owner, cut));
+      cut++;
     }
     more = i < wave->n;
     PetscCall(CoterieMailDeliver(&mail, &more));

@@ -8,7 +8,7 @@ enum {
   HALO_GHOST_BYTES = 20, /* in PetscSF; finding components takes about as much */
 };
 
-/* The peak comes with the first split, made in place; or with a copy of one of its halves; or, deep in the tree, with
+/* The peak comes with the first split, made in place; or with a copy of its larger side; or, deep in the tree, with
    a copy of all the groups, which by then are too small for their vectors or ghosts to count. */
 CoterieCost CoterieSplitCost(const CoterieOptions *options, const CoterieWorkload *workload, double nodeBytes,
                              double ghostBytes, double products)
@@ -21,7 +21,7 @@ CoterieCost CoterieSplitCost(const CoterieOptions *options, const CoterieWorkloa
                       (double)(sizeof(PetscInt) + (workload->weighted ? sizeof(double) : 0)) * workload->entries;
   double bytes = solver;
 
-  if (levels > 1) bytes = fmax(bytes, routes + (copy + solver) / 2);
+  if (levels > 1) bytes = fmax(bytes, routes + (copy + solver) * 3 / 4);
   if (levels > 2) bytes = fmax(bytes, routes + copy);
   return (CoterieCost){NODE_BYTES * workload->nodes + bytes,
                        1e-9 * levels * products * (workload->entries + 8 * workload->nodes)};

@@ -77,5 +77,5 @@ PetscErrorCode CoterieOperatorApplyFloat(const CoterieOperator *op, const float 
 
 double CoterieRandomStart(const CoterieBlock *block, CoterieLocal node, int64_t attempt)
 {
-  return 2 * CoterieRandomUniform(block->seed, (uint64_t)(block->first + node), (uint64_t)attempt) - 1;
+  return 2 * CoterieRandomUniform(block->seed, (uint64_t)block->first + node, (uint64_t)attempt) - 1;
 }
