@@ -116,15 +116,15 @@ def test_recovers_planted_communities(coterie, effort):
     assert coterie.detect(graph, "--effort", effort, "--truth", "truth.tsv").summary["nmi"] > 0.99
 
 
-@pytest.mark.parametrize(("nodes", "k"), [(300, 1), (300, 4), (300, 6), (300, 9), (300, 120), (300, 309), (34000, 12)])
+@pytest.mark.parametrize(("nodes", "k"), [(300, 1), (300, 4), (300, 6), (300, 9), (300, 120), (300, 309), (34000, 12), (34000, 60)])
 def test_exactly_k(coterie, nodes, k):
-    """The graph has six components."""
     edges = random_edges(0, nodes)
+    components = pieces(edges, {node: 0 for edge in edges for node in edge})
     graph = save(coterie, edges)
     result = coterie.detect(graph, "-k", k)
     assert result.summary["communities"] == k == len(set(result.community))
-    assert k < 6 or pieces(edges, result.labels) == k
-    assert (result.summary["disconnected"] > 0) == (k < 6)
+    assert k < components or pieces(edges, result.labels) == k
+    assert (result.summary["disconnected"] > 0) == (k < components)
     assert np.array_equal(coterie.detect(graph, "-k", k, *SPARSE, ranks=3).community, result.community)
 
 
