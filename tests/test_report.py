@@ -118,7 +118,7 @@ def test_long_and_broken_names_make_valid_xml(coterie):
     with h5py.File(result.path, "r+") as file:
         file["nodes/id/bytes"][6:8] = [0xFF, 0]
     coterie("report", result.path, "-o", "picture.svg")
-    assert {"b␁c???", "??", "é" * 17 + "…" + "é" * 16 + "x"} <= set(circles("picture.svg"))
+    assert {"b␁c???", "??", "é" * 15 + "…" + "é" * 14 + "x"} <= set(circles("picture.svg"))
 
 
 def test_the_picture_keeps_communities_together_on_any_rank_count(coterie, ranks):
@@ -220,3 +220,17 @@ def test_a_damaged_result_is_refused(coterie, dataset, value):
     with h5py.File(result, "r+") as file:
         file[dataset][-1] = value
     assert "damaged" in coterie.refuses("report", result, ranks=2)
+
+
+@pytest.mark.slow
+def test_the_fullest_page_stays_under_five_megabytes(coterie):
+    name = ["&" * 80 + f"{node:04}" + "&" * 40 for node in range(3000)]
+    cliques = [(u, v, 1000) for u in range(3000) for v in range(u - u % 6, u)]
+    others = [(u, (u + 7 * step) % 3000, step / 10) for u in range(3000) for step in range(1, 15)]
+    graph = coterie.write("full.tsv", "".join(f"{name[u]}\t{name[v]}\t{w}\n" for u, v, w in cliques + others))
+    result = coterie.detect(graph)
+    with h5py.File(result.path, "r+") as file:
+        file["nodes/id/bytes"][:] = np.full(file["nodes/id/bytes"].shape, ord('"'))
+        file["cover/offset"] = 14 * np.arange(3001)
+        file["cover/community"] = np.sort((result["partition/community"][:, None] + np.arange(14)) % 500).ravel()
+    assert 4e6 < coterie.json("report", result.path, "--graph", graph)["bytes"] < 5e6

@@ -50,11 +50,9 @@ PetscErrorCode CoterieLayoutCombine(PetscLayout layout, size_t itemSize, Coterie
   PetscFunctionBegin;
   PetscCall(CoterieMailOpen(layout->comm, &mail));
   PetscCall(PetscMalloc(itemSize, &aligned));
-  /* Indices are often sorted. From one start, every rank would write to the same few owners in a round. */
-  const int64_t start = CoterieEvenStart(count, mail.rank, mail.size);
   for (bool more = true; more;) {
     for (; done < count && !CoterieMailIsFull(&mail); done++) {
-      const int64_t     i = start + done < count ? start + done : start + done - count;
+      const int64_t     i = CoterieMailStagger(&mail, done, count);
       const PetscMPIInt owner = CoterieLayoutOwner(layout, index[i]);
       const PetscInt    place = index[i] - layout->range[owner];
       const char       *part = (const char *)parts + i * itemSize;

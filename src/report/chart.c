@@ -1,6 +1,6 @@
 #include "report/chart.h"
 
-enum { WIDTH = 480, HEIGHT = 270, LEFT = 62, RIGHT = 466, TOP = 10, BOTTOM = 226, MOST_TICKS = 6, MARKED_POINTS = 40 };
+enum { WIDTH = 480, HEIGHT = 270, LEFT = 62, RIGHT = 466, TOP = 10, BOTTOM = 226, MOST_TICKS = 8, MARKED_POINTS = 40 };
 
 /* An axis and its extent; on a logarithmic one, `low` and `high` are exponents. */
 typedef struct {

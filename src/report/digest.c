@@ -204,6 +204,17 @@ static PetscErrorCode AddTie(CoterieBuffer *ties, CoterieLink tie)
   return CoterieBufferPush(ties, &tie);
 }
 
+static double MeasureTieShare(const CoterieDigest *digest)
+{
+  const CoterieLink *tie = digest->ties.data;
+  double             drawn = 0, leaving = 0;
+
+  for (int64_t t = 0; t < CoterieBufferCount(&digest->ties, CoterieLink); t++) drawn += 2 * tie[t].weight;
+  for (int c = 0; c < digest->listed; c++)
+    leaving += digest->community[c].degree - 2 * digest->community[c].internalWeight;
+  return leaving > drawn ? drawn / leaving : 1;
+}
+
 /* Rows are sorted, so a community's ties to the listed ones come first. Drawing all would hide the communities. */
 static PetscErrorCode ReadTies(const CoterieH5Reader *file, CoterieDigest *digest)
 {
@@ -238,6 +249,7 @@ static PetscErrorCode ReadTies(const CoterieH5Reader *file, CoterieDigest *diges
     }
   }
   PetscCall(PetscFree(offset));
+  digest->tieShare = MeasureTieShare(digest);
   ScaleToHeaviest(&digest->ties);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

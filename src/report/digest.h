@@ -8,7 +8,7 @@
 
 enum {
   COTERIE_DRAWN_NODES = 3000, /* a larger graph is drawn as its communities */
-  COTERIE_DRAWN_EDGES = 30000,
+  COTERIE_DRAWN_EDGES = 25000,
   COTERIE_LISTED_COMMUNITIES = 500,
   COTERIE_LISTED_MEMBERS = 5,
   COTERIE_LISTED_RUNS = 256,
@@ -21,7 +21,7 @@ enum {
 
 /* Valid UTF-8, shortened in the middle to fit. */
 typedef struct {
-  char text[72];
+  char text[64];
 } CoterieName;
 
 typedef struct {
@@ -81,6 +81,7 @@ typedef struct {
   CoterieListedCommunity community[COTERIE_LISTED_COMMUNITIES];
   CoterieBuffer          ties; /* CoterieLink: the strongest between them */
   bool                   allTies;
+  double                 tieShare; /* of the weight that leaves the listed communities */
 
   int64_t memberships[COTERIE_MOST_MEMBERSHIPS + 1]; /* nodes in 0, 1, ... communities; the last counts any more */
   int64_t overlap[COTERIE_OVERLAP_SIDE][COTERIE_OVERLAP_SIDE];

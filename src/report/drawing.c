@@ -1,7 +1,15 @@
 /* The picture of the graph. Elements of a community carry the class c<number>, for the page's script. */
 #include "report/report.h"
 
-enum { WIDTH_STEPS = 5, MOST_SLICES = 6, MOST_LABELS = 120, FEW_NODES = 120, MOST_BADGES = 30, LEGEND_ROW = 22 };
+enum {
+  WIDTH_STEPS = 5,
+  MOST_SLICES = 6,
+  MOST_LABELS = 120,
+  NUMBERED_DISCS = 100,
+  FEW_NODES = 120,
+  MOST_BADGES = 30,
+  LEGEND_ROW = 22
+};
 
 static const double LABEL_SIZE = 11.5, SMALLEST_TEXT = 8.5;
 
@@ -91,7 +99,8 @@ static void PutDiscs(const Drawing *drawing)
   const CoterieScene  *scene = drawing->scene;
   CoterieMarkup       *markup = drawing->markup;
 
-  CoteriePut(markup, "<g class=\"c-1\" fill=\"none\" stroke=\"#7b8794\" stroke-opacity=\"0.6\">");
+  CoteriePut(markup, "<g class=\"c-1\" fill=\"none\" stroke=\"#7b8794\" stroke-opacity=\"%.1f\">",
+             scene->discCount > NUMBERED_DISCS ? 0.3 : 0.6);
   PutLinks(markup, &digest->ties, scene->discs, -1, 0.6, fmax(1.5, 30 / sqrt(scene->discCount + 1)));
   CoteriePut(markup, "</g>\n");
   for (int c = 0; c < PetscMin(scene->discCount, digest->listed); c++) {
@@ -107,7 +116,8 @@ static void PutDiscs(const Drawing *drawing)
     CoteriePut(markup, "</title>");
     PutCircle(markup, &scene->discs[c], scene->nodeCount ? 0xF6F7F9 : scene->color[c],
               scene->nodeCount ? " stroke=\"#c3c9d0\"" : " stroke=\"#52606d\" stroke-width=\"0.5\"");
-    if (!scene->nodeCount) (void)PutTextInside(markup, &scene->discs[c], scene->color[c], CoterieFormatCount(c).text);
+    if (!scene->nodeCount && c < NUMBERED_DISCS)
+      (void)PutTextInside(markup, &scene->discs[c], scene->color[c], CoterieFormatCount(c).text);
     CoteriePut(markup, "</g>\n");
   }
 }

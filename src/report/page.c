@@ -50,11 +50,12 @@ static void PutScores(CoterieMarkup *markup, const CoterieDigest *digest)
 {
   const CoterieListedRun *result = &digest->result;
   const double            nodes = (double)digest->nodes;
+  double                  largest = 0;
   char                    meaning[128];
 
+  for (int c = 0; c < digest->listed; c++) largest = fmax(largest, (double)digest->community[c].members);
   CoteriePut(markup, "<dl class=\"scores\">\n");
-  snprintf(meaning, sizeof(meaning), "the largest holds %s of the nodes",
-           CoterieFormatPercent((double)digest->community[0].members / nodes).text);
+  snprintf(meaning, sizeof(meaning), "the largest holds %s of the nodes", CoterieFormatPercent(largest / nodes).text);
   PutScore(markup, "Communities", CoterieFormatCount((double)digest->communities), digest->listed ? meaning : "");
   snprintf(meaning, sizeof(meaning), "at resolution %g; higher is better", result->resolution);
   PutScore(markup, "Modularity", CoterieFormatScore(result->modularity),
@@ -92,11 +93,13 @@ static void PutCaption(CoterieMarkup *markup, const CoterieDigest *digest)
   if (!nodes && digest->listed < digest->communities)
     CoteriePut(markup, "These are the %d largest, which hold %s of the nodes. ", digest->listed,
                CoterieFormatPercent((double)held / (double)digest->nodes).text);
-  if (!digest->hasEdges)
-    CoteriePut(markup, "Lines show the weight between communities%s. %s",
-               digest->allTies ? "" : ", for the strongest few ties of each",
-               nodes ? "Make the report with <code>--graph</code> to draw the edges themselves." : "");
-  else if (!digest->allEdges)
+  if (!digest->hasEdges && digest->allTies) CoteriePut(markup, "Lines show the weight between communities. ");
+  else if (!digest->hasEdges)
+    CoteriePut(markup, "Lines show only each one's heaviest ties, %s of the weight that leaves them. ",
+               CoterieFormatPercent(digest->tieShare).text);
+  if (nodes && !digest->hasEdges)
+    CoteriePut(markup, "Make the report with <code>--graph</code> to draw the edges themselves.");
+  if (digest->hasEdges && !digest->allEdges)
     CoteriePut(markup, "A random %s of the edges is drawn.",
                CoterieFormatPercent(COTERIE_DRAWN_EDGES / (double)digest->edges).text);
 }

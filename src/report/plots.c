@@ -118,8 +118,9 @@ static void PutSizes(CoterieMarkup *markup, const CoterieDigest *digest, const C
   } else {
     OpenFigure(markup, "Sizes",
                digest->isCover ? "Each node is counted in its strongest community." : "From the largest down.");
-    CoteriePutLines(markup, (CoterieAxis){"rank by size", digest->communities > 100, true},
-                    (CoterieAxis){"nodes", true, true}, 1, &digest->sizes);
+    const bool skewed = digest->sizes.y[0] > 20 * digest->sizes.y[digest->sizes.count - 1];
+    CoteriePutLines(markup, (CoterieAxis){"rank by size", skewed && digest->communities > 100, true},
+                    (CoterieAxis){"nodes", skewed, true}, 1, &digest->sizes);
   }
   CloseFigure(markup);
 }
