@@ -30,7 +30,8 @@ static const Table tables[] = {
     {"two rows", "2 1 1 1 1\n", "%d", " %g", "\n", 1, NODES, "'2' has two different rows"},
     {"wide", "%%MatrixMarket matrix coordinate pattern general\n9 2000000000 0\n", "", "", "", 1, 0, "limit"}};
 
-static char folder[] = "/tmp/coterie-features-XXXXXX";
+static char        folder[] = "/tmp/coterie-features-XXXXXX";
+static PetscMPIInt rank;
 
 static double Value(int id, int column)
 {
@@ -138,7 +139,7 @@ static PetscErrorCode Check(CoterieGraph graph, const Table *table, void (*write
 
   PetscFunctionBegin;
   snprintf(path, sizeof(path), "%s/%s", folder, table->name);
-  if (!graph->layout->rstart && graph->n) write(path, table);
+  if (!rank) write(path, table);
   PetscCallMPI(MPI_Barrier(graph->comm));
   PetscCall(PetscPushErrorHandler(KeepMessage, message));
   const PetscErrorCode status = CoterieReadFeatures(graph, path, &features);
@@ -148,14 +149,13 @@ static PetscErrorCode Check(CoterieGraph graph, const Table *table, void (*write
   if (!status) PetscCall(CheckValues(graph, table, write == WriteMarket ? 9 * WIDTH : WIDTH, &features));
   PetscCall(CoterieFeaturesClear(&features));
   PetscCallMPI(MPI_Barrier(graph->comm));
-  unlink(path);
+  if (!rank) unlink(path);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode LoadStar(CoterieGraph *graph)
 {
-  char        path[PETSC_MAX_PATH_LEN];
-  PetscMPIInt rank;
+  char path[PETSC_MAX_PATH_LEN];
 
   PetscFunctionBegin;
   PetscCallMPI(MPI_Comm_rank(PETSC_COMM_WORLD, &rank));
@@ -165,7 +165,7 @@ static PetscErrorCode LoadStar(CoterieGraph *graph)
   if (!rank)
     WriteTable(path, &(Table){.top = "", .start = "%d", .value = "", .end = " 1\n", .first = 2, .last = NODES});
   PetscCall(CoterieGraphLoad(PETSC_COMM_WORLD, path, graph));
-  unlink(path);
+  if (!rank) unlink(path);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -183,7 +183,7 @@ int main(int argc, char **argv)
     PetscCall(Check(graph, &(Table){.name = "sparse", .first = first, .last = NODES + first / 2}, WriteHdf5));
   }
   PetscCall(CoterieGraphDestroy(&graph));
-  rmdir(folder);
+  if (!rank) rmdir(folder);
   PetscCall(PetscFinalize());
   return 0;
 }
