@@ -171,7 +171,8 @@ def test_a_full_disk_is_found_before_hdf5_meets_it(coterie, ranks):
         "--progress",
         "none",
     ]
-    run = subprocess.run([*private, *words], env=coterie.environment(), capture_output=True, text=True, timeout=600)
+    environment = coterie.environment(TMPDIR=str(coterie.folder))  # the real root may own the usual session folder
+    run = subprocess.run([*private, *words], env=environment, capture_output=True, text=True, timeout=600)
     assert (run.returncode, run.stdout) == (1, "")
     assert run.stderr == "coterie: cannot write small/r.h5: No space left on device\n"
 
