@@ -205,10 +205,12 @@ def test_evaluate_on_scores_all_edges_and_trains_on_none_of_the_rest(coterie, ra
 
 
 def test_a_saved_model_labels_without_training(coterie):
-    options = [KARATE, "--method", "clusternet", "-k", 2]
-    coterie.detect(*options, "--epochs", 5, "--save-model", "model.h5", ranks=2)
+    features = coterie.write("features.tsv", lines((node, club, 1 - club, node % 2) for node, club in pairs(TRUTH)))
+    options = [KARATE, "--method", "clusternet", "--features", features]
+    trained = coterie.detect(*options, "-k", 2, "--epochs", 5, "--save-model", "model.h5", ranks=2)
+    assert (trained.summary["features"], trained.summary["nodes_without_features"]) == (3, 0)
     assert coterie.json("info", "model.h5")["kind"] == "model"
-    assert coterie.detect(*options, "--model", "model.h5", ranks=3).summary["nodes"] == 34
+    assert coterie.detect(*options, "--model", "model.h5", ranks=3).labels == trained.labels
     assert "--force" in coterie.refuses("detect", *options, "--save-model", "model.h5")
     assert "its own" in coterie.refuses("detect", *options, "--save-model", "same.h5", "-o", "./same.h5")
     assert "its own" in coterie.refuses("detect", *options, "--save-model", "karate.clusternet.h5")

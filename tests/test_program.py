@@ -182,6 +182,17 @@ def children(parent):
         return sorted(map(int, listing.read().split()))
 
 
+def test_an_interrupt_leaves_no_unfinished_file(coterie):
+    result = coterie.detect(KARATE)
+    os.mkfifo("pipe")
+    before = set(os.listdir())
+    with coterie.start("export", result.path, "--graph", "pipe", "-o", "out.graphml") as process, open("pipe", "wb"):
+        assert len(set(os.listdir()) - before) == 1
+        process.terminate()
+        assert process.wait(timeout=600) == -signal.SIGTERM
+    assert set(os.listdir()) == before
+
+
 def test_sigusr1_stops_a_run_with_status_75(coterie):
     os.mkfifo("pipe")
     with coterie.start("detect", "pipe", "-o", "out.h5") as process:

@@ -27,8 +27,7 @@ static void RequestStop(int number)
 static void DieTidily(int number)
 {
   CoterieOutputRemoveUnfinished();
-  signal(number, SIG_DFL);
-  raise(number);
+  raise(number); /* the handler was reset on entry */
 }
 
 static void SetSignals(void)
@@ -39,7 +38,8 @@ static void SetSignals(void)
   signal(SIGXFSZ, SIG_IGN); /* the write fails instead, and is reported */
   signal(SIGPIPE, SIG_DFL); /* `export | head` ends quietly */
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(fatal); i++) {
-    if (signal(fatal[i], DieTidily) == SIG_IGN) signal(fatal[i], SIG_IGN); /* as under nohup */
+    if (signal(fatal[i], SIG_IGN) == SIG_IGN) continue; /* as under nohup */
+    sigaction(fatal[i], &(struct sigaction){.sa_handler = DieTidily, .sa_flags = SA_RESETHAND}, NULL);
   }
 }
 
