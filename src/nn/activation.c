@@ -120,6 +120,22 @@ COTERIE_VECTORIZED static void NormalizeAndRectifyBack(const CoterieActivation *
   }
 }
 
+static PetscErrorCode SetStatistics(CoterieActivation *layer, CoterieSums *sums, CoterieSums *squares)
+{
+  PetscFunctionBegin;
+  PetscCall(CoterieSumsShare(layer->comm, sums, squares));
+  layer->allRows = layer->nodes.count;
+  PetscCall(CoterieAllreduce(layer->comm, &layer->allRows, 1, MPI_DOUBLE, MPI_SUM));
+  layer->allRows = fmax(layer->allRows, 1); /* a graph of self-loops has no pairs to draw */
+  for (int j = 0; j < layer->width; j++) {
+    const double mean = sums->total[j] / layer->allRows, variance = squares->total[j] / layer->allRows - mean * mean;
+
+    layer->mean[j] = (float)mean;
+    layer->inverseDeviation[j] = (float)(1 / sqrt(fabs(variance) + VARIANCE_FLOOR));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode CoterieActivationForward(CoterieActivation *layer, const float bias[], float x[], float y[])
 {
   CoterieSums sums, squares;
@@ -132,15 +148,7 @@ PetscErrorCode CoterieActivationForward(CoterieActivation *layer, const float bi
   CoterieSumsOpen(&sums, layer->width);
   CoterieSumsOpen(&squares, layer->width);
   RectifyAndMeasure(layer, bias, x, &sums, &squares);
-  PetscCall(CoterieSumsShare(layer->comm, &sums, &squares));
-  layer->allRows = layer->nodes.count;
-  PetscCall(CoterieAllreduce(layer->comm, &layer->allRows, 1, MPI_DOUBLE, MPI_SUM));
-  for (int j = 0; j < layer->width; j++) {
-    const double mean = sums.total[j] / layer->allRows, variance = squares.total[j] / layer->allRows - mean * mean;
-
-    layer->mean[j] = (float)mean;
-    layer->inverseDeviation[j] = (float)(1 / sqrt(fabs(variance) + VARIANCE_FLOOR));
-  }
+  if (!layer->reuseStatistics) PetscCall(SetStatistics(layer, &sums, &squares));
   NormalizeAndDrop(layer, x, y);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

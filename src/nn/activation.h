@@ -8,6 +8,7 @@ typedef struct {
   MPI_Comm       comm;
   int            width;
   bool           batchNorm;
+  bool           reuseStatistics; /* of the last pass; there is then no way back */
   CoterieNodes   nodes;
   CoterieDropout dropout;
 

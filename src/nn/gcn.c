@@ -187,6 +187,9 @@ PetscErrorCode CoterieGcnForward(CoterieGcn *gcn, const CoterieNodes *nodes, int
   if (gcn->partial) PetscCall(Sample(gcn, inputDropout, step));
   PetscCall(FirstLayer(gcn, inputDropout));
 
+  /* Sampling widens the hidden values, and W2 is trained to that scale, so a whole pass must keep it. */
+  gcn->noisy |= gcn->partial && gcn->design.fanout;
+  gcn->activation.reuseStatistics = gcn->noisy && !gcn->partial;
   gcn->activation.nodes = gcn->nodes[1];
   gcn->activation.dropout = DropoutAt(gcn, gcn->design.hiddenDropout, HIDDEN_DROPOUT, step);
   PetscCall(CoterieActivationForward(&gcn->activation, p[COTERIE_B1].value.data, gcn->hidden.data, gcn->spare.data));
@@ -227,6 +230,11 @@ PetscErrorCode CoterieGcnArchive(CoterieGcn *gcn, CoterieArchive *archive)
 {
   PetscFunctionBegin;
   for (int p = 0; p < COTERIE_GCN_PARAMETERS; p++) PetscCall(CoterieParameterArchive(&gcn->parameter[p], archive));
+  PetscCall(CoterieArchiveNumber(archive, "norm/noisy", COTERIE_INT32, &gcn->noisy));
+  PetscCall(CoterieArchiveArray(archive, "norm/mean", COTERIE_FLOAT32, COTERIE_REPLICATED, gcn->hiddenWidth, 0,
+                                gcn->activation.mean));
+  PetscCall(CoterieArchiveArray(archive, "norm/scale", COTERIE_FLOAT32, COTERIE_REPLICATED, gcn->hiddenWidth, 0,
+                                gcn->activation.inverseDeviation));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -34,6 +34,7 @@ typedef struct {
   bool              partial;
   CoterieHop        hop[3];   /* from the outputs back: the two convolutions, and the adjacency matrix as input */
   CoterieNodes      nodes[3]; /* the rows of the output, of H, and of X */
+  int32_t           noisy;    /* the statistics of batch norm are those of sampled neighbours */
   CoterieActivation activation;
   CoterieBlock      hidden, spare;
   CoterieBlock      smoothed; /* dense features are convolved first: they are narrow, and need no way back */

@@ -8,9 +8,10 @@ PetscErrorCode CoteriePairsOpen(CoterieGraph graph, int64_t size, CoteriePairs *
 
   PetscFunctionBegin;
   *pairs = (CoteriePairs){.graph = graph, .size = size};
-  PetscCheck(nodes <= UINT32_MAX, graph->comm, COTERIE_ERR_INPUT, "minibatches need a graph of fewer than 2^32 nodes");
+  PetscCheck(!size || nodes <= UINT32_MAX, graph->comm, COTERIE_ERR_INPUT,
+             "minibatches need a graph of fewer than 2^32 nodes");
   PetscCall(CoteriePrefixSum(graph->comm, graph->offset[graph->n], &pairs->entriesBefore, &pairs->allEntries));
-  pairs->allGaps = nodes * (nodes - 1) - pairs->allEntries;
+  pairs->allGaps = (double)nodes * (double)(nodes - 1) - (double)pairs->allEntries;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -62,7 +63,8 @@ static int64_t FindGap(CoterieGraph graph, CoterieLocal row, int64_t gap)
 static PetscErrorCode DrawKind(CoteriePairs *pairs, bool gaps, uint64_t seed, uint64_t step)
 {
   const CoterieGraph graph = pairs->graph;
-  const uint64_t     all = gaps ? pairs->allGaps : (uint64_t)pairs->allEntries;
+  const uint64_t     nodes = graph->layout->N, entries = pairs->allEntries;
+  const uint64_t     all = gaps ? nodes * (nodes - 1) - entries : entries;
   const uint64_t     first = RowStart(pairs, gaps, 0), end = RowStart(pairs, gaps, graph->n);
 
   PetscFunctionBegin;

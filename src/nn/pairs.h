@@ -8,7 +8,7 @@ typedef struct {
   CoterieGraph graph;
   int64_t      size;                      /* draws of each kind */
   int64_t      entriesBefore, allEntries; /* of the adjacency matrix */
-  uint64_t     allGaps;                   /* ordered pairs that are not edges */
+  double       allGaps;                   /* ordered pairs that are not edges */
 
   /* This rank's pairs, the edges first. */
   CoterieLocal  count, edgeCount;

@@ -120,7 +120,7 @@ static PetscErrorCode CheckPairs(const Sample *sample)
   for (int gap = 0; gap < 2; gap++) {
     for (int pair = 0; pair < NODES * NODES; pair++) {
       const bool   fits = pair / NODES != pair % NODES && (Weight(sample, pair / NODES, pair % NODES) == 0) == gap;
-      const double expected = fits ? DRAWS / (gap ? (double)pairs.allGaps : (double)pairs.allEntries) : 0;
+      const double expected = fits ? DRAWS / (gap ? pairs.allGaps : (double)pairs.allEntries) : 0;
 
       Expect(fabs(drawn[gap][pair] - expected) <= 4.5 * sqrt(expected), "pair %d is drawn %d times, not about %g", pair,
              drawn[gap][pair], expected);

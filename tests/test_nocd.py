@@ -1,0 +1,58 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+from harness import INPUTS, shared
+from harness.cases import lines
+from planted import Planted
+
+NOCD = ("--method", "nocd")
+
+
+def test_overlapping_cliques(coterie, ranks):
+    cliques = [range(0, 12), range(9, 21), range(18, 30)]
+    edges = sorted({pair for clique in cliques for pair in combinations(clique, 2)})
+    result = coterie.detect(coterie.write("graph.txt", lines(edges)), *NOCD, "-k", 3, "--epochs", 150, ranks=ranks)
+    cover = result.cover
+    assert {frozenset(n for n in cover if c in cover[n]) for c in range(3)} == set(map(frozenset, cliques))
+
+
+def test_the_cover_has_no_empty_or_repeated_community(coterie):
+    result = coterie.detect(INPUTS / "karate.tsv", *NOCD, "-k", 30, "--threshold", 0.3, "--epochs", 200, ranks=3)
+    cover, count = result.cover, result.summary["communities"]
+    members = {frozenset(node for node in cover if c in cover[node]) for c in range(count)}
+    assert len(members) == count < 30 and frozenset() not in members
+    strengths = np.split(result["cover/strength"], result["cover/offset"][1:-1])
+    assert result["cover/strength"].min() > 0.3
+    for node, strength in zip(result.ids, strengths, strict=True):
+        assert result.labels[node] == (cover[node][strength.argmax()] if cover[node] else -1)
+
+
+@pytest.mark.parametrize("winner", ["x", "g"])
+def test_the_variant_with_the_lower_loss_is_kept(coterie, winner):
+    """Features that name the block teach more in a few steps than the graph does; a constant teaches nothing."""
+    planted = Planted(coterie)
+    rows = [(node, *((np.arange(3) == block) * 1 if winner == "x" else (1, 1))) for node, block in enumerate(planted.block, 1)]
+    features = coterie.write("features.txt", lines(rows))
+    options = [*planted.options, *NOCD, "--features", features, "--start", "random", "--epochs", 10]
+    runs = {variant: coterie.detect(*options, "--variant", variant).summary for variant in "xg"}
+    kept = coterie.detect(*options).summary
+    assert kept["loss"] == min(run["loss"] for run in runs.values())
+    assert (kept["checksum"], kept["used_features"]) == (runs[winner]["checksum"], winner == "x")
+
+
+@pytest.mark.parametrize("options", ["--variant g", "--variant x", "--variant g --fanout 0"])
+def test_minibatches_come_near_the_exact_loss(coterie, options):
+    words = [*Planted(coterie, width=200).options, *NOCD, "--start", "random", "--learning-rate", 0.003]
+    exact = coterie.detect(*words, *options.split()[:2], "--epochs", 150).summary
+    sampled = coterie.detect(*words, *options.split(), "--epochs", 150, "--batch-size", 100, ranks=2).summary
+    assert sampled["loss"] < 1.1 * exact["loss"] and sampled["nmi"] > 0.9
+
+
+@pytest.mark.slow
+def test_facebook_circles(coterie):
+    scores = []
+    for ego, k in {348: 14, 414: 7, 686: 14, 698: 13, 1684: 17, 1912: 46}.items():
+        graph, features, truth = (shared(f"facebook/fb_{ego}.{end}") for end in ("mtx", "features.mtx", "truth.tsv"))
+        scores.append(coterie.detect(graph, *NOCD, "-k", k, "--features", features, "--truth", truth).summary["onmi"])
+    assert np.mean(scores) >= 0.39
