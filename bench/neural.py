@@ -86,7 +86,9 @@ def ego_network(settings: argparse.Namespace, ego: int, options: str, seed: int)
     # A circle of everybody has no entropy, so it changes nothing but to make every node count.
     everybody = settings.result.with_name("everybody.tsv")
     everybody.write_text(truth.read_text() + "".join(f"{node + 1}\t0\n" for node in range(summary["nodes"])))
-    return common.coterie(settings.coterie, ["score", graph, settings.result, "--truth", everybody])["onmi"], summary["onmi"]
+    return common.coterie(settings.coterie, ["score", graph, settings.result, "--truth", everybody])["onmi"], summary[
+        "onmi"
+    ]
 
 
 def facebook(settings: argparse.Namespace) -> None:
@@ -121,7 +123,9 @@ def small(settings: argparse.Namespace) -> None:
             if settings.peer:
                 contenders["plain"] = partial(their_epoch, settings, [*words, "--plain"])
                 contenders["tuned"] = partial(their_epoch, settings, words)
-            times = {n: common.median(runs, "epoch") for n, runs in common.in_turn(contenders, settings.repeats).items()}
+            times = {
+                n: common.median(runs, "epoch") for n, runs in common.in_turn(contenders, settings.repeats).items()
+            }
             rows.append([f"{method}, {name}", times["ours"]])
             for peer in ("plain", "tuned"):
                 rows[-1] += [times.get(peer), common.ratio(times.get(peer), times["ours"])]
@@ -137,7 +141,9 @@ def large(settings: argparse.Namespace) -> None:
             contenders = {str(ranks): partial(our_epoch, settings, [*words, *options], ranks) for ranks in (1, 2)}
             if settings.peer and start == "random":
                 contenders["peer"] = partial(their_epoch, settings, words)
-            times = {n: common.median(runs, "epoch") for n, runs in common.in_turn(contenders, settings.repeats).items()}
+            times = {
+                n: common.median(runs, "epoch") for n, runs in common.in_turn(contenders, settings.repeats).items()
+            }
             rows.append([f"{method}, `--start {start}`", times["1"], times["2"], common.ratio(times["1"], times["2"])])
             rows[-1] += [times.get("peer"), common.ratio(times.get("peer"), times["1"])]
     print(common.table(["Milliseconds an epoch", "1 rank", "2 ranks", "Speed-up", "Tuned PyTorch", "Ratio"], rows))

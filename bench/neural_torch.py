@@ -92,7 +92,9 @@ class Gcn:
             hidden = functional.batch_norm(hidden, None, None, training=True)
         return self.convolution.times(functional.dropout(hidden, dropout) @ self.weights[1]) + self.biases[1]
 
-    def train(self, loss: Callable[[bool], Tensor], rate: float, decay: float, epochs: int, every: int) -> dict[str, float]:
+    def train(
+        self, loss: Callable[[bool], Tensor], rate: float, decay: float, epochs: int, every: int
+    ) -> dict[str, float]:
         groups = [{"params": self.weights, "weight_decay": decay}, {"params": self.biases}]
         adam = torch.optim.Adam(groups, lr=rate, fused=not self.plain)
         best, start = math.inf, time.perf_counter()
@@ -161,7 +163,9 @@ def main() -> None:
     warnings.filterwarnings("ignore", message="Sparse")
     torch.manual_seed(0)
     method = clusternet if arguments.method == "clusternet" else nocd
-    print(json.dumps(method(*read(arguments.graph, arguments.features), arguments.k, arguments.epochs, arguments.plain)))
+    print(
+        json.dumps(method(*read(arguments.graph, arguments.features), arguments.k, arguments.epochs, arguments.plain))
+    )
 
 
 if __name__ == "__main__":

@@ -32,7 +32,10 @@ def test_the_cover_has_no_empty_or_repeated_community(coterie):
 def test_the_variant_with_the_lower_loss_is_kept(coterie, winner):
     """Features that name the block teach more in a few steps than the graph does; a constant teaches nothing."""
     planted = Planted(coterie)
-    rows = [(node, *((np.arange(3) == block) * 1 if winner == "x" else (1, 1))) for node, block in enumerate(planted.block, 1)]
+    rows = [
+        (node, *((np.arange(3) == block) * 1 if winner == "x" else (1, 1)))
+        for node, block in enumerate(planted.block, 1)
+    ]
     features = coterie.write("features.txt", lines(rows))
     options = [*planted.options, *NOCD, "--features", features, "--start", "random", "--epochs", 10]
     runs = {variant: coterie.detect(*options, "--variant", variant).summary for variant in "xg"}
