@@ -73,7 +73,8 @@ def test_every_dataset_of_a_result(coterie, ranks):
     phases = result.text("trace/phases/name")
     assert {"read", "detect", "score", "write"} <= set(phases)
     assert (result["trace/phases/seconds"] >= 0).all() and (result["trace/phases/imbalance"] > 0.999).all()
-    assert (result["trace/phases/bytes"][phases.index("read")] > 0) == (ranks > 1)
+    total, most = (result[f"trace/phases/{name}"][phases.index("read")] for name in ("bytes", "bytes_max"))
+    assert total == most if ranks == 1 else 0 < most < total <= ranks * most
 
 
 @pytest.mark.parametrize(
