@@ -17,6 +17,7 @@ import common
 Labels = Iterable[int]
 
 GIRVAN_NEWMAN_EDGES = 1000  # it takes time in proportion to nodes times edges squared
+BIRCH_COLUMNS = 100  # on whole rows its tree passes 13 GB for 5,000 nodes
 OURS: dict[str, list[common.Word]] = {
     "default": [],
     "published, degree": ["--published"],
@@ -43,12 +44,12 @@ def problems(data: Path) -> list[Problem]:
     ]
 
 
-def peers(matrix: Path, cache: str) -> dict[str, Callable[[int], Labels]]:
+def peers(matrix: Path) -> dict[str, Callable[[int], Labels]]:
     """Each labels the nodes for one K. k-means and BIRCH cluster the rows of the adjacency matrix."""
     import igraph
     import numpy as np
     from scipy import io, sparse
-    from sklearn import cluster
+    from sklearn import cluster, decomposition
 
     a = sparse.csr_matrix(io.mmread(matrix), dtype=np.float64)
     _, component = sparse.csgraph.connected_components(a)
@@ -67,14 +68,11 @@ def peers(matrix: Path, cache: str) -> dict[str, Callable[[int], Labels]]:
         labels[largest] = spectral(k, a[largest][:, largest])
         return list(labels)
 
-    tree = cluster.Birch(n_clusters=None)
-
     def birch(k: int) -> Labels:
-        """Birch(n_clusters=k) in its two steps, since neither tree depends on K and both take long to build."""
-        if not hasattr(tree, "labels_"):
-            tree.fit(a)
-        ward = cluster.AgglomerativeClustering(k, compute_full_tree=True, memory=cache)
-        return list(ward.fit_predict(tree.subcluster_centers_)[tree.labels_])
+        reduce = decomposition.TruncatedSVD(BIRCH_COLUMNS, random_state=0)
+        return list(
+            cluster.Birch(n_clusters=k).fit_predict(reduce.fit_transform(a) if a.shape[1] > BIRCH_COLUMNS else a)
+        )
 
     return {
         **({"Girvan–Newman": girvan_newman} if a.nnz <= 2 * GIRVAN_NEWMAN_EDGES else {}),
@@ -86,15 +84,14 @@ def peers(matrix: Path, cache: str) -> dict[str, Callable[[int], Labels]]:
 
 
 def run_peers(matrix: Path, ks: Sequence[int]) -> common.Result:
-    """Labels for each K, and the seconds of the first, since BIRCH's later runs reuse its tree."""
+    """Labels for each K, and the seconds of the first."""
     warnings.simplefilter("ignore")
     results = {}
-    with tempfile.TemporaryDirectory() as cache:
-        for name, label in peers(matrix, cache).items():
-            start = time.perf_counter()
-            first = label(ks[0])
-            seconds = time.perf_counter() - start
-            results[name] = {"seconds": seconds, "labels": [list(map(int, x)) for x in (first, *map(label, ks[1:]))]}
+    for name, label in peers(matrix).items():
+        start = time.perf_counter()
+        first = label(ks[0])
+        seconds = time.perf_counter() - start
+        results[name] = {"seconds": seconds, "labels": [list(map(int, x)) for x in (first, *map(label, ks[1:]))]}
     return results
 
 

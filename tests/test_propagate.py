@@ -220,6 +220,14 @@ def test_k_is_chosen(coterie):
     assert coterie.detect(graph, *METHOD, "--seeding", "degree").summary["seeded_communities"] == 7
 
 
+@pytest.mark.slow
+def test_large_graphs(coterie):
+    """Here the repair cuts dozens of groups off from their communities."""
+    graph = shared("large/com-dblp.ungraph.txt.gz")
+    assert coterie.detect(graph, *METHOD).summary["disconnected"] == 0
+    assert coterie.detect(graph, *METHOD, "-k", 10000).summary["communities"] == 10000
+
+
 def test_weights_alone_show_the_communities(coterie):
     edges = [(u, v, 10 if u % 4 == v % 4 else 1) for u, v in combinations(range(40), 2)]
     assert coterie.detect(save(coterie, edges), *METHOD).groups == {frozenset(range(c, 40, 4)) for c in range(4)}
