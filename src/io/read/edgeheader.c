@@ -143,8 +143,9 @@ static bool IsForeign(const CoterieSample *sample, int r, const void *context)
 
   if (context && row->count <= sample->dialect.width && row->count > 1) return false;
   if (row->count == 1) {
-    CoterieString rest = row->field[0];
-    const bool    numbers = CoterieIsNumber(CoterieTakeWord(&rest)) && CoterieIsNumber(CoterieTakeWord(&rest));
+    CoterieString       rest = row->field[0];
+    const CoterieString from = CoterieTakeWord(&rest), to = CoterieTakeWord(&rest);
+    const bool          numbers = CoterieIsNumber(from) && CoterieIsNumber(to);
 
     if (numbers || (!sample->rows[r].beforeBlank && HoldsKnownWord(sample, r))) return false;
   }
