@@ -161,15 +161,15 @@ def batches(settings: argparse.Namespace, graph: list[Word]) -> None:
 def million(settings: argparse.Namespace) -> None:
     graph, truth = (settings.result.with_name(name) for name in ("blocks.h5", "blocks.tsv"))
     model = "generate sbm --nodes 1000000 --degree 20 --mu 0.1 --communities 32"
-    common.coterie(settings.coterie, [*model.split(), "-o", graph, "--truth-out", truth], ranks=2)
+    common.coterie(settings.coterie, [*model.split(), "-o", graph, "--truth-out", truth])
     rows: Rows = []
     for method in ("clusternet", "nocd"):
         words: list[Word] = [graph, "--truth", truth, "--method", method, "-k", 32, "--start", "random", "--epochs"]
-        runs = {ranks: detect(settings, [*words, 30 if ranks == 2 else 1], ranks) for ranks in (1, 2, 4)}
-        rows.append([method, runs[1]["nmi"], runs[2]["nmi"], runs[2].get("onmi")])
+        runs = {ranks: detect(settings, [*words, 20 if ranks == 1 else 1], ranks) for ranks in (1, 2, 4)}
+        rows.append([method, runs[2]["nmi"], runs[1]["nmi"], runs[1].get("onmi")])
         rows[-1] += [run["peak_bytes"] / ranks / 2**20 for ranks, run in runs.items()]
     memory = ["MiB, 1 rank", "MiB a rank, 2", "MiB a rank, 4"]
-    print(common.table(["Method", "NMI, 1 epoch", "NMI, 30 epochs", "Overlapping NMI", *memory], rows))
+    print(common.table(["Method", "NMI, 1 epoch", "NMI, 20 epochs", "Overlapping NMI", *memory], rows))
 
 
 def main() -> None:
