@@ -51,6 +51,22 @@ static PetscErrorCode Normalize(CoterieConvolution *c)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* A row is in order of position, so any ghosts are at its ends. */
+static PetscErrorCode FindGhostGroups(CoterieConvolution *c)
+{
+  const CoterieGraph graph = c->graph;
+
+  PetscFunctionBegin;
+  PetscCall(PetscCalloc1(graph->n / ROW_GROUP + 1, &c->touchesGhost));
+  for (CoterieLocal i = 0; i < graph->n && graph->ghostCount; i++) {
+    const int64_t begin = graph->offset[i], end = graph->offset[i + 1];
+
+    if (begin < end && (graph->neighbor[begin] >= graph->n || graph->neighbor[end - 1] >= graph->n))
+      c->touchesGhost[i / ROW_GROUP] = true;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode CoterieConvolutionOpen(CoterieGraph graph, int maxWidth, CoterieConvolution *c)
 {
   const int64_t rows = (int64_t)graph->n + graph->ghostCount;
@@ -59,6 +75,7 @@ PetscErrorCode CoterieConvolutionOpen(CoterieGraph graph, int maxWidth, CoterieC
   PetscFunctionBegin;
   *c = (CoterieConvolution){.graph = graph};
   PetscCall(Normalize(c));
+  PetscCall(FindGhostGroups(c));
   PetscCall(CoterieAllreduce(graph->comm, &mostRows, 1, MPI_INT64_T, MPI_MAX));
   c->panelWidth = PanelWidth((double)mostRows, maxWidth);
 
@@ -68,7 +85,8 @@ PetscErrorCode CoterieConvolutionOpen(CoterieGraph graph, int maxWidth, CoterieC
   c->panel[0] = (float *)((char *)c->panelMemory + -(uintptr_t)c->panelMemory % LINE_BYTES);
   c->panel[1] = c->panel[0] + (pipelined ? floats : 0);
   for (int v = 0; v < c->panelWidth / COTERIE_LANES; v++) {
-    PetscCallMPI(MPI_Type_contiguous((v + 1) * COTERIE_LANES, MPI_FLOAT, &c->rowType[v]));
+    /* PetscSF packs doubles by the block, and floats one at a time. */
+    PetscCallMPI(MPI_Type_contiguous((v + 1) * COTERIE_LANES / 2, MPIU_REAL, &c->rowType[v]));
     PetscCallMPI(MPI_Type_commit(&c->rowType[v]));
   }
   c->pipelined = pipelined;
@@ -81,6 +99,7 @@ PetscErrorCode CoterieConvolutionClose(CoterieConvolution *c)
   for (int v = 0; v < c->panelWidth / COTERIE_LANES; v++) PetscCallMPI(MPI_Type_free(&c->rowType[v]));
   PetscCall(PetscFree3(c->diagonal, c->inverse, c->inverseRoot));
   PetscCall(PetscFree(c->value));
+  PetscCall(PetscFree(c->touchesGhost));
   PetscCall(PetscFree(c->panelMemory));
   *c = (CoterieConvolution){0};
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -147,17 +166,6 @@ static void MultiplyRows(const Product *p, Panel panel, CoterieLocal first, Cote
                               p->width);
 }
 
-/* A row is in order of position, so any ghosts are at its ends. */
-static bool TouchesGhost(const CoterieSparse *a, int64_t first, int64_t last)
-{
-  for (int64_t i = first; i < last; i++) {
-    const int64_t begin = a->offset[i], end = a->offset[i + 1];
-
-    if (begin < end && (a->column[begin] >= a->rows || a->column[end - 1] >= a->rows)) return true;
-  }
-  return false;
-}
-
 /* Rows go in groups, so that prefetching runs on from one row to the next. */
 static void MultiplyGroups(const Product *p, Panel panel, bool withGhosts)
 {
@@ -167,7 +175,7 @@ static void MultiplyGroups(const Product *p, Panel panel, bool withGhosts)
   for (int64_t first = 0; first < rows; first += ROW_GROUP) {
     const int64_t last = PetscMin(first + ROW_GROUP, rows);
 
-    if (TouchesGhost(&p->matrix, first, last) == withGhosts) continue;
+    if (p->convolution->touchesGhost[first / ROW_GROUP] == withGhosts) continue;
     MultiplyRows(p, panel, runStart, first);
     runStart = last;
   }

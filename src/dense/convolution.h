@@ -19,9 +19,10 @@ typedef struct {
   float       *diagonal;              /* of A + I, for each own node */
   float       *inverse, *inverseRoot; /* of D, likewise */
 
-  int          panelWidth; /* the same on every rank */
-  float       *panel[2];   /* scaled columns of the own nodes and the ghosts: one in use, one in transit */
-  bool         pipelined;  /* false when the two are one */
+  bool        *touchesGhost; /* for each group of rows */
+  int          panelWidth;   /* the same on every rank */
+  float       *panel[2];     /* scaled columns of the own nodes and the ghosts: one in use, one in transit */
+  bool         pipelined;    /* false when the two are one */
   void        *panelMemory;
   MPI_Datatype rowType[COTERIE_PANEL_WIDTH / COTERIE_LANES]; /* rows of 1, 2, ... vectors */
 } CoterieConvolution;
@@ -35,8 +36,8 @@ PetscErrorCode CoterieConvolutionClose(CoterieConvolution *convolution);
 PetscErrorCode CoterieConvolutionApply(CoterieConvolution *convolution, CoterieNormalization normalization, int width,
                                        const float x[], float y[]);
 
-/* Collective. The same for any matrix whose columns are the graph's own nodes and ghosts, each row in order of
-   position. `columnScale`, unless NULL, multiplies each own node's row of x first. */
+/* Collective. The same for any matrix whose entries off the diagonal are among the graph's, and in the same
+   order. `columnScale`, unless NULL, multiplies each own node's row of x first. */
 PetscErrorCode CoterieConvolutionMultiply(CoterieConvolution *convolution, const CoterieSparse *matrix,
                                           const float columnScale[], int width, const float x[], float y[]);
 
