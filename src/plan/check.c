@@ -1,5 +1,5 @@
 /* Refusing a run that cannot fit. The model may be a fifth off either way, so a run is refused only if it would not
-   fit even in a good deal less than the model gives. */
+   fit even in a good deal less than the part of the model that is certain. */
 #include "plan/room.h"
 #include "plan/survey.h"
 
@@ -58,12 +58,13 @@ PetscErrorCode CoteriePlanCheckFiles(CoterieDetector detector, int pathCount, co
 
   PetscCall(CoterieSurveyFiles(comm, pathCount, paths, spare / MOST_BYTES_PER_FILE_BYTE, &survey));
   if (survey.kind == COTERIE_SURVEY_UNKNOWN) PetscFunctionReturn(PETSC_SUCCESS);
-  /* Of text, only the lines are certain: they may repeat a few edges, and a third column need not be a weight. */
+  /* Only loading is certain yet, and of text only the lines: they may repeat a few edges, and a third column need not
+     be a weight. */
   CoterieProblem least = survey.problem;
 
   if (survey.kind == COTERIE_SURVEY_SAMPLED) least = (CoterieProblem){.nodes = 1, .listed = least.listed};
   least.weighted = false;
-  const double wanted = CoterieEstimateRun(detector, &least, size, COTERIE_EDGES_LOCAL).rankBytes;
+  const double wanted = CoterieEstimateRun(NULL, &least, size, COTERIE_EDGES_LOCAL).rankBytes;
 
   PetscCall(FindRoom(comm, wanted, &room));
   if (Fits(&room)) PetscFunctionReturn(PETSC_SUCCESS);
@@ -94,12 +95,16 @@ PetscErrorCode CoteriePlanCheckGraph(CoterieDetector detector, CoterieGraph grap
                                      .featureWidth = features->width,
                                      .featureValues = CoterieFeatureValues(features, graph->n),
                                      .weighted = graph->weighted};
+  CoterieWorkload        least = workload;
   CoterieProblem         problem;
   CoterieRoom            room;
 
   PetscFunctionBegin;
-  PetscCall(FindRoom(graph->comm, CoterieEstimateLoaded(detector, &workload).rankBytes, &room));
+  /* What a method keeps of the entries depends on the communities, and may be next to nothing. */
+  least.entries = 0;
+  PetscCall(FindRoom(graph->comm, CoterieEstimateLoaded(detector, &least).rankBytes, &room));
   if (Fits(&room)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(FindRoom(graph->comm, CoterieEstimateLoaded(detector, &workload).rankBytes, &room));
   PetscCall(CoterieProblemFromGraph(graph, features, &problem));
   PetscCall(Refuse(graph->comm, detector, &problem, &room));
   PetscFunctionReturn(PETSC_SUCCESS);
