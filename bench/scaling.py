@@ -3,10 +3,13 @@
 Counts do not depend on the cores, so the ranks may outnumber them. Needs h5py and SciPy.
 """
 
+import contextlib
 import math
 import os
 import re
+import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,8 +31,8 @@ class Point:
     nodes: float
     edges: float
     checksum: str = ""
-    memory: float = 0  # of the mean rank, above the idle program's
-    largest: float = 0  # of the largest rank, likewise
+    memory: float = 0  # private to the mean rank, above the idle program's
+    resident: float = 0  # likewise, with shared pages
     sent: float = 0  # by the busiest rank
     messages: float = 0
     collectives: float = 0
@@ -40,20 +43,38 @@ class Point:
         return [entries, -self.nodes * math.expm1(-entries / self.nodes) * (1 - 1 / self.ranks)]
 
 
+def watch(program: Path, graph: Path, ranks: int, result: Path, log: Path) -> tuple[common.Result, float]:
+    """The summary, and the mean rank's peak of private memory, sampled from /proc. The resident size also counts MPI's
+    shared buffers, once for every rank that has read from them."""
+    peaks: dict[Path, int] = {}
+    with ThreadPoolExecutor(1) as pool:
+        words: list[common.Word] = ["detect", graph, "-o", result, "--force", "--", "-log_view", f":{log}"]
+        run = pool.submit(common.coterie, program, words, ranks)
+        while not wait([run], timeout=0.02).done:
+            for process in list(peaks) if len(peaks) == ranks else Path("/proc").glob("[0-9]*"):
+                with contextlib.suppress(OSError, IndexError):
+                    command = (process / "cmdline").read_bytes().split(b"\0")
+                    if command[0] == bytes(program) and bytes(result) in command:
+                        private = int(re.findall(r"RssAnon:\s+(\d+)", (process / "status").read_text())[0])
+                        peaks[process] = max(peaks.get(process, 0), 1024 * private)
+    return run.result(), sum(peaks.values()) / ranks
+
+
 def measure(program: Path, graph: Path, ranks: int) -> Point:
-    idle = common.detect(program, TINY_GRAPH, ranks=ranks)
     with tempfile.TemporaryDirectory() as folder:
         result, log = Path(folder, "result.h5"), Path(folder, "log")
-        run = common.coterie(program, ["detect", graph, "-o", result, "--", "-log_view", f":{log}"], ranks)
+        idle, idle_private = watch(program, TINY_GRAPH, ranks, result, log)
+        run, private = watch(program, graph, ranks, result, log)
         with h5py.File(result) as file:
             phases = file["trace/phases"]
             text, offsets = phases["name/bytes"][()].tobytes().decode(), phases["name/offset"][()]
             detect = [text[a:b] for a, b in zip(offsets, offsets[1:], strict=False)].index("detect")
             sent, messages = phases["bytes_max"][detect], phases["messages_max"][detect]
         collectives = float(re.findall(r"MPI Reductions: +(\S+)", log.read_text())[0])
-    memory = (run["peak_bytes"] - idle["peak_bytes"]) / ranks
-    largest = run["peak_rank_bytes"] - idle["peak_rank_bytes"]
-    return Point(ranks, run["nodes"], run["edges"], run["checksum"], memory, largest, sent, messages, collectives)
+    memory, resident = private - idle_private, (run["peak_bytes"] - idle["peak_bytes"]) / ranks
+    point = Point(ranks, run["nodes"], run["edges"], run["checksum"], memory, resident, sent, messages, collectives)
+    print(point, file=sys.stderr, flush=True)
+    return point
 
 
 def fit(points: list[Point], values: list[float], constant: bool) -> tuple[list[float], float]:
@@ -100,9 +121,9 @@ def main() -> None:
     options = arguments.parse_args()
     os.environ.setdefault("OMPI_MCA_mpi_yield_when_idle", "1")
     points = [measure(options.coterie, options.graph, ranks) for ranks in options.ranks]
-    header = ["Ranks", "Checksum", "MiB a rank", "MiB, largest rank", "MiB sent", "Messages", "Collectives"]
+    header = ["Ranks", "Checksum", "Private MiB", "Resident MiB", "MiB sent", "Messages", "Collectives"]
     rows = [
-        [p.ranks, p.checksum, p.memory / MIB, p.largest / MIB, p.sent / MIB, int(p.messages), int(p.collectives)]
+        [p.ranks, p.checksum, p.memory / MIB, p.resident / MIB, p.sent / MIB, int(p.messages), int(p.collectives)]
         for p in points
     ]
     print(common.table(header, rows), flush=True)

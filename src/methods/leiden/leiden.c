@@ -163,9 +163,12 @@ static CoterieCost Cost(const CoterieOptions *given, const CoterieWorkload *work
   const double      entryBytes = sizeof(PetscInt) + (work->weighted ? 8 : 4),
                passes = plan.members * plan.passes + 4.0 * plan.generations;
 
-  return (CoterieCost){work->entries * (1.15 * entryBytes + (work->weighted ? 8 : 0)) +
+  const double cacheMisses = 1 + log10(PetscMax(1, (work->nodes + work->ghosts) / 5e5));
+
+  /* The coarse levels take 6 to 14 bytes an entry, as the first contractions merge more edges or fewer. */
+  return (CoterieCost){work->entries * (1.3 * entryBytes + (work->weighted ? 8 : 0)) +
                            work->nodes * (30 + 7.0 * plan.members) + 12 * work->ghosts,
-                       passes * 5e-8 * (work->entries + 4 * work->nodes + work->ghosts)};
+                       passes * 5e-8 * cacheMisses * (work->entries + 4 * work->nodes + work->ghosts)};
 }
 
 const CoterieMethod CoterieLeiden = {
