@@ -87,7 +87,7 @@ def fit(points: list[Point], values: list[float], constant: bool) -> tuple[list[
 def project(program: Path, points: list[Point]) -> None:
     memory, memory_error = fit(points, [point.memory for point in points], constant=True)
     sent, sent_error = fit(points, [point.sent for point in points], constant=False)
-    rows = [
+    rows: list[list[object]] = [
         ["memory", *memory[:2], memory[2] / MIB, f"{memory_error:.0%}"],
         ["sent", *sent[:2], None, f"{sent_error:.0%}"],
     ]
