@@ -3,14 +3,14 @@
 quality  modularity of two communities and of as many as pay
 rules    modularity of two communities by dhnn's rules and starts, as the mean of 10 seeds
 speed    seconds for one split, on one rank and on two
-many     seconds and modularity of 32 communities
+many     seconds and modularity of 32 communities by dhnn
 """
 
 import argparse
 import statistics
 import tempfile
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import common
@@ -48,7 +48,8 @@ class Contest:
 
     def add_peer(self, name: str, module: str, task: str, value: float) -> None:
         if module not in self.settings.without and common.has_module(self.settings.python, module):
-            self.contenders[name] = partial(common.peer, [self.settings.python, PEERS, task, self.edge_list, value])
+            run = partial(common.peer, [self.settings.python, PEERS, task, self.edge_list, value])
+            self.contenders[name] = cache(run) if module == "igraph" else run  # which can take minutes, so runs once
 
     def run(self, repeats: int) -> tuple[dict[str, float], dict[str, str]]:
         """Median seconds, and modularity as text, by contender."""
@@ -95,8 +96,7 @@ def speed(contest: Contest) -> Rows:
 
 def many(contest: Contest) -> Rows:
     contest.add_peer("igraph", "igraph", "leading_eigenvector", MANY)
-    for method in METHODS:
-        contest.add_method(method, method, MANY)
+    contest.add_method("dhnn", "dhnn", MANY)
     seconds, scores = contest.run(contest.settings.repeats)
     slowest = seconds.get("igraph")
     return [[contest.name, name, scores[name], taken, common.ratio(slowest, taken)] for name, taken in seconds.items()]
