@@ -12,7 +12,7 @@ def generate(coterie, *words, **how):
     summary = coterie.json("generate", *words[:1], "-o", "graph.tsv", "--force", *truth, *words[1:], **how)
     edges = np.loadtxt("graph.tsv", dtype=np.int64)
     assert len(edges) == summary["edges"] == len(np.unique(edges[:, 0] << 32 | edges[:, 1]))
-    assert (edges[:, 0] < edges[:, 1]).all() and 0 <= edges.min() and edges.max() < summary["nodes"]
+    assert (edges[:, 0] < edges[:, 1]).all() and edges.min() >= 0 and edges.max() < summary["nodes"]
     return summary, edges, np.loadtxt("truth.tsv", dtype=np.int64) if truth else None
 
 
@@ -62,7 +62,7 @@ def test_lfr_follows_its_power_laws(coterie, degree_exponent, size_exponent):
     options += f" --community-exponent {size_exponent} --nodes 70000 --degree 10"
     _, edges, truth = generate(coterie, "lfr", *options.split(), ranks=2)
     degrees, sizes = np.bincount(edges.ravel()), np.bincount(truth[:, 1])
-    assert degrees.max() <= 80 and 20 <= sizes.min() and sizes.max() <= 320
+    assert degrees.max() <= 80 and sizes.min() >= 20 and sizes.max() <= 320
 
     def exponent(values, bounds):
         counts = np.histogram(values, np.array(bounds) - 0.5)[0]

@@ -19,7 +19,8 @@ SMALL_ROUNDS = ("--", "-coterie_round_bytes", 1000)
 def test_exchanges_in_small_pieces_change_nothing(coterie, ranks):
     def run(*petsc):
         coterie("generate", "lfr", "--nodes", 1500, "--degree", 6, "-o", "g.tsv", "--force", *petsc, ranks=ranks)
-        named = coterie.write("named.tsv", "".join(f"n{a}\tn{b}\n" for a, b in map(str.split, open("g.tsv"))))
+        lines = Path("g.tsv").read_text().splitlines()
+        named = coterie.write("named.tsv", "".join(f"n{a}\tn{b}\n" for a, b in map(str.split, lines)))
         result = coterie.detect(named, "--checkpoint-every", 0, *petsc, ranks=ranks)
         return result.labels, result.summary["modularity"], result["trace/phases/messages"].sum()
 

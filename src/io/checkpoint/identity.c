@@ -65,7 +65,7 @@ static uint64_t HashNodeInputs(CoterieDetector detector, CoterieGraph graph, Cot
 {
   const CoterieCover   *seeds = &detector->seeds;
   const CoterieEarlier *earlier = &detector->earlier;
-  const uint64_t        position = (uint64_t)(graph->layout->rstart + node);
+  const uint64_t        position = (uint64_t)graph->layout->rstart + (uint64_t)node;
   uint64_t              hash = position;
 
   if (detector->features.width) hash = HashFeatureRow(&detector->features, node, hash);
