@@ -70,7 +70,9 @@ def run_ours(program: Path, stem: Path, effort: str, cores: int) -> Result:
 
 
 def run_python(python: Path, stem: Path, method: str, cores: int) -> Result:
-    output, result = measured([python, Path(__file__).with_name("leiden_peers.py"), method, stem.with_suffix(".txt")], cores)
+    output, result = measured(
+        [python, Path(__file__).with_name("leiden_peers.py"), method, stem.with_suffix(".txt")], cores
+    )
     return result | dict(json.loads(output.splitlines()[-1]))
 
 
@@ -79,7 +81,11 @@ def run_gve(program: Path, stem: Path, cores: int) -> Result:
     output, result = measured([program, stem.with_suffix(".mtx"), 1, 0], cores)
     lines = re.findall(r"\{([\d.]+)ms,.* (-?[\d.]+) modularity.*\} (\w+)StaticOmp", output)
     runs = {name: (float(milliseconds) / 1000, float(q)) for milliseconds, q, name in lines}
-    return result | {"detect": runs["leiden"][0], "modularity": runs["leiden"][1], "wall": result["wall"] - runs["louvain"][0]}
+    return result | {
+        "detect": runs["leiden"][0],
+        "modularity": runs["leiden"][1],
+        "wall": result["wall"] - runs["louvain"][0],
+    }
 
 
 def run_vite(program: Path, stem: Path, cores: int) -> Result:
@@ -89,7 +95,9 @@ def run_vite(program: Path, stem: Path, cores: int) -> Result:
 
 
 def contenders(options: argparse.Namespace, stem: Path) -> dict[str, Callable[[], Result]]:
-    runs: dict[str, Callable[[int], Result]] = {effort: partial(run_ours, options.coterie, stem, effort) for effort in OURS}
+    runs: dict[str, Callable[[int], Result]] = {
+        effort: partial(run_ours, options.coterie, stem, effort) for effort in OURS
+    }
     for module, method in ("igraph", "igraph"), ("networkit", "PLM"), ("networkit", "ParallelLeiden"):
         if common.has_module(options.python, module):
             runs[method] = partial(run_python, options.python, stem, method)

@@ -45,7 +45,9 @@ def planted(options: argparse.Namespace, folder: Path) -> str:
         common.peer([options.python, Path(__file__).with_name("leiden_peers.py"), "igraph", plain, labels])
         theirs = common.coterie(options.coterie, ["score", graph, labels, "--truth", truth])
         ours = common.detect(options.coterie, graph, ["--truth", truth])
-        rows.append([str(mixing), *(f"{result[key]:.4f}" for key in ("nmi", "modularity") for result in (theirs, ours))])
+        rows.append(
+            [str(mixing), *(f"{result[key]:.4f}" for key in ("nmi", "modularity") for result in (theirs, ours))]
+        )
     return common.table(["Mixing", "NMI, igraph", "NMI, coterie", "Q, igraph", "Q, coterie"], rows)
 
 

@@ -6,7 +6,6 @@ from collections import defaultdict
 import networkx as nx
 import numpy as np
 import pytest
-
 from harness import CASES, INPUTS, check_case, modularity, shared
 
 SPARSE = ["--", "-coterie_leiden_sparse", "-coterie_round_bytes", "30000"]
@@ -116,7 +115,9 @@ def test_recovers_planted_communities(coterie, effort):
     assert coterie.detect(graph, "--effort", effort, "--truth", "truth.tsv").summary["nmi"] > 0.99
 
 
-@pytest.mark.parametrize(("nodes", "k"), [(300, 1), (300, 4), (300, 6), (300, 9), (300, 120), (300, 309), (34000, 12), (34000, 60)])
+@pytest.mark.parametrize(
+    ("nodes", "k"), [(300, 1), (300, 4), (300, 6), (300, 9), (300, 120), (300, 309), (34000, 12), (34000, 60)]
+)
 def test_exactly_k(coterie, nodes, k):
     edges = random_edges(0, nodes)
     components = pieces(edges, {node: 0 for edge in edges for node in edge})
@@ -142,7 +143,9 @@ def test_karate(coterie):
     karate = INPUTS / "karate.tsv"
     for seed in range(5):
         assert coterie.detect(karate, "--seed", seed).summary["modularity"] == pytest.approx(0.419790, abs=1e-6)
-        assert coterie.detect(karate, "--seed", seed, "-k", 2).summary["modularity"] == pytest.approx(0.371795, abs=1e-6)
+        assert coterie.detect(karate, "--seed", seed, "-k", 2).summary["modularity"] == pytest.approx(
+            0.371795, abs=1e-6
+        )
 
 
 def test_best_is_the_same_on_any_rank_count(coterie):
