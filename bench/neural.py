@@ -21,6 +21,7 @@ from common import Result, Word
 
 PEER = Path(__file__).with_name("neural_torch.py")
 CIRCLES = {348: 14, 414: 7, 686: 14, 698: 13, 1684: 17, 1912: 46}
+EPOCHS = {"clusternet": 20, "nocd": 22}  # on a million nodes
 PUBLISHED_CLUSTERNET = (
     "--start random --centres fixed --normalization mean --feature-scale sum --biases random --dropout 0.2 --beta 50 "
     "--patience 0"
@@ -165,11 +166,11 @@ def million(settings: argparse.Namespace) -> None:
     rows: Rows = []
     for method in ("clusternet", "nocd"):
         words: list[Word] = [graph, "--truth", truth, "--method", method, "-k", 32, "--start", "random", "--epochs"]
-        runs = {ranks: detect(settings, [*words, 20 if ranks == 1 else 1], ranks) for ranks in (1, 2, 4)}
-        rows.append([method, runs[2]["nmi"], runs[1]["nmi"], runs[1].get("onmi")])
+        runs = {ranks: detect(settings, [*words, EPOCHS[method] if ranks == 2 else 1], ranks) for ranks in (1, 2, 4)}
+        rows.append([method, runs[1]["nmi"], runs[2]["nmi"], runs[2].get("onmi")])
         rows[-1] += [run["peak_bytes"] / ranks / 2**20 for ranks, run in runs.items()]
     memory = ["MiB, 1 rank", "MiB a rank, 2", "MiB a rank, 4"]
-    print(common.table(["Method", "NMI, 1 epoch", "NMI, 20 epochs", "Overlapping NMI", *memory], rows))
+    print(common.table(["Method", "NMI, 1 epoch", "NMI, trained", "Overlapping NMI", *memory], rows))
 
 
 def main() -> None:
