@@ -8,7 +8,7 @@
               over the ranks. */
 #include "methods/clusternet/links.h"
 #include "methods/clusternet/saved.h"
-#include "nn/train.h"
+#include "methods/neural/train.h"
 
 static const CoterieOption options[] = {
     COTERIE_OPTION_K("without it, as many as hold 95% of the nodes in leiden's partition, up to 64"),

@@ -1,8 +1,8 @@
 #include "methods/clusternet/links.h"
 
 #include "methods/leiden/leiden.h"
+#include "methods/neural/train.h"
 #include "nn/rebuild.h"
-#include "nn/train.h"
 
 /* Scoring all pairs would take N^2 steps, so new edges end at one of this many nodes, evenly spaced. */
 enum { MOST_CANDIDATES = 4096 };

@@ -1,9 +1,9 @@
 /* The two-stage baseline: learn to predict edges, add the likeliest, and run leiden on the repaired graph. */
 #pragma once
 
+#include "methods/neural/task.h"
 #include "nn/gcn.h"
 #include "nn/pairs.h"
-#include "nn/task.h"
 
 /* Collective. Draws a step's pairs, and finds the mean cross-entropy of telling the edges from the non-edges by the
    product of their ends' outputs. Unless the step is COTERIE_NO_DROPOUT, finds the gradient too. */

@@ -6,10 +6,10 @@
    Guarantee  The F with the lowest exact loss among those checked. No community is empty or repeats another.
    Cost       An exact step takes O(M (H + K) + N H K) for H hidden units. A minibatch step takes O(S) for S pairs,
               whatever the graph's size. Memory is O(N (H + K)), spread over the ranks. */
+#include "methods/neural/task.h"
+#include "methods/neural/train.h"
 #include "methods/nocd/cover.h"
 #include "methods/nocd/loss.h"
-#include "nn/task.h"
-#include "nn/train.h"
 
 static const CoterieOption options[] = {
     COTERIE_OPTION_K("without it, as many as hold 95% of the nodes in leiden's partition, up to 64"),

@@ -1,9 +1,9 @@
 /* A start from smoothed features. A random projection narrows X, repeated convolution leaves what varies slowly over
    the graph, and k-means on the sphere cuts that into clusters. The best of several tries by modularity is kept. */
+#include "methods/neural/task.h"
 #include "nn/activation.h"
 #include "nn/kmeans.h"
 #include "nn/parameter.h"
-#include "nn/task.h"
 #include "score/score.h"
 
 #define SHARPNESS 50

@@ -1,6 +1,6 @@
-#include "nn/train.h"
+#include "methods/neural/train.h"
 
-#include "nn/task.h"
+#include "methods/neural/task.h"
 
 #define FIT_RATE 0.01
 #define PROGRESS 1e-3 /* the share by which a loss must fall to renew the patience */

@@ -1,4 +1,4 @@
-#include "nn/task.h"
+#include "methods/neural/task.h"
 
 #include "methods/leiden/leiden.h"
 #include "nn/rebuild.h"
