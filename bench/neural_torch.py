@@ -95,7 +95,7 @@ class Gcn:
     def train(
         self, loss: Callable[[bool], Tensor], rate: float, decay: float, epochs: int, every: int
     ) -> dict[str, float]:
-        groups = [{"params": self.weights, "weight_decay": decay}, {"params": self.biases}]
+        groups: list[dict[str, Any]] = [{"params": self.weights, "weight_decay": decay}, {"params": self.biases}]
         adam = torch.optim.Adam(groups, lr=rate, fused=not self.plain)
         best, start = math.inf, time.perf_counter()
         for epoch in range(epochs + 1):
