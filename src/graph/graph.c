@@ -129,7 +129,7 @@ PetscErrorCode CoterieGraphGetSize(CoterieGraph graph, PetscInt *localNodes, Pet
 static uint64_t HashRow(CoterieGraph graph, CoterieLocal node)
 {
   enum { PIECE = 256 };
-  uint64_t hash = (uint64_t)(graph->layout->rstart + node);
+  uint64_t hash = (uint64_t)graph->layout->rstart + node;
   int64_t  positions[PIECE];
 
   for (int64_t start = graph->offset[node]; start < graph->offset[node + 1]; start += PIECE) {
