@@ -11,5 +11,5 @@ const char *FuzzSave(const uint8_t data[], size_t size);
 /* Whether the status is success. Aborts on any failure but bad input. */
 bool FuzzSucceeded(PetscErrorCode status);
 
-/* Reads a graph with `options`, which are names and values up to a NULL; a flag's value is NULL. */
-void FuzzReadGraph(const char path[], const char *const options[], const char attribute[]);
+/* Reads a graph with `settings`, which are names and values up to a NULL; a flag's value is NULL. */
+void FuzzReadGraph(const char path[], const char *const settings[], const char attribute[]);

@@ -15,8 +15,9 @@ static PetscErrorCode CheckFunctions(void)
 
     CoterieLanesExp(&power, &complement);
     CoterieLanesLog(&logarithm);
-    Expect(fabs(power[0] / exp(-x) - 1) < 1e-6 && fabs(complement[7] / -expm1(-x) - 1) < 1e-6, "exp(-%g)", x);
-    Expect(fabs(logarithm[3] - log(x)) < 1e-6 * (1 + fabs(log(x))), "log(%g)", x);
+    Expect(fabs(power[0] / exp(-(double)x) - 1) < 1e-6 && fabs(complement[7] / -expm1(-(double)x) - 1) < 1e-6,
+           "exp(-%g)", x);
+    Expect(fabs(logarithm[3] - log((double)x)) < 1e-6 * (1 + fabs(log((double)x))), "log(%g)", x);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
