@@ -161,8 +161,14 @@ def main() -> None:
     for graph in options.graphs:
         stem = options.work / graph.name.split(".")[0]
         prepare(options.coterie, graph, stem)
-        if not options.prepare_only:
-            stem.with_suffix(".json").write_text(json.dumps(common.in_turn(contenders(options, stem), options.repeats)))
+        if options.prepare_only:
+            continue
+        runs = contenders(options, stem)
+        results = common.in_turn(runs, options.repeats)
+        ours = {name: run for name, run in runs.items() if name.startswith(OURS)}
+        for name, more in common.in_turn(ours, 2).items():  # they are short, and so the noisiest
+            results[name] += more
+        stem.with_suffix(".json").write_text(json.dumps(results))
     print_tables({path.stem: json.loads(path.read_text()) for path in sorted(options.work.glob("*.json"))})
 
 
