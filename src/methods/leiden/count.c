@@ -58,7 +58,7 @@ PetscErrorCode CoterieSearchFitCount(CoterieSearch *search, PetscInt k, CoterieS
   const bool packing = solution->count > k;
   if (packing) PetscCall(CoterieSearchMerge(search, k, 0, solution));
   else PetscCall(CoterieSolutionClear(solution));
-  for (int m = 0; m < (late ? 1 : search->plan.members); m++) {
+  for (int m = 0; m < (late ? 1 : search->plan.members) && search->member[m].count; m++) {
     PetscCall(CoterieSolutionCopy(late ? CoterieSearchBest(search) : &search->member[m], &candidate));
     PetscCall(Fit(search, k, packing ? k : 0, CoterieSubseed(search->seed, FIT_STEPS + m), &candidate));
     PetscCall(CoterieSolutionKeepBetter(solution, &candidate));

@@ -25,7 +25,10 @@ static CoteriePlan MakePlan(CoterieEffort effort, double size)
 {
   if (effort == COTERIE_EFFORT_FAST) return (CoteriePlan){.members = 1, .passes = 1, .sweepGain = 1e-2};
   if (effort == COTERIE_EFFORT_DEFAULT) {
-    return (CoteriePlan){.members = (int)PetscClipInterval(5e4 / size, 1, 16),
+    const int always = (int)PetscClipInterval(5e4 / size, 1, 16), ifWeak = (int)PetscMin(4e6 / size, 3);
+
+    return (CoteriePlan){.members = PetscMax(always, ifWeak),
+                         .optional = PetscMax(ifWeak - always, 0),
                          .passes = (int)PetscClipInterval(1e6 / size, 2, 4),
                          .sweepGain = 1e-3,
                          .ascentGain = size > 1e6 ? 2e-4 : 0};
@@ -34,6 +37,12 @@ static CoteriePlan MakePlan(CoterieEffort effort, double size)
                        .passes = 4,
                        .generations = (int)PetscClipInterval(6e7 / size, 8, 400),
                        .sweepGain = 1e-5};
+}
+
+static void KeepOneMember(CoteriePlan *plan)
+{
+  plan->members = 1;
+  plan->optional = 0;
 }
 
 static PetscErrorCode Open(CoterieGraph graph, CoterieEffort effort, double resolution, uint64_t seed,
@@ -90,7 +99,7 @@ static PetscErrorCode Detect(CoterieDetector detector, CoterieGraph graph, Coter
   PetscCall(Open(graph, (CoterieEffort)effort, partition->resolution, partition->seed, &search));
   search.detector = detector;
   search.deadline = limit > 0 ? start + limit : 0;
-  if (detector->earlier.present && effort != COTERIE_EFFORT_BEST) search.plan.members = 1;
+  if (detector->earlier.present && effort != COTERIE_EFFORT_BEST) KeepOneMember(&search.plan);
   if (CoterieBundleCount(&detector->resumed)) PetscCall(CoterieSearchResume(&search));
   if (detector->earlier.present && !search.step) {
     PetscCall(CoterieSearchUpdate(&search, &detector->earlier, &search.member[0]));
@@ -140,7 +149,7 @@ PetscErrorCode CoterieLeidenLabels(CoterieGraph graph, PetscInt k, double resolu
   PetscFunctionBegin;
   PetscCall(Open(graph, COTERIE_EFFORT_DEFAULT, resolution, seed, &search));
   if (improve) {
-    search.plan.members = 1;
+    KeepOneMember(&search.plan);
     search.plan.passes++;
     PetscCall(CoterieSearchAdopt(&search, labels, &search.member[0]));
   }

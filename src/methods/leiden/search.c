@@ -6,6 +6,9 @@
 
 enum { MOST_PARENTS = 5, REDUCED_STARTS = 3, REDUCED_PASSES = 3, POLISHING_PASSES = 2 };
 
+/* Below this, runs from different starts end a percent or more apart; above it, within a few tenths of one. */
+#define WEAK_MODULARITY 0.5
+
 PetscErrorCode CoterieSearchAdopt(CoterieSearch *search, const PetscInt labels[], CoterieSolution *solution)
 {
   PetscFunctionBegin;
@@ -153,6 +156,9 @@ PetscErrorCode CoterieSearchRun(CoterieSearch *search)
 
   PetscFunctionBegin;
   while (search->step < steps && !search->late) {
+    if (plan->optional && search->step == passes - (int64_t)plan->optional * plan->passes &&
+        CoterieSearchBest(search)->modularity >= WEAK_MODULARITY)
+      break;
     const uint64_t seed = CoterieSubseed(search->seed, search->step);
 
     if (search->step < passes) PetscCall(PassOverMember(search, seed, &search->member[search->step / plan->passes]));

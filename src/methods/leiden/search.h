@@ -13,6 +13,7 @@ enum { COTERIE_MOST_MEMBERS = 24 };
 /* How much work to do. It follows from the effort and the graph's size, never from the clock or the rank count. */
 typedef struct {
   int    members;     /* independent starts */
+  int    optional;    /* how many of them are made only where the communities are weak */
   int    passes;      /* at most, for each */
   int    generations; /* recombinations of the members */
   double sweepGain;   /* a level is done when a sweep gains less modularity than this */
