@@ -6,7 +6,7 @@
 
 /* A level goes to one rank only below both sizes. */
 enum { SMALL_NODES = 1 << 15, SMALL_ENTRIES = 1 << 17 };
-enum { BINS_PER_RANK = 32, FEWEST_BINS = 1024 };
+enum { BINS_PER_RANK = 32, FEWEST_BINS = 1024, FEW_MEMBERS = 4 };
 
 /* In the mail, `length` columns and then as many weights follow, each list padded to 8 bytes. */
 typedef struct PartialRow {
@@ -143,11 +143,17 @@ static inline __attribute__((always_inline)) int64_t AddRows(Contraction *c, int
   return degree;
 }
 
+static PartialRow EmptyRow(const Contraction *c, CoterieLocal group)
+{
+  return (PartialRow){.node = c->groups.label[group],
+                      .carried = c->carried ? c->carried[c->member[c->memberStart[group]]] : 0};
+}
+
 /* Starts the row of one group from its members here. */
 static PartialRow AddMembers(Contraction *c, CoterieLocal group)
 {
   const CoterieLocal first = c->memberStart[group], last = c->memberStart[group + 1];
-  PartialRow         row = {.node = c->groups.label[group], .carried = c->carried ? c->carried[c->member[first]] : 0};
+  PartialRow         row = EmptyRow(c, group);
 
   if (c->fine->weightSize == 0) row.degree = AddRows(c, 0, first, last);
   else if (c->fine->weightSize == 4) row.degree = AddRows(c, 4, first, last);
@@ -205,16 +211,51 @@ static size_t PartialRowSize(const Contraction *c, int64_t length)
   return sizeof(PartialRow) + Padded(length * sizeof(PetscInt)) + Padded(length * c->weightSize);
 }
 
+/* Lists the members' entries as they are, but for those inside the node and those without weight. */
+static inline __attribute__((always_inline)) void ListRows(const Contraction *c, int weightSize, CoterieLocal group,
+                                                           PartialRow *row, PetscInt column[], void *weights)
+{
+  const CoterieLevel *fine = c->fine;
+  const CoterieLocal *neighbor = fine->neighbor, *positionOf = c->slotOfNode, own = (CoterieLocal)row->node;
+  const void         *fineWeights = fine->weight;
+  const int           size = c->weightSize;
+  int64_t             length = 0;
+
+  for (CoterieLocal m = c->memberStart[group]; m < c->memberStart[group + 1]; m++) {
+    const CoterieLocal node = c->member[m];
+
+    CoterieLevelPrefetch(fine, weightSize, c->member + m);
+    row->degree += fine->degree[node];
+    for (int64_t e = fine->offset[node], end = fine->offset[node + 1]; e < end; e++) {
+      const CoterieLocal other = positionOf[neighbor[e]];
+      const int64_t      weight = CoterieWeightAt(fineWeights, weightSize, e);
+
+      column[length] = other;
+      CoterieWeightSet(weights, size, length, weight);
+      length += (other != own) & (weight != 0);
+    }
+  }
+  row->length = length;
+}
+
+/* A few members rarely share neighbours, so adding their rows up here would only repeat the owner's work. */
 static PetscErrorCode PostGroup(Contraction *c, PetscMPIInt owner, CoterieLocal group)
 {
-  PartialRow row = AddMembers(c, group);
-  void      *room = NULL;
+  const CoterieLevel *fine = c->fine;
+  const CoterieLocal  first = c->memberStart[group], last = c->memberStart[group + 1];
+  const bool          listed = fine->dense && last - first <= FEW_MEMBERS;
+  PartialRow          row = listed ? EmptyRow(c, group) : AddMembers(c, group);
+  int64_t             most = c->touchedCount;
+  void               *room = NULL;
 
   PetscFunctionBegin;
-  const int64_t most = c->touchedCount;
+  for (CoterieLocal m = first; listed && m < last; m++)
+    most += fine->offset[c->member[m] + 1] - fine->offset[c->member[m]];
   PetscCall(CoterieMailReserve(&c->mail, owner, PartialRowSize(c, most), &room));
   char *columns = (char *)room + sizeof(row), *weights = columns + Padded(most * sizeof(PetscInt));
-  row.length = Drain(c, (PetscInt *)columns, weights);
+  if (!listed) row.length = Drain(c, (PetscInt *)columns, weights);
+  else if (fine->weightSize) ListRows(c, fine->weightSize, group, &row, (PetscInt *)columns, weights);
+  else ListRows(c, 0, group, &row, (PetscInt *)columns, weights);
   if (row.length < most) memmove(columns + Padded(row.length * sizeof(PetscInt)), weights, row.length * c->weightSize);
   memcpy(room, &row, sizeof(row));
   CoterieMailCommit(&c->mail, owner, PartialRowSize(c, row.length));
