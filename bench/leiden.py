@@ -148,6 +148,16 @@ def print_tables(results: dict[str, dict[str, list[Result]]]) -> None:
     print(common.table(["Times faster, geometric mean", *peers], rows))
 
 
+def measure(runs: dict[str, Callable[[], Result]], repeats: int, path: Path) -> None:
+    """Saves after each run, so that a peer that fails loses no other. coterie's short runs, the noisiest, get more."""
+    results: dict[str, list[Result]] = {}
+    for repeat in range(repeats + 2):
+        for name, run in runs.items():
+            if repeat < repeats or (name.startswith(OURS) and results[name][0]["wall"] < 5):
+                results.setdefault(name, []).append(run())
+                path.write_text(json.dumps(results))
+
+
 def main() -> None:
     parser = common.parser(__doc__)
     parser.add_argument("graphs", nargs="*", type=Path)
@@ -161,14 +171,8 @@ def main() -> None:
     for graph in options.graphs:
         stem = options.work / graph.name.split(".")[0]
         prepare(options.coterie, graph, stem)
-        if options.prepare_only:
-            continue
-        runs = contenders(options, stem)
-        results = common.in_turn(runs, options.repeats)
-        ours = {name: run for name, run in runs.items() if name.startswith(OURS)}
-        for name, more in common.in_turn(ours, 2).items():  # they are short, and so the noisiest
-            results[name] += more
-        stem.with_suffix(".json").write_text(json.dumps(results))
+        if not options.prepare_only:
+            measure(contenders(options, stem), options.repeats, stem.with_suffix(".json"))
     print_tables({path.stem: json.loads(path.read_text()) for path in sorted(options.work.glob("*.json"))})
 
 
