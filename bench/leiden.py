@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import TypeAlias
 
 import common
 import h5py
@@ -18,7 +19,7 @@ import numpy as np
 import numpy.typing as npt
 from common import Result, Word
 
-Ends = npt.NDArray[np.int64]
+Ends: TypeAlias = npt.NDArray[np.int64]
 OURS = ("default", "fast")
 
 
