@@ -1,6 +1,7 @@
 """Edge lists as people and programs save them: each is read rightly, or refused with its cause."""
 
 import gzip
+import itertools
 import random
 
 import networkx
@@ -18,6 +19,9 @@ WORDY = [(WORDS[u], WORDS[v]) for u, v in PAIRS]
 URLS = [(f"http://a.org/{u}?x=1,2", f"http://a.org/{v}") for u, v in PAIRS[:3]] + [
     (f"http://a.org/{u}", f"http://a.org/{v}") for u, v in PAIRS[3:]
 ]
+CLIQUE = list(itertools.combinations(range(12), 2))
+CLIQUE_FROM_ONE = [(u + 1, v + 1) for u, v in CLIQUE]
+RARE_WORDS = list(itertools.pairwise("".join(letters) for letters in itertools.product("abcdefg", repeat=4)))
 TAGS = [("#" + u, "#" + v) for u, v in WORDY]
 
 
@@ -130,6 +134,19 @@ ORDINARY = {
         [(0, 19, 1), *((i, i + 1, i % 3) for i in range(19))],
     ),
     "only-nodes": ("source\ttarget\n#node\t4\n#node\t5\n", [(4,), (5,)]),
+    "path-from-zero": ("".join(f"{i},{i + 1}\n" for i in range(40)), [(i, i + 1) for i in range(40)]),
+    "clique-from-zero": (text(CLIQUE, separator=","), CLIQUE),
+    "pandas-numbers-stated": (
+        pandas.DataFrame(CLIQUE_FROM_ONE).to_csv(index=False),
+        CLIQUE_FROM_ONE,
+        "--header",
+        "yes",
+    ),
+    "first-pair-comes-late": (
+        "links rechts\n" + text(WORDY * 99) + "ann links\n",
+        [("links", "rechts"), *WORDY, ("ann", "links")],
+    ),
+    "lone-pairs": ("links rechts\n" + text(RARE_WORDS[::2]), [("links", "rechts"), *RARE_WORDS[::2]]),
     "node-comment": ("#node\tneighbor\n" + PLAIN + "#node\t9\n", [*PAIRS, (9,)]),
 }
 
@@ -163,6 +180,14 @@ DOUBTFUL = {
     "dense-matrix": (text(numpy.eye(6, dtype=int)), "--columns"),
     "labelled-matrix": (pandas.DataFrame(numpy.eye(6), WORDS[:6], WORDS[:6]).to_csv(), "--columns"),
     "header-or-edge": ("links rechts\n" + text(WORDY), "line 1", "--header"),
+    "header-above-rare-words": ("links rechts\n" + text(RARE_WORDS[::2] + RARE_WORDS[1::2]), "line 1", "--header"),
+    "pandas-numbers-above-ones": (pandas.DataFrame(CLIQUE_FROM_ONE).to_csv(index=False), "line 1", "--header"),
+    "pandas-numbers-above-far-ids": (
+        pandas.DataFrame((u + 900, 900) for u in range(20)).to_csv(index=False),
+        "--header",
+    ),
+    "pandas-numbers-above-decimals": (pandas.DataFrame(WEIGHTED[1:]).to_csv(index=False), "line 1", "--header"),
+    "pandas-numbers-above-their-pair": (pandas.DataFrame((*pair, 3) for pair in PAIRS).to_csv(index=False), "--header"),
     "title-or-edge": ("Table 1\n" + PLAIN, "line 1", "--header"),
     "counts-or-edge": ("8 22\n" + PLAIN * 2, "line 1", "--header"),
     "hashtag-or-comment": (text(WORDY, separator=",") + "#ann,bob\n", "line 12", "--comments"),

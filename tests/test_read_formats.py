@@ -278,8 +278,18 @@ BAD = {
     "cut-edge.net": ("*Vertices 20\n*Edges\n1 2 5\n3 1", "line 4", "truncated"),
     "weight.net": ("*Vertices 2\n*Edges\n1 2 inf\n", "line 3", "not finite"),
     "two.net": ("*Vertices 2\n*Edges\n1 2\n*Vertices 2\n", "line 4", "more than one"),
-    "undeclared.gml": (GML.format("edge [ source 1 target 3 ]"), "'3'", "not declared"),
-    "twice.gml": (GML.format("node [ id 1 ]"), "twice"),
+    "undeclared.gml": (GML.format("edge [ source 1 target 3 ]"), "line 2", "'3'", "not declared"),
+    "undeclared.graphml.gz": (
+        gzip.compress(GRAPHML.format('\n<edge source="c" target="b"/>').encode()),
+        "line 3",
+        "'c'",
+    ),
+    "twice.graphml": (
+        GRAPHML.format('<edge source="a" target="b"/>\n<node id="b"/>'),
+        "line 3",
+        "'b' is declared twice",
+    ),
+    "twice.gml": (GML.format("node [ id 1 ]"), "line 2", "twice"),
     "weight.gml": (GML.format("edge [ value -2\nsource 1 target 2 ]"), "line 2", "negative"),
     "bracket.gml": (GML.format("edge [ source 1 target 2\nedge [ source 1 target 2 ]"), "line 3", "bracket"),
     "deep.gml": ("graph [" + "x [" * 100_000, "nested"),
@@ -317,6 +327,11 @@ def test_bad_files(coterie, name):
     assert message.startswith(name)
     assert all(part in message for part in parts), message
     assert coterie.refuses("info", name, ranks=3) == message
+
+
+def test_a_pipe_names_an_undeclared_node(coterie):
+    path = coterie.write("g", BAD["undeclared.gml"][0])
+    assert "node '3' has an edge" in coterie.refuses("info", "-", stdin=path, ranks=2)
 
 
 @pytest.mark.parametrize(

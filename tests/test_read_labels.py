@@ -188,3 +188,13 @@ def test_published_truths(coterie, graph, truth, labelled):
     truth = truth if truth[0] == "@" else shared(truth)
     summary = coterie.detect(shared(graph), "--truth", truth, ranks=2).summary
     assert labelled == summary["nodes"] or any(f"labels {labelled} of" in note for note in summary["notes"])
+
+
+def test_tables_in_another_encoding(coterie):
+    coterie.write("graph.csv", "Zoë,José\nRené,Åsa\n")
+    coterie.write("truth.csv", "Zoë,é\nJosé,é\nRené,è\nÅsa,è\n".encode("cp1252"))
+    coterie.write("features.csv", "id,x\nZoë,1\nJosé,1\nRené,-1\nÅsa,-1\n".encode("cp1252"))
+    words = ["graph.csv", "--truth", "truth.csv", "--method", "clusternet", "--features", "features.csv"]
+    assert "--table-encoding" in coterie.refuses("detect", *words)
+    summary = coterie.detect(*words, "--table-encoding", "windows-1252", ranks=2).summary
+    assert (summary["nmi"], summary["labelled_nodes"], summary["nodes_without_features"]) == (1, 4, 0)

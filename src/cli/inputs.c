@@ -32,7 +32,8 @@ static PetscErrorCode ReadLabels(CoterieCall *call, CoterieGraph graph, const ch
   int64_t unmatched;
 
   PetscFunctionBegin;
-  PetscCall(CoterieReadLabels(graph, path, format, labels, &unmatched));
+  PetscCall(
+      CoterieReadLabels(graph, path, CoterieOptionText(&call->options, "table-encoding"), format, labels, &unmatched));
   PetscCall(CountLabelled(graph, labels, labelled));
   PetscCheck(*labelled, call->comm, COTERIE_ERR_INPUT, "%s labels no node of the graph", path);
   if (unmatched) CoterieSummaryNote(call->summary, "The graph lacks %" PRId64 " of the ids in %s.", unmatched, path);
@@ -59,7 +60,7 @@ PetscErrorCode CoterieCallReadTruth(CoterieCall *call, CoterieGraph graph, Coter
 static PetscErrorCode ReadFeatures(CoterieCall *call, CoterieGraph graph, const char path[], CoterieFeatures *features)
 {
   PetscFunctionBegin;
-  PetscCall(CoterieReadFeatures(graph, path, features));
+  PetscCall(CoterieReadFeatures(graph, path, CoterieOptionText(&call->options, "table-encoding"), features));
   CoterieSummarySetInteger(call->summary, "features", features->width);
   CoterieSummarySetInteger(call->summary, "nodes_without_features", features->nodesWithoutRow);
   CoterieSummarySetInteger(call->summary, "unmatched_feature_rows", features->rowsWithoutNode);

@@ -66,7 +66,9 @@ static PetscErrorCode CountGraph(const CoterieCall *call, bool isNative, Coterie
 
   PetscFunctionBegin;
   PetscCall(CoterieReadGraph(call->comm, call->argumentCount, call->arguments, &call->options, NULL, &graph));
-  if (features) PetscCall(CoterieReadFeatures(graph, features, &call->detector->features));
+  if (features)
+    PetscCall(CoterieReadFeatures(graph, features, CoterieOptionText(&call->options, "table-encoding"),
+                                  &call->detector->features));
   PetscCall(CoterieProblemFromGraph(graph, &call->detector->features, problem));
   if (!isNative) problem->listed = (double)graph->origin.listed;
   PetscCall(CoterieGraphDestroy(&graph));

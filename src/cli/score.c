@@ -18,8 +18,8 @@ static PetscErrorCode ReadTable(const CoterieCall *call, CoterieGraph graph, con
   PetscFunctionBegin;
   PetscCall(CoteriePartitionCreate(graph, partition));
   CoterieCover *cover = &(*partition)->cover;
-  PetscCall(CoterieReadLabels(graph, path, CoterieOptionText(given, own ? "partition-format" : "truth-format"), cover,
-                              unmatched));
+  PetscCall(CoterieReadLabels(graph, path, CoterieOptionText(given, "table-encoding"),
+                              CoterieOptionText(given, own ? "partition-format" : "truth-format"), cover, unmatched));
   for (CoterieLocal i = 0; i < graph->n; i++) {
     (*partition)->community[i] = cover->offset[i] < cover->offset[i + 1] ? cover->community[cover->offset[i]] : -1;
     overlaps |= cover->offset[i + 1] - cover->offset[i] > 1;

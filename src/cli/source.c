@@ -62,13 +62,16 @@ static PetscErrorCode ReadRecorded(const CoterieCall *call, const CoterieH5Reade
 
 PetscErrorCode CoterieCallReadGraphOfResult(const CoterieCall *call, const CoterieH5Reader *result, CoterieGraph *graph)
 {
-  const char    *path = CoterieOptionText(&call->options, "graph");
-  CoterieOptions options;
+  static const CoterieOption checked[] = {{.name = COTERIE_CHECKSUM_FOLLOWS, .kind = COTERIE_FLAG}, {0}};
+  const char                *path = CoterieOptionText(&call->options, "graph");
+  CoterieOptions             options;
 
   PetscFunctionBegin;
   PetscCall(CoterieOptionsOpen(call->comm, result->path, &options));
   PetscCall(CoterieOptionsDeclare(&options, CoterieReadOptions));
   PetscCall(RepeatOptions(result, path, &options));
+  PetscCall(CoterieOptionsDeclare(&options, checked));
+  PetscCall(CoterieOptionsSet(&options, COTERIE_CHECKSUM_FOLLOWS, NULL));
   if (path) PetscCall(CoterieReadGraph(call->comm, 1, &path, &options, NULL, graph));
   else PetscCall(ReadRecorded(call, result, &options, graph));
   PetscCall(CoterieOptionsClose(&options));

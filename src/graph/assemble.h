@@ -16,5 +16,5 @@ PetscErrorCode CoterieBuilderFillRows(CoterieBuilder *builder, PetscLayout layou
 PetscErrorCode CoterieBuilderMergeRows(const CoterieBuilder *builder, PetscLayout layout, bool weighted,
                                        CoterieRows *rows, bool *symmetric);
 
-/* Takes names and attributes to their nodes, and enforces declaredOnly. */
+/* Takes names and attributes to their nodes, and finds a misdeclared one. */
 PetscErrorCode CoterieBuilderAttachNodes(CoterieBuilder *builder, CoterieGraph graph);

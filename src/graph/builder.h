@@ -1,6 +1,7 @@
 /* Turns edges, listed on any ranks in any order, into a graph. This is where "what a graph means" is decided. */
 #pragma once
 
+#include "core/fault.h"
 #include "graph/dictionary.h"
 #include "graph/graph.h"
 
@@ -11,15 +12,21 @@ typedef enum {
   COTERIE_DUPLICATES_ONCE /* one edge, with the mean of the listed weights */
 } CoterieDuplicates;
 
+/* The first node that has an edge but was not added, or that was added twice. */
+typedef struct {
+  CoterieFault id; /* the message is the node's id, cut as by COTERIE_STRING() */
+  bool         twice;
+} CoterieMisdeclared;
+
 typedef struct {
   /* Set by the caller, the same on every rank, before any edge is added. */
-  const char       *source; /* starts the messages */
-  CoterieDuplicates duplicates;
-  bool              ignoreWeights;
+  const char         *source; /* starts the messages */
+  CoterieDuplicates   duplicates;
+  bool                ignoreWeights;
+  CoterieMisdeclared *misdeclared; /* where each node must be added once; filled in on finishing */
 
   /* Set by a reader, on any rank. */
-  bool directed;     /* only for the summary */
-  bool declaredOnly; /* refuse an edge to a node that was not added, and a node added twice */
+  bool directed; /* only for the summary */
 
   MPI_Comm          comm;
   CoterieBuffer     ends;    /* int64_t, two for each edge: an id or, once ids are text, the dictionary's number */

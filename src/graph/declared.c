@@ -9,14 +9,12 @@ static CoterieString TextOrEmpty(const CoterieText *text, int64_t i)
   return i >= 0 && i < CoterieTextCount(text) ? CoterieTextGet(text, i) : (CoterieString){"", 0};
 }
 
-static void NoteNode(const CoterieBuilder *builder, CoterieGraph graph, CoterieLocal node, const char cause[],
-                     CoterieFault *fault)
+static void NoteNode(CoterieGraph graph, CoterieLocal node, bool twice, CoterieFault *fault)
 {
   char                digits[COTERIE_INTEGER_TEXT];
   const CoterieString id = CoterieIdsGet(&graph->ids, graph->layout, node, digits);
 
-  CoterieFaultNote(fault, graph->layout->rstart + node, "%s: node '%.*s' %s", builder->source, COTERIE_STRING(id),
-                   cause);
+  CoterieFaultNote(fault, 2 * ((int64_t)graph->layout->rstart + node) + twice, "%.*s", COTERIE_STRING(id));
 }
 
 /* `arrival` says which of the received texts belongs to each own node, or -1. */
@@ -43,7 +41,7 @@ static PetscErrorCode SendToOwners(const CoterieBuilder *builder, CoterieGraph g
       while (CoterieMailHasUnread(&mail, r)) {
         CoterieMailTake(&mail, r, &arrived);
         const CoterieLocal node = (CoterieLocal)(arrived - graph->layout->rstart);
-        if (arrival[node] >= 0 && builder->declaredOnly) NoteNode(builder, graph, node, "is declared twice", fault);
+        if (arrival[node] >= 0 && builder->misdeclared) NoteNode(graph, node, true, fault);
         const int64_t place = CoterieTextCount(&received[NAME]);
         for (int c = 0; c < COLUMNS; c++) PetscCall(CoterieTextAppend(&received[c], CoterieMailTakeString(&mail, r)));
         if (arrival[node] < 0 || CoterieTextGet(&received[NAME], place).length ||
@@ -65,21 +63,21 @@ PetscErrorCode CoterieBuilderAttachNodes(CoterieBuilder *builder, CoterieGraph g
 
   PetscFunctionBegin;
   PetscCall(CoterieAllreduce(graph->comm, present, COLUMNS, MPI_C_BOOL, MPI_LOR));
-  PetscCall(CoterieAny(graph->comm, &builder->declaredOnly));
-  if (!present[NAME] && !present[ATTRIBUTE] && !builder->declaredOnly) PetscFunctionReturn(PETSC_SUCCESS);
+
+  if (!present[NAME] && !present[ATTRIBUTE] && !builder->misdeclared) PetscFunctionReturn(PETSC_SUCCESS);
   graph->hasNames = present[NAME];
   PetscCall(PetscMalloc1(graph->n, &arrival));
   for (CoterieLocal i = 0; i < graph->n; i++) arrival[i] = -1;
   PetscCall(SendToOwners(builder, graph, received, arrival, &fault));
   for (CoterieLocal i = 0; i < graph->n; i++) {
-    if (arrival[i] < 0 && builder->declaredOnly && !fault.found)
-      NoteNode(builder, graph, i, "has an edge but is not declared", &fault);
+    if (arrival[i] < 0 && builder->misdeclared) NoteNode(graph, i, false, &fault);
     for (int c = 0; c < COLUMNS; c++) {
       if (present[c]) PetscCall(CoterieTextAppend(kept[c], TextOrEmpty(&received[c], arrival[i])));
     }
   }
   PetscCall(PetscFree(arrival));
   for (int c = 0; c < COLUMNS; c++) PetscCall(CoterieTextClear(&received[c]));
-  PetscCall(CoterieFaultRaise(graph->comm, &fault, COTERIE_ERR_INPUT));
+  PetscCall(CoterieFaultShare(graph->comm, &fault));
+  if (builder->misdeclared) *builder->misdeclared = (CoterieMisdeclared){fault, fault.order % 2};
   PetscFunctionReturn(PETSC_SUCCESS);
 }

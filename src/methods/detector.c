@@ -88,6 +88,7 @@ static PetscErrorCode CheckInputsLoaded(CoterieDetector detector)
   } inputs[] = {{"features", detector->features.width > 0},
                 {"seeds", detector->seeds.offset != NULL},
                 {"initial", detector->earlier.present},
+                {"evaluate-on", detector->evaluatesElsewhere},
                 {"model", CoterieBundleCount(&detector->model) > 0}};
 
   PetscFunctionBegin;

@@ -69,6 +69,8 @@ struct _n_CoterieDetector {
   CoterieEarlier  earlier;  /* --initial */
   CoterieBundle   model;    /* --model; with --save-model the method fills in partition->model */
 
+  bool evaluatesElsewhere; /* --evaluate-on, whose graph stays with the program */
+
   CoterieCheckpointFunction *saveCheckpoint; /* NULL for no checkpoints */
   void                      *checkpointContext;
   double                     checkpointEvery, lastCheckpoint; /* seconds */

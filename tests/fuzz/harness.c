@@ -1,6 +1,7 @@
 #define _GNU_SOURCE
 #include "harness.h"
 
+#include <coterie/io.h>
 #include <sanitizer/lsan_interface.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -46,4 +47,26 @@ void FuzzReadGraph(const char path[], const char *const settings[], const char a
     if (CoterieGraphDestroy(&graph)) abort();
   }
   if (CoterieOptionsClose(&options)) abort();
+}
+
+CoterieGraph FuzzSmallGraph(bool textIds)
+{
+  static CoterieGraph graphs[2];
+  const char         *edges = textIds ? "a b\nb c\nc #d\n" : "1 2\n2 3\n3 4\n";
+
+  if (graphs[textIds]) return graphs[textIds];
+  const char *path = FuzzSave((const uint8_t *)edges, strlen(edges));
+  if (CoterieGraphLoad(PETSC_COMM_WORLD, path, &graphs[textIds])) abort();
+  return graphs[textIds];
+}
+
+void FuzzReadFeatures(CoterieGraph graph, const char path[])
+{
+  CoterieFeatures features;
+
+  if (!FuzzSucceeded(CoterieReadFeatures(graph, path, NULL, &features))) return;
+  for (int64_t i = 0; i < (features.sparse ? features.offset[graph->n] : graph->n * features.width); i++) {
+    if (!isfinite(features.value[i]) || (features.sparse && features.column[i] >= features.width)) abort();
+  }
+  if (CoterieFeaturesClear(&features)) abort();
 }

@@ -13,3 +13,8 @@ bool FuzzSucceeded(PetscErrorCode status);
 
 /* Reads a graph with `settings`, which are names and values up to a NULL; a flag's value is NULL. */
 void FuzzReadGraph(const char path[], const char *const settings[], const char attribute[]);
+
+/* A path of four nodes, for tables to be matched with. The first call overwrites what was saved. */
+CoterieGraph FuzzSmallGraph(bool textIds);
+
+void FuzzReadFeatures(CoterieGraph graph, const char path[]);

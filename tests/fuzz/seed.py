@@ -43,12 +43,29 @@ NODES = [
     *MARKET,
 ]
 
+
+def sparse_recipe(group):
+    """See hdf5.c. An item is: whether an attribute, group, name, type, dimensions, extents, values."""
+    items = [
+        (0, group, 0, 0, 1, 5, 0, 1, 2, 3, 4),
+        (0, group, 1, 2, 1, 4, 1, 0, 3, 2),
+        (0, group, 2, 1, 1, 4, 2, 2, 1, 1),
+    ]
+    return b"".join(map(bytes, [*items, (1, group, 3, 0, 1, 2, 4, 4), (1, group, 15, 6, 0, 1)]))
+
+
+OBSERVATIONS = bytes((0, 3, 4, 6, 1, 4, 3, 4, 5, 6, 0, 4, 6, 2, 1, 4, 0, 1, 200, 1, 0, 4, 7, 7, 1, 2, 3, 4))
+DENSE = bytes((0, 0, 9, 5, 2, 4, 4, *range(16)))
+IDS = bytes((0, 0, 12, 0, 1, 4, 1, 2, 3, 4))
+RECIPES = [sparse_recipe(0), sparse_recipe(1) + OBSERVATIONS, sparse_recipe(2) + OBSERVATIONS, DENSE, DENSE + IDS]
+
 # Each seed is the byte that chooses the reader, and a file.
 CORPORA: dict[str, list[tuple[int, str | bytes]]] = {
     "edges": [(choice, data) for choice in (0, 3, 220) for data in [text.encode() for text in EDGES] + PACKED],
     "matrices": [(choice, text) for choice, texts in enumerate((MARKET, METIS, PAJEK)) for text in texts]
     + [(3, data) for data in PETSC],
     "markup": [(choice, text) for choice, texts in enumerate((GML, GRAPHML, GML, GRAPHML)) for text in texts],
+    "hdf5": [(choice, recipe) for choice in range(8) for recipe in RECIPES],
     "nodes": [(choice, text) for choice in range(14) for text in NODES],
 }
 

@@ -142,7 +142,7 @@ static PetscErrorCode Check(CoterieGraph graph, const Table *table, void (*write
   if (!rank) write(path, table);
   PetscCallMPI(MPI_Barrier(graph->comm));
   PetscCall(PetscPushErrorHandler(KeepMessage, message));
-  const PetscErrorCode status = CoterieReadFeatures(graph, path, &features);
+  const PetscErrorCode status = CoterieReadFeatures(graph, path, NULL, &features);
   PetscCall(PetscPopErrorHandler());
   PetscCheck(table->refusal ? status == COTERIE_ERR_INPUT && strstr(message, table->refusal) : !status, PETSC_COMM_SELF,
              PETSC_ERR_PLIB, "%s: the message is '%s'", table->name, message);

@@ -184,26 +184,71 @@ static bool NamesColumns(const CoterieSample *sample, int r, const void *context
          !Recurs(sample, r, target, plain ? AreEqual : AreAlike);
 }
 
-/* Whether the first row stands out from all the others, by its words or by being the only edge that touches no other.
- */
-static bool FirstRowIsDoubtful(const CoterieSample *sample)
+/* pandas calls columns without names 0, 1, 2. */
+static bool HoldsColumnNumbers(const CoterieSample *sample)
 {
-  const int  first = FirstFilled(&sample->rows[0].row);
-  const int  numbers = PetscMax(CoterieNumbersStart(sample, first), CoterieNumbersStart(sample, first + 1));
-  const bool strange[] = {IsStrangeWord(sample, 0, first), IsStrangeWord(sample, 0, first + 1)};
+  const CoterieRow *row = &sample->rows[0].row;
 
-  if (sample->count < ROWS_FOR_DOUBT || sample->rows[0].row.count < first + 2) return false;
+  for (int c = 0; c < row->count; c++) {
+    if (row->field[c].length != 1 || row->field[c].bytes[0] != '0' + c) return false;
+  }
+  return sample->dialect.separator != ' ' && row->count == sample->dialect.width && sample->rows[0].line == 1;
+}
+
+/* Whether 0,1,2 is unlike the weighted edges below it: they all show decimals, or the pair comes again at once. */
+static bool ColumnNumbersStandOut(const CoterieSample *sample)
+{
+  int64_t whole;
+
+  if (sample->rows[0].row.count != 3) return false;
+  if (CoterieIsOneOf(CoterieSampleField(sample, 1, 0), "0") && CoterieIsOneOf(CoterieSampleField(sample, 1, 1), "1"))
+    return true;
+  for (int r = 1; r < sample->count; r++) {
+    const CoterieString weight = CoterieSampleField(sample, r, 2);
+
+    if (!CoterieIsNumber(weight) || CoterieParseCount(weight, &whole)) return false;
+  }
+  return true;
+}
+
+static bool HoldsStrangeWords(const CoterieSample *sample, int first)
+{
+  return IsStrangeWord(sample, 0, first) && IsStrangeWord(sample, 0, first + 1) &&
+         !CoterieIsNumber(CoterieSampleField(sample, 0, first + 2)) && !Recurs(sample, 0, first, AreAlike) &&
+         !Recurs(sample, 0, first + 1, AreAlike);
+}
+
+static bool HoldsWordAboveNumbers(const CoterieSample *sample, int first)
+{
+  const int numbers = PetscMax(CoterieNumbersStart(sample, first), CoterieNumbersStart(sample, first + 1));
+
   for (int end = 0; end < 2; end++) {
-    if (strange[end] && numbers == 1 && CoterieNumbersStart(sample, first + end) == 1 &&
+    if (IsStrangeWord(sample, 0, first + end) && numbers == 1 && CoterieNumbersStart(sample, first + end) == 1 &&
         CoterieIsNumber(CoterieSampleField(sample, 1, first + !end)))
       return true;
   }
-  if (!strange[0] || !strange[1] || CoterieIsNumber(CoterieSampleField(sample, 0, first + 2))) return false;
-  if (Recurs(sample, 0, first, AreAlike) || Recurs(sample, 0, first + 1, AreAlike)) return false;
-  for (int r = 1; r < sample->count && !sample->rows[0].beforeBlank; r++) {
-    if (!Recurs(sample, r, first, AreEqual) && !Recurs(sample, r, first + 1, AreEqual)) return false;
+  return false;
+}
+
+/* Refuses a first row that stands out from the sample, and notes one that the whole graph must judge. */
+static PetscErrorCode DoubtFirstRow(const CoterieSample *sample, CoterieLines *lines, CoterieFirstRow *doubt)
+{
+  const CoterieSampleRow *top = &sample->rows[0];
+  const int               first = FirstFilled(&top->row);
+
+  if (sample->count < ROWS_FOR_DOUBT || top->row.count < first + 2) return PETSC_SUCCESS;
+  const CoterieString *end = top->row.field + first;
+  const bool           numbered = HoldsColumnNumbers(sample), strange = HoldsStrangeWords(sample, first);
+
+  if (HoldsWordAboveNumbers(sample, first) || (strange && top->beforeBlank)) {
+    lines->line = top->line;
+    return CoterieLinesRefuse(lines, COTERIE_FIRST_ROW_DOUBT, COTERIE_STRING(end[0]), COTERIE_STRING(end[1]));
   }
-  return true;
+  if (!(numbered || strange) || PetscMax(end[0].length, end[1].length) >= sizeof(doubt->end[0])) return PETSC_SUCCESS;
+  *doubt = (CoterieFirstRow){
+      .line = top->line, .numbered = numbered, .standsOut = numbered && ColumnNumbersStandOut(sample)};
+  for (int e = 0; e < 2; e++) snprintf(doubt->end[e], sizeof(doubt->end[e]), "%.*s", (int)end[e].length, end[e].bytes);
+  return PETSC_SUCCESS;
 }
 
 static bool HasName(CoterieString field, const CoterieName *name)
@@ -233,7 +278,7 @@ bool CoterieEdgeHeaderHoldsIds(const CoterieSample *sample, const CoterieEdgeLay
 }
 
 PetscErrorCode CoterieEdgeHeaderTake(CoterieSample *sample, CoterieLines *lines, CoterieAnswer header,
-                                     const CoterieEdgeLayout *first)
+                                     const CoterieEdgeLayout *first, CoterieFirstRow *doubt)
 {
   const CoterieHeaderRules rules = {NamesColumns, IsForeign, 2, first};
   int                      source, target;
@@ -253,14 +298,7 @@ PetscErrorCode CoterieEdgeHeaderTake(CoterieSample *sample, CoterieLines *lines,
 
     while (lines->line + 1 < sample->rows[0].line && CoterieLinesNext(lines, &line)) continue;
   }
-  if (header == COTERIE_AUTO && !first && !sample->header.count && FirstRowIsDoubtful(sample)) {
-    const CoterieRow *row = &sample->rows[0].row;
-
-    lines->line = sample->rows[0].line;
-    PetscCall(CoterieLinesRefuse(
-        lines, "'%.*s' and '%.*s' may be an edge, or a header or title; settle it with --header no or yes",
-        COTERIE_STRING(row->field[FirstFilled(row)]), COTERIE_STRING(row->field[FirstFilled(row) + 1])));
-  }
+  if (header == COTERIE_AUTO && !first && !sample->header.count) PetscCall(DoubtFirstRow(sample, lines, doubt));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -339,7 +339,7 @@ static PetscErrorCode Describe(Search *search, const CoterieEdgeLayout *first)
   PetscFunctionBegin;
   PetscCall(ReadComments(search));
   if (search->hints->columns && !CoterieIsDigit(search->hints->columns[0]) && !first && !header) header = COTERIE_YES;
-  PetscCall(CoterieEdgeHeaderTake(sample, search->lines, header, first));
+  PetscCall(CoterieEdgeHeaderTake(sample, search->lines, header, first, &layout->firstRow));
   if (search->lines->fault.found) PetscFunctionReturn(PETSC_SUCCESS);
   search->shift = CoterieHeaderShift(sample);
   if (follows && !sample->header.count) *layout = *first;

@@ -1,6 +1,7 @@
 /* Works out from the top of an edge list how its rows are to be read. Nothing here is collective. */
 #pragma once
 
+#include "io/read/firstrow.h"
 #include "io/read/header.h"
 
 typedef enum {
@@ -27,16 +28,17 @@ typedef struct {
   int64_t           declaredEdges; /* by a comment; or 0 */
   int64_t           counts[2];     /* the first row, where it could be counts of nodes and edges; or 0 */
   int64_t           countsLine;
+  CoterieFirstRow   firstRow;
 } CoterieEdgeLayout;
 
 /* Takes the comments, title and header. A shard without a header follows the layout of the `first`, unless NULL. */
 PetscErrorCode CoterieEdgeLayoutFind(CoterieLines *lines, const CoterieEdgeHints *hints, const CoterieEdgeLayout *first,
                                      CoterieEdgeLayout *layout);
 
-/* Takes the title and header, and refuses a first row that may as well be an edge as not. After a `first` shard, only
-   its header or a plain one counts. */
+/* Takes the title and header, and refuses or notes a first row that may as well be an edge as not. After a `first`
+   shard, only its header or a plain one counts. */
 PetscErrorCode CoterieEdgeHeaderTake(CoterieSample *sample, CoterieLines *lines, CoterieAnswer header,
-                                     const CoterieEdgeLayout *first);
+                                     const CoterieEdgeLayout *first, CoterieFirstRow *doubt);
 
 /* Whether the row is the layout's header again, as in files joined end to end. */
 bool CoterieEdgeHeaderRepeats(const CoterieEdgeLayout *layout, const CoterieRow *row);

@@ -1,6 +1,7 @@
 /* Edge lists: SNAP, KONECT, CSV and the like, in one file or many. */
 #include "io/read/edgelayout.h"
 #include "io/read/format.h"
+#include "io/read/read.h"
 
 typedef struct {
   CoterieEdgeLayout layout, first; /* of the file in hand, and of the first file */
@@ -291,6 +292,7 @@ PetscErrorCode CoterieReadEdgeList(CoterieReading *reading)
   PetscCall(GetHints(reading, &list.hints));
   PetscCall(CoterieInputBegin(&reading->input, &scanner, &list));
   list.first = list.layout;
+  reading->firstRow = list.layout.firstRow;
   list.hasFirst = list.layout.hasHeader || list.layout.dialect.width;
   const PetscErrorCode status = CoterieInputScan(&reading->input, &scanner, &list);
   PetscCall(CoterieBufferClear(&list.row.store));
@@ -307,6 +309,8 @@ PetscErrorCode CoterieCheckEdgeList(const CoterieReading *reading, CoterieGraph 
   char         copy[1024];
 
   PetscFunctionBegin;
+  if (!CoterieOptionGiven(reading->options, COTERIE_CHECKSUM_FOLLOWS))
+    PetscCall(CoterieFirstRowCheck(&reading->firstRow, graph, reading->input.name));
   if (graph->ids.kind != COTERIE_IDS_TEXT || CoterieOptionGiven(reading->options, "ids"))
     PetscFunctionReturn(PETSC_SUCCESS);
   for (CoterieLocal i = 0; i < graph->n; i++) {

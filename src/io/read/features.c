@@ -214,13 +214,13 @@ static PetscErrorCode Recognize(void *context, CoterieLines *lines)
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode Read(Features *features, CoterieGraph graph, const char path[], CoterieFeatureEntry *entries[],
-                           CoterieFeatures *result)
+static PetscErrorCode Read(Features *features, CoterieGraph graph, const char path[], const char encoding[],
+                           CoterieFeatureEntry *entries[], CoterieFeatures *result)
 {
   CoterieNodeTable *table = &features->table;
 
   PetscFunctionBegin;
-  PetscCall(CoterieNodeTableOpen(graph, path, table));
+  PetscCall(CoterieNodeTableOpen(graph, path, encoding, table));
   PetscCall(CoterieInputLook(&table->input, Recognize, features, sizeof(Form)));
   PetscCall(features->form == TABLE ? CoterieFeatureTableRead(table, result) : ReadMatrix(features, result));
   PetscCall(GatherRows(table, result, entries));
@@ -232,14 +232,15 @@ static PetscErrorCode Read(Features *features, CoterieGraph graph, const char pa
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieReadFeatures(CoterieGraph graph, const char path[], CoterieFeatures *features)
+PetscErrorCode CoterieReadFeatures(CoterieGraph graph, const char path[], const char encoding[],
+                                   CoterieFeatures *features)
 {
   Features             reader = {.lastRow = -1};
   CoterieFeatureEntry *entries = NULL;
 
   PetscFunctionBegin;
   *features = (CoterieFeatures){0};
-  const PetscErrorCode status = Read(&reader, graph, path, &entries, features);
+  const PetscErrorCode status = Read(&reader, graph, path, encoding, &entries, features);
   CoterieH5MatrixClose(&reader.matrix);
   PetscCall(PetscFree(entries));
   PetscCall(CoterieTextClear(&reader.ids));

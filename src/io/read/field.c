@@ -185,10 +185,11 @@ bool CoterieAcceptText(CoterieLines *lines, CoterieString string, const char wha
   if (string.length > COTERIE_LONGEST_ID)
     (void)CoterieLinesRefuse(lines, "the %s '%.40s...' is longer than the limit of 64 KiB", what, string.bytes);
   else if (CoterieValidText(string) < string.length)
-    (void)CoterieLinesRefuse(
-        lines,
-        "the %s '%.*s' is not UTF-8; save the file as UTF-8, or name a graph's encoding, as in --encoding windows-1252",
-        what, COTERIE_STRING(string));
+    (void)CoterieLinesRefuse(lines,
+                             "the %s '%.*s' is not UTF-8; save the file as UTF-8, or name its encoding, such as "
+                             "windows-1252, with --encoding "
+                             "for a graph or --table-encoding for other files",
+                             what, COTERIE_STRING(string));
   return !lines->fault.found;
 }
 

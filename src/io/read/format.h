@@ -4,6 +4,7 @@
 #include "core/options.h"
 #include "graph/builder.h"
 #include "io/read/field.h"
+#include "io/read/firstrow.h"
 #include "io/read/input.h"
 
 typedef struct {
@@ -13,7 +14,10 @@ typedef struct {
   bool                  ignoreWeights;
   CoterieInput          input;
   CoterieBuilder        builder;
-  int64_t               firstId; /* of a matrix's first row */
+  int64_t               firstId;     /* of a matrix's first row */
+  CoterieFirstRow       firstRow;    /* of an edge list */
+  CoterieMisdeclared    misdeclared; /* a second reading looks for its line */
+  int                   declarationsSeen;
 } CoterieReading;
 
 /* Collective. Each adds the whole input to the builder. */
@@ -26,7 +30,7 @@ PetscErrorCode CoterieReadPajek(CoterieReading *reading);
 PetscErrorCode CoterieReadPetsc(CoterieReading *reading);
 PetscErrorCode CoterieReadSparseHdf5(CoterieReading *reading);
 
-/* Collective. Refuses two ids that a reader of the file could not tell apart. */
+/* Collective. Refuses two ids that a reader of the file could not tell apart, and a doubtful first row. */
 PetscErrorCode CoterieCheckEdgeList(const CoterieReading *reading, CoterieGraph graph);
 
 /* Not collective. Whether a file that starts with `head` is in the format. */
@@ -41,6 +45,9 @@ bool CoterieIsHdf5(CoterieString head);
 /* Not collective. Refuses an archive, a spreadsheet and the like, saying what to do; the second, other graphs too. */
 PetscErrorCode CoterieRefuseStranger(CoterieLines *lines);
 PetscErrorCode CoterieRefuseUnlessEdgeList(CoterieLines *lines);
+
+/* Not collective. For formats that declare their nodes: call it with each id, in a declaration or as an edge's end. */
+bool CoterieReadingAcceptNode(CoterieReading *reading, CoterieLines *lines, CoterieString id, bool declaration);
 
 /* Collective. Refuses a number of nodes out of all proportion to the entries, so that a header cannot claim memory. */
 PetscErrorCode CoterieReadingCheckNodes(const CoterieReading *reading, int64_t nodes, int64_t entries);

@@ -105,7 +105,7 @@ static PetscErrorCode FinishNode(Gml *gml, CoterieLines *lines)
                       value = Contents(&gml->slot[ATTRIBUTE]);
 
   if (!gml->has[ID] || !id.length) return CoterieLinesRefuse(lines, "the node has no id");
-  if (!CoterieAcceptText(lines, id, "id")) return PETSC_SUCCESS;
+  if (!CoterieReadingAcceptNode(gml->reading, lines, id, true)) return PETSC_SUCCESS;
   PetscCall(CoterieBuilderAddTextNode(builder, id));
   if (gml->has[named] && CoterieAcceptText(lines, name, "label")) PetscCall(CoterieBuilderSetName(builder, name));
   if (gml->has[ATTRIBUTE] && CoterieAcceptText(lines, value, "attribute"))
@@ -121,7 +121,9 @@ static PetscErrorCode FinishEdge(Gml *gml, CoterieLines *lines)
   double              weight;
 
   if (!gml->has[SOURCE] || !gml->has[TARGET]) return CoterieLinesRefuse(lines, "the edge lacks a source or a target");
-  if (!CoterieAcceptText(lines, from, "id") || !CoterieAcceptText(lines, to, "id")) return PETSC_SUCCESS;
+  if (!CoterieReadingAcceptNode(gml->reading, lines, from, false) ||
+      !CoterieReadingAcceptNode(gml->reading, lines, to, false))
+    return PETSC_SUCCESS;
   PetscCall(CoterieBuilderAddTextEdge(&gml->reading->builder, from, to));
   if (!gml->has[weighed] || gml->reading->ignoreWeights) return PETSC_SUCCESS;
   lines->line = gml->weightLine;
@@ -223,7 +225,8 @@ PetscErrorCode CoterieReadGml(CoterieReading *reading)
   Gml                  gml = {.reading = reading};
 
   PetscFunctionBegin;
-  reading->input.whole = reading->builder.declaredOnly = true;
+  reading->input.whole = true;
+  reading->builder.misdeclared = &reading->misdeclared;
   const PetscErrorCode status = CoterieInputScan(&reading->input, &scanner, &gml);
   PetscCall(CoterieBufferClear(&gml.key));
   for (int slot = 0; slot < SLOT_COUNT; slot++) PetscCall(CoterieBufferClear(&gml.slot[slot]));

@@ -113,9 +113,12 @@ static PetscErrorCode OpenItem(GraphMl *xml, Item item, const XML_Char **attribu
   if (!first.length || !second.length)
     return CoterieLinesRefuse(xml->lines,
                               item == EDGE ? "the edge lacks a source or a target" : "the element has no id");
-  if (!CoterieAcceptText(xml->lines, first, "id") || !CoterieAcceptText(xml->lines, second, "id")) return PETSC_SUCCESS;
+
   builder->directed |= CoterieIsOneOf(GetAttribute(attributes, "directed"), "true");
-  if (item == KEY) return OpenKey(xml, attributes);
+  if (item == KEY) return CoterieAcceptText(xml->lines, first, "id") ? OpenKey(xml, attributes) : PETSC_SUCCESS;
+  if (!CoterieReadingAcceptNode(xml->reading, xml->lines, first, item == NODE) ||
+      (item == EDGE && !CoterieReadingAcceptNode(xml->reading, xml->lines, second, false)))
+    return PETSC_SUCCESS;
   xml->ids.bytes.size = xml->ids.ends.size = 0;
   PetscCall(CoterieTextAppend(&xml->ids, first));
   return CoterieTextAppend(&xml->ids, second);
@@ -230,7 +233,8 @@ PetscErrorCode CoterieReadGraphMl(CoterieReading *reading)
   GraphMl              xml = {.reading = reading, .lines = &reading->input.lines};
 
   PetscFunctionBegin;
-  reading->input.whole = reading->builder.declaredOnly = true;
+  reading->input.whole = true;
+  reading->builder.misdeclared = &reading->misdeclared;
   /* Text that is decoded already is no longer in the encoding that it declares. */
   xml.parser = XML_ParserCreate(xml.lines->stream.decodes ? "UTF-8" : NULL);
   PetscCheck(xml.parser, PETSC_COMM_SELF, PETSC_ERR_MEM, "No memory for an XML parser");

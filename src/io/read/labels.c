@@ -205,8 +205,8 @@ static PetscErrorCode ReadFile(Labels *labels, CoterieCover *cover, int64_t *unm
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieReadLabels(CoterieGraph graph, const char path[], const char format[], CoterieCover *labels,
-                                 int64_t *unmatched)
+PetscErrorCode CoterieReadLabels(CoterieGraph graph, const char path[], const char encoding[], const char format[],
+                                 CoterieCover *labels, int64_t *unmatched)
 {
   static const char *const forms[] = {"auto", "pairs", "lines", "clu", "content"};
   Labels                   reader = {0};
@@ -218,7 +218,7 @@ PetscErrorCode CoterieReadLabels(CoterieGraph graph, const char path[], const ch
   for (Form form = AUTO; format && form < RESULT; form++) {
     if (!strcmp(format, forms[form])) reader.given = form;
   }
-  PetscErrorCode status = CoterieNodeTableOpen(graph, path, &reader.table);
+  PetscErrorCode status = CoterieNodeTableOpen(graph, path, encoding, &reader.table);
   if (!status) status = ReadFile(&reader, labels, unmatched);
   PetscCall(CoterieNodeTableClose(&reader.table));
   PetscCall(status);

@@ -93,7 +93,9 @@ PetscErrorCode CoterieLinesFill(CoterieLines *lines, bool *grew)
     char *nul = memchr(fresh, 0, length - searched), *last = nul ? nul : lines->end + length;
     while (last > fresh && last[-1] != '\n') last--;
     if ((*grew = last > fresh)) lines->end = last;
-    else if (nul) RefuseAfterReadyLines(lines, "a NUL byte: this is not text, or is UTF-16 and needs --encoding");
+    else if (nul)
+      RefuseAfterReadyLines(lines,
+                            "a NUL byte: this is not text, or is UTF-16 and needs --encoding or --table-encoding");
     else if (length > COTERIE_LONGEST_LINE) RefuseAfterReadyLines(lines, "the line is longer than the limit of 64 MiB");
     if (*grew || lines->drained || lines->fault.found) break;
     searched = length;

@@ -63,14 +63,14 @@ static PetscErrorCode Parse(void *context, CoterieLines *lines)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Read(Names *names, CoterieGraph graph, const char path[], int64_t *place[])
+static PetscErrorCode Read(Names *names, CoterieGraph graph, const char path[], const char encoding[], int64_t *place[])
 {
   const CoterieScanner scanner = {.begin = Begin, .layoutSize = sizeof(Layout), .parse = Parse};
   CoterieNodeTable    *table = &names->table;
   int64_t              strangers;
 
   PetscFunctionBegin;
-  PetscCall(CoterieNodeTableOpen(graph, path, table));
+  PetscCall(CoterieNodeTableOpen(graph, path, encoding, table));
   PetscCall(CoterieNodeTableSurvey(table));
   PetscCall(CoterieInputBegin(&table->input, &scanner, names));
   table->input.whole |= names->layout.id < 0;
@@ -87,13 +87,13 @@ static PetscErrorCode Read(Names *names, CoterieGraph graph, const char path[], 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieReadNames(CoterieGraph graph, const char path[])
+PetscErrorCode CoterieReadNames(CoterieGraph graph, const char path[], const char encoding[])
 {
   Names    names = {0};
   int64_t *place = NULL;
 
   PetscFunctionBegin;
-  const PetscErrorCode status = Read(&names, graph, path, &place);
+  const PetscErrorCode status = Read(&names, graph, path, encoding, &place);
   PetscCall(PetscFree(place));
   PetscCall(CoterieNodeTableClose(&names.table));
   PetscCall(status);

@@ -255,13 +255,14 @@ static PetscErrorCode Forget(void *context)
   return CoterieNodeTableForget(context);
 }
 
-PetscErrorCode CoterieNodeTableOpen(CoterieGraph graph, const char path[], CoterieNodeTable *table)
+PetscErrorCode CoterieNodeTableOpen(CoterieGraph graph, const char path[], const char encoding[],
+                                    CoterieNodeTable *table)
 {
   PetscFunctionBegin;
   *table = (CoterieNodeTable){.graph = graph, .strangers.comm = graph->comm};
 
   PetscCall(DescribeIds(table));
-  PetscCall(CoterieInputOpen(graph->comm, 1, &path, NULL, (CoterieSink){table, Flush, Forget}, &table->input));
+  PetscCall(CoterieInputOpen(graph->comm, 1, &path, encoding, (CoterieSink){table, Flush, Forget}, &table->input));
   PetscCheck(CoteriePathsCount(&table->input.paths) == 1, graph->comm, COTERIE_ERR_INPUT,
              "%s: this is a folder, and one file is needed", path);
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -29,7 +29,8 @@ typedef struct {
 } CoterieNodeTable;
 
 /* Close the table also when this has failed. */
-PetscErrorCode CoterieNodeTableOpen(CoterieGraph graph, const char path[], CoterieNodeTable *table);
+PetscErrorCode CoterieNodeTableOpen(CoterieGraph graph, const char path[], const char encoding[],
+                                    CoterieNodeTable *table);
 PetscErrorCode CoterieNodeTableClose(CoterieNodeTable *table);
 
 /* For delimited text. Looks up the top fields among the graph's ids, which is how a title is told from a row. */

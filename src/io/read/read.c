@@ -33,6 +33,8 @@ const CoterieOption CoterieReadOptions[] = {
     {"duplicates", COTERIE_CHOICE, "auto|sum|max|once", NULL, "how a pair listed several times becomes one edge", 0, 0},
     {"names", COTERIE_INPUT_FILE, "FILE", NULL, "a table from node id to name", 0, 0},
     {"encoding", COTERIE_TEXT, "NAME", NULL, "the graph's encoding, if not UTF-8, such as windows-1252", 0, 0},
+    {"table-encoding", COTERIE_TEXT, "NAME", NULL, "the encoding of partitions, truths, seeds, names and features", 0,
+     0},
     {"columns", COTERIE_TEXT, "SOURCE,TARGET[,WEIGHT]", NULL, "edge list: the columns, by name or from 1", 0, 0},
     {"separator", COTERIE_CHOICE, "tab|comma|semicolon|space|bar", NULL, "edge list: what parts the fields", 0, 0},
     {"header", COTERIE_CHOICE, "yes|no", NULL, "edge list: whether the first row is a header", 0, 0},
@@ -151,6 +153,39 @@ PetscErrorCode CoterieReadingDeclareNodes(CoterieReading *reading, int64_t first
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static const char *DescribeMisdeclared(const CoterieMisdeclared *node)
+{
+  return node->twice ? "is declared twice" : "has an edge but is not declared";
+}
+
+bool CoterieReadingAcceptNode(CoterieReading *reading, CoterieLines *lines, CoterieString id, bool declaration)
+{
+  const CoterieMisdeclared *sought = &reading->misdeclared;
+  char                      shown[sizeof(sought->id.message)];
+
+  if (sought->id.found && sought->twice == declaration) {
+    snprintf(shown, sizeof(shown), "%.*s", COTERIE_STRING(id));
+    if (!strcmp(shown, sought->id.message) && (!declaration || reading->declarationsSeen++))
+      (void)CoterieLinesRefuse(lines, "node '%s' %s", shown, DescribeMisdeclared(sought));
+  }
+  return !lines->fault.found && CoterieAcceptText(lines, id, "id");
+}
+
+/* No rank knows all the nodes while reading, so the line takes a second pass, which a pipe does not allow. */
+static PetscErrorCode RefuseMisdeclared(CoterieReading *reading, const Format *format)
+{
+  PetscFunctionBegin;
+  if (CoteriePathsSize(&reading->input.paths, 0) != COTERIE_PIPE_SIZE) {
+    PetscCall(RestartBuilder(reading));
+    if (!reading->input.rank)
+      PetscCall(
+          CoterieLinesOpen(CoteriePathsName(&reading->input.paths, 0), reading->input.encoding, &reading->input.lines));
+    PetscCall(format->read(reading));
+  }
+  SETERRQ(reading->comm, COTERIE_ERR_INPUT, "%s: node '%s' %s", reading->input.name, reading->misdeclared.id.message,
+          DescribeMisdeclared(&reading->misdeclared));
+}
+
 /* `names` is like "one|other". */
 static PetscErrorCode RefuseOptions(const CoterieReading *reading, const char names[], const char title[])
 {
@@ -207,6 +242,7 @@ static PetscErrorCode Build(CoterieReading *reading, const Format *format, Coter
   PetscCall(RestartBuilder(reading));
   PetscCall(format->read(reading));
   PetscCall(CoterieBuilderFinish(&reading->builder, graph));
+  if (reading->misdeclared.id.found) PetscCall(RefuseMisdeclared(reading, format));
   if (format == formats) PetscCall(CoterieCheckEdgeList(reading, *graph));
   bool found = !reading->attribute || (*graph)->attribute.bytes.size;
   PetscCall(CoterieAny(reading->comm, &found));
@@ -229,7 +265,7 @@ static PetscErrorCode Read(CoterieReading *reading, int pathCount, const char *c
     PetscCall(CoterieStoredIdentify(reading->comm, reading->input.name, &kind));
   if (kind > COTERIE_STORED_FOREIGN) PetscCall(ReadStored(reading, kind, graph));
   else PetscCall(Build(reading, format, graph));
-  if (names) PetscCall(CoterieReadNames(*graph, names));
+  if (names) PetscCall(CoterieReadNames(*graph, names, CoterieOptionText(reading->options, "table-encoding")));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
