@@ -195,6 +195,7 @@ DOUBTFUL = {
     "missing-id": (PLAIN + "NaN 3\n" + PLAIN, "line 12", "missing id"),
     "spreadsheet-error": (PLAIN + "#N/A 3\n", "line 12", "#N/A"),
     "no-target-column": ("Source,Weight\n" + text(PAIRS, separator=","), "'Weight'"),
+    "type-for-target": ("Source,Type,Id,Weight\n" + text(PAIRS, "{0},Undirected,{i},2"), "'Type'", "--columns"),
     "total-row-padded": (CSV + "Total,,17\n", "line 13", "total"),
     "one-time-at-the-top": (text(PAIRS * 99, "{0} {1} 1600000123") + "1 2 1600000124\n", "timestamps"),
     "two-spellings": (PLAIN + "7.0 1\n", "line 12", "--ids"),

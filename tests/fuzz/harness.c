@@ -1,27 +1,33 @@
-#define _GNU_SOURCE
+
 #include "harness.h"
 
 #include <coterie/io.h>
 #include <sanitizer/lsan_interface.h>
-#include <sys/mman.h>
+
 #include <unistd.h>
+
+/* In memory, but with a name: HDF5 opens no file without one. */
+static char saved[] = "/dev/shm/coterie-fuzz-XXXXXX";
+
+static void RemoveSaved(void)
+{
+  unlink(saved);
+}
 
 const char *FuzzSave(const uint8_t data[], size_t size)
 {
-  static char path[64];
-  static int  file;
+  static int file = -1;
 
-  if (!path[0]) {
+  if (file < 0) {
     __lsan_disable();
     if (PetscOptionsSetValue(NULL, "-no_signal_handler", NULL) || PetscInitializeNoArguments() ||
         PetscPushErrorHandler(PetscReturnErrorHandler, NULL))
       abort();
     __lsan_enable();
-    file = memfd_create("input", 0);
-    snprintf(path, sizeof(path), "/proc/self/fd/%d", file);
+    if ((file = mkstemp(saved)) < 0 || atexit(RemoveSaved)) abort();
   }
   if (ftruncate(file, 0) || pwrite(file, data, size, 0) != (ssize_t)size) abort();
-  return path;
+  return saved;
 }
 
 bool FuzzSucceeded(PetscErrorCode status)
