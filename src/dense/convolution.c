@@ -30,6 +30,12 @@ double CoterieConvolutionBytes(double nodes, double ghosts, double weightedEntri
   return sizeof(float) * (3 * nodes + weightedEntries + panels * width * (nodes + 2 * ghosts));
 }
 
+double CoterieDeferredBytes(double nodes, double ghosts, double weightedEntries, int maxWidth)
+{
+  if (ghosts > nodes) return CoterieConvolutionBytes(nodes, ghosts, weightedEntries, maxWidth);
+  return sizeof(float) * (3 * nodes + weightedEntries + 2 * ghosts * maxWidth);
+}
+
 static PetscErrorCode Normalize(CoterieConvolution *c)
 {
   const CoterieGraph graph = c->graph;
@@ -67,28 +73,35 @@ static PetscErrorCode FindGhostGroups(CoterieConvolution *c)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode CoterieRowTypeCreate(int width, MPI_Datatype *type)
+{
+  PetscFunctionBegin;
+  /* PetscSF packs doubles by the block, and floats one at a time. */
+  PetscCallMPI(MPI_Type_contiguous(width / 2, MPIU_REAL, type));
+  PetscCallMPI(MPI_Type_commit(type));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode CoterieConvolutionOpen(CoterieGraph graph, int maxWidth, CoterieConvolution *c)
 {
   const int64_t rows = (int64_t)graph->n + graph->ghostCount;
-  int64_t       mostRows = rows;
+  int64_t       most[] = {rows, graph->n, graph->ghostCount};
 
   PetscFunctionBegin;
   *c = (CoterieConvolution){.graph = graph};
   PetscCall(Normalize(c));
   PetscCall(FindGhostGroups(c));
-  PetscCall(CoterieAllreduce(graph->comm, &mostRows, 1, MPI_INT64_T, MPI_MAX));
-  c->panelWidth = PanelWidth((double)mostRows, maxWidth);
+  PetscCall(CoterieAllreduce(graph->comm, most, 3, MPI_INT64_T, MPI_MAX));
+  c->panelWidth = PanelWidth((double)most[0], maxWidth);
+  c->fewGhosts = most[2] <= most[1];
 
   const bool   pipelined = graph->layout->size > 1 && maxWidth > c->panelWidth;
   const size_t floats = (size_t)rows * c->panelWidth;
   PetscCall(PetscCalloc((pipelined ? 2 : 1) * floats * sizeof(float) + LINE_BYTES, &c->panelMemory));
   c->panel[0] = (float *)((char *)c->panelMemory + -(uintptr_t)c->panelMemory % LINE_BYTES);
   c->panel[1] = c->panel[0] + (pipelined ? floats : 0);
-  for (int v = 0; v < c->panelWidth / COTERIE_LANES; v++) {
-    /* PetscSF packs doubles by the block, and floats one at a time. */
-    PetscCallMPI(MPI_Type_contiguous((v + 1) * COTERIE_LANES / 2, MPIU_REAL, &c->rowType[v]));
-    PetscCallMPI(MPI_Type_commit(&c->rowType[v]));
-  }
+  for (int v = 0; v < c->panelWidth / COTERIE_LANES; v++)
+    PetscCall(CoterieRowTypeCreate((v + 1) * COTERIE_LANES, &c->rowType[v]));
   c->pipelined = pipelined;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -101,6 +114,7 @@ PetscErrorCode CoterieConvolutionClose(CoterieConvolution *c)
   PetscCall(PetscFree(c->value));
   PetscCall(PetscFree(c->touchesGhost));
   PetscCall(PetscFree(c->panelMemory));
+  PetscCall(CoterieBufferClear(&c->ghostRows));
   *c = (CoterieConvolution){0};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -193,8 +207,8 @@ static PetscErrorCode Multiply(const Product *p, Panel panel)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieConvolutionMultiply(CoterieConvolution *c, const CoterieSparse *matrix, const float columnScale[],
-                                          int width, const float x[], float y[])
+static PetscErrorCode MultiplyByPanels(CoterieConvolution *c, const CoterieSparse *matrix, const float columnScale[],
+                                       int width, const float x[], float y[])
 {
   const int panels = (width + c->panelWidth - 1) / c->panelWidth, ahead = c->pipelined;
   Product   p = {c, NULL, *matrix, columnScale, x, y, width};
@@ -217,6 +231,33 @@ PetscErrorCode CoterieConvolutionApply(CoterieConvolution *c, CoterieNormalizati
                                 c->diagonal, left[normalization]};
 
   PetscFunctionBegin;
-  PetscCall(CoterieConvolutionMultiply(c, &matrix, right[normalization], width, x, y));
+  PetscCall(MultiplyByPanels(c, &matrix, right[normalization], width, x, y));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieConvolutionDefer(CoterieConvolution *c, const CoterieSparse *matrix, int width, const float x[],
+                                       float spill[], CoterieDeferred *product)
+{
+  const CoterieGraph graph = c->graph;
+  MPI_Datatype       row;
+  PetscSF            halo;
+
+  PetscFunctionBegin;
+  if (!c->fewGhosts) {
+    PetscCall(MultiplyByPanels(c, matrix, NULL, width, x, spill));
+    *product = (CoterieDeferred){.width = width, .x = spill};
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  *product = (CoterieDeferred){.matrix = *matrix, .width = width, .x = x, .nearRows = graph->n};
+  if (graph->layout->size == 1) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CoterieBufferReserve(&c->ghostRows, (size_t)graph->ghostCount * width * sizeof(float) + LINE_BYTES));
+  float *const ghostRows = (float *)((char *)c->ghostRows.data + -(uintptr_t)c->ghostRows.data % LINE_BYTES);
+
+  PetscCall(CoterieGraphGetHalo(graph, &halo));
+  PetscCall(CoterieRowTypeCreate(width, &row));
+  PetscCall(PetscSFBcastBegin(halo, row, x, ghostRows, MPI_REPLACE));
+  PetscCall(PetscSFBcastEnd(halo, row, x, ghostRows, MPI_REPLACE));
+  PetscCallMPI(MPI_Type_free(&row));
+  product->far = ghostRows;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -25,6 +25,9 @@ typedef struct {
   bool         pipelined;    /* false when the two are one */
   void        *panelMemory;
   MPI_Datatype rowType[COTERIE_PANEL_WIDTH / COTERIE_LANES]; /* rows of 1, 2, ... vectors */
+
+  bool          fewGhosts; /* on every rank; a deferred product then keeps their whole rows */
+  CoterieBuffer ghostRows;
 } CoterieConvolution;
 
 /* Collective. For blocks of up to `maxWidth` columns; wider ones work too, in more panels. With a `maxWidth` of 0 it
@@ -36,10 +39,16 @@ PetscErrorCode CoterieConvolutionClose(CoterieConvolution *convolution);
 PetscErrorCode CoterieConvolutionApply(CoterieConvolution *convolution, CoterieNormalization normalization, int width,
                                        const float x[], float y[]);
 
-/* Collective. The same for any matrix whose entries off the diagonal are among the graph's, and in the same
-   order. `columnScale`, unless NULL, multiplies each own node's row of x first. */
-PetscErrorCode CoterieConvolutionMultiply(CoterieConvolution *convolution, const CoterieSparse *matrix,
-                                          const float columnScale[], int width, const float x[], float y[]);
+/* Collective. Prepares the product of x, whose width is whole vectors, with any matrix whose entries off the diagonal
+   are among the graph's, and in the same order. It lasts until the next one, and while x does. Where the ghosts' rows
+   are too many to hold at full width, it is computed at once into `spill`, which may be x. */
+PetscErrorCode CoterieConvolutionDefer(CoterieConvolution *convolution, const CoterieSparse *matrix, int width,
+                                       const float x[], float spill[], CoterieDeferred *product);
 
-/* Not collective. About what an open convolution holds on one rank, for cost models. */
+/* Not collective. The type in which a row of whole vectors goes to ghosts. The caller frees it. */
+PetscErrorCode CoterieRowTypeCreate(int width, MPI_Datatype *type);
+
+/* Not collective. About what an open convolution holds on one rank, for cost models: when applied, and when deferred.
+ */
 double CoterieConvolutionBytes(double nodes, double ghosts, double weightedEntries, int maxWidth);
+double CoterieDeferredBytes(double nodes, double ghosts, double weightedEntries, int maxWidth);

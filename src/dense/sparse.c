@@ -8,8 +8,20 @@ typedef struct {
   int           width;
   const float  *x;
   float        *y;
-  int64_t       xStride, yStride;
+  int64_t       xStride, yStride; /* y starts at row `first` */
+  const float  *far;              /* see CoterieDeferred */
+  CoterieLocal  nearRows;
 } Panel;
+
+/* Where the block's rows are: in cache, in memory, or in two places there. */
+typedef enum { CACHED, UNCACHED, DIVIDED } Reach;
+
+COTERIE_INLINED const float *BlockRow(const Panel *p, int64_t row, const Reach reach)
+{
+  const bool isFar = reach == DIVIDED && row >= p->nearRows;
+
+  return (isFar ? p->far : p->x) + (row - (isFar ? p->nearRows : 0)) * p->xStride;
+}
 
 /* The last vector ends at the last column, and so may repeat columns of the one before it. */
 COTERIE_INLINED int VectorStart(int v, int vectors, int lastStart)
@@ -17,15 +29,15 @@ COTERIE_INLINED int VectorStart(int v, int vectors, int lastStart)
   return v + 1 < vectors ? v * COTERIE_LANES : lastStart;
 }
 
-COTERIE_INLINED void MultiplyVectors(const Panel *panel, const int vectors, const bool valued, const bool prefetch)
+COTERIE_INLINED void MultiplyVectors(const Panel *panel, const int vectors, const bool valued, const Reach reach)
 {
   const Panel   p = *panel;
   const int     lastStart = PetscMax(p.width - COTERIE_LANES, 0), lines = (vectors + 1) / 2;
-  const int64_t ahead = LINES_AHEAD / lines, lastEntry = p.a.offset[p.last] - 1;
+  const int64_t ahead = LINES_AHEAD / lines, lastEntry = p.a.offset[p.a.rows] - 1;
 
   for (int64_t i = p.first; i < p.last; i++) {
     CoterieVector sum[MOST_VECTORS];
-    float        *out = p.y + i * p.yStride;
+    float        *out = p.y + (i - p.first) * p.yStride;
 
 #pragma GCC unroll 8
     for (int v = 0; v < vectors; v++) {
@@ -35,10 +47,10 @@ COTERIE_INLINED void MultiplyVectors(const Panel *panel, const int vectors, cons
       if (p.a.diagonal) sum[v] = p.a.diagonal[i] * *(const CoterieVector *)(p.x + i * p.xStride + start);
     }
     for (int64_t e = p.a.offset[i], end = p.a.offset[i + 1]; e < end; e++) {
-      const float *in = p.x + p.a.column[e] * p.xStride;
+      const float *in = BlockRow(&p, p.a.column[e], reach);
 
-      if (prefetch) {
-        const char *later = (const char *)(p.x + p.a.column[PetscMin(e + ahead, lastEntry)] * p.xStride);
+      if (reach != CACHED) {
+        const char *later = (const char *)BlockRow(&p, p.a.column[PetscMin(e + ahead, lastEntry)], reach);
 #pragma GCC unroll 4
         for (int line = 0; line < lines; line++) __builtin_prefetch(later + line * LINE_BYTES);
       }
@@ -64,14 +76,17 @@ COTERIE_INLINED void MultiplyVectors(const Panel *panel, const int vectors, cons
   }
 }
 
+COTERIE_INLINED void SpecializeValues(const Panel *p, const int vectors, const Reach reach)
+{
+  if (p->a.value) MultiplyVectors(p, vectors, true, reach);
+  else MultiplyVectors(p, vectors, false, reach);
+}
+
 COTERIE_INLINED void Specialize(const Panel *p, const int vectors)
 {
-  const bool prefetch = p->a.columns * p->xStride * (int64_t)sizeof(float) > CACHED_BYTES;
-
-  if (p->a.value && prefetch) MultiplyVectors(p, vectors, true, true);
-  else if (p->a.value) MultiplyVectors(p, vectors, true, false);
-  else if (prefetch) MultiplyVectors(p, vectors, false, true);
-  else MultiplyVectors(p, vectors, false, false);
+  if (p->far) SpecializeValues(p, vectors, DIVIDED);
+  else if (p->a.columns * p->xStride * (int64_t)sizeof(float) > CACHED_BYTES) SpecializeValues(p, vectors, UNCACHED);
+  else SpecializeValues(p, vectors, CACHED);
 }
 
 /* Reads at least one whole vector from each row of x. */
@@ -98,24 +113,41 @@ static void MultiplyNarrow(const Panel *p)
 
       for (int64_t e = a->offset[i]; e < a->offset[i + 1]; e++)
         sum += (a->value ? a->value[e] : 1) * p->x[a->column[e] * p->xStride + c];
-      p->y[i * p->yStride + c] = (a->rowScale ? a->rowScale[i] : 1) * sum;
+      p->y[(i - p->first) * p->yStride + c] = (a->rowScale ? a->rowScale[i] : 1) * sum;
     }
+  }
+}
+
+static void MultiplyPanels(const Panel *whole)
+{
+  for (int done = 0; done < whole->width && whole->first < whole->last; done += COTERIE_PANEL_WIDTH) {
+    /* A remainder shorter than a vector reaches back into finished columns. */
+    const int start = done ? PetscMin(done, whole->width - COTERIE_LANES) : 0;
+    Panel     panel = *whole;
+
+    panel.width = PetscMin(whole->width - start, COTERIE_PANEL_WIDTH);
+    panel.x += start;
+    panel.y += start;
+    if (panel.far) panel.far += start;
+    if (panel.xStride < COTERIE_LANES) MultiplyNarrow(&panel);
+    else MultiplyPanel(&panel);
   }
 }
 
 void CoterieSparseMultiplyRows(const CoterieSparse *a, CoterieLocal first, CoterieLocal last, int width,
                                const float x[], int64_t xStride, float y[], int64_t yStride)
 {
-  if (first >= last) return;
-  for (int done = 0; done < width; done += COTERIE_PANEL_WIDTH) {
-    /* A remainder shorter than a vector reaches back into finished columns. */
-    const int   start = done ? PetscMin(done, width - COTERIE_LANES) : 0;
-    const Panel panel = {*a,        first,     last,    PetscMin(width - start, COTERIE_PANEL_WIDTH),
-                         x + start, y + start, xStride, yStride};
+  if (first < last) MultiplyPanels(&(Panel){*a, first, last, width, x, y + first * yStride, xStride, yStride, NULL, 0});
+}
 
-    if (xStride < COTERIE_LANES) MultiplyNarrow(&panel);
-    else MultiplyPanel(&panel);
-  }
+void CoterieDeferredRows(const CoterieDeferred *product, int64_t first, int64_t count, float y[])
+{
+  const int width = product->width;
+
+  if (product->matrix.offset)
+    MultiplyPanels(&(Panel){product->matrix, (CoterieLocal)first, (CoterieLocal)(first + count), width, product->x, y,
+                            width, width, product->far, product->nearRows});
+  else if (y != product->x + first * width) memcpy(y, product->x + first * width, count * width * sizeof(float));
 }
 
 void CoterieSparseMultiply(const CoterieSparse *a, int width, const float x[], float y[])

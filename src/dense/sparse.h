@@ -25,3 +25,15 @@ void CoterieSparseMultiply(const CoterieSparse *a, int width, const float x[], f
    xStride is at least COTERIE_LANES, that many floats of each row must be readable. */
 void CoterieSparseMultiplyRows(const CoterieSparse *a, CoterieLocal first, CoterieLocal last, int width,
                                const float x[], int64_t xStride, float y[], int64_t yStride);
+
+/* A product whose rows are computed when they are asked for, so that they are used while still in cache. */
+typedef struct {
+  CoterieSparse matrix; /* zeroed where x is the finished product */
+  int           width;  /* a whole number of vectors */
+  const float  *x;
+  const float  *far; /* unless NULL, the rest of the block, after the first `nearRows` rows */
+  CoterieLocal  nearRows;
+} CoterieDeferred;
+
+/* Puts `count` rows at the start of y. */
+void CoterieDeferredRows(const CoterieDeferred *product, int64_t first, int64_t count, float y[]);

@@ -7,13 +7,14 @@ COTERIE_INLINED uint64_t RowKey(const CoterieDropout *dropout, const CoterieNode
   return CoterieDropoutKey(dropout, nodes->first + CoterieNodeAt(nodes, row));
 }
 
-COTERIE_VECTORIZED static void RectifyAndDrop(const CoterieActivation *layer, const float bias[], float x[])
+COTERIE_VECTORIZED static void RectifyAndDrop(const CoterieActivation *layer, CoterieNodes nodes, const float bias[],
+                                              float x[])
 {
   const CoterieDropout dropout = layer->dropout;
   const int            width = layer->width;
 
-  for (int64_t i = 0; i < layer->nodes.count; i++, x += width) {
-    const uint64_t key = RowKey(&dropout, &layer->nodes, i);
+  for (int64_t i = 0; i < nodes.count; i++, x += width) {
+    const uint64_t key = RowKey(&dropout, &nodes, i);
 
     for (int j = 0; j < width; j += COTERIE_LANES) {
       CoterieVector v = COTERIE_AT(x + j) + COTERIE_AT(bias + j);
@@ -25,29 +26,29 @@ COTERIE_VECTORIZED static void RectifyAndDrop(const CoterieActivation *layer, co
 }
 
 /* A value that was dropped is zero, like one that was rectified. */
-COTERIE_VECTORIZED static void RectifyAndDropBack(const CoterieActivation *layer, const float x[], float gradient[],
-                                                  CoterieSums *sums)
+COTERIE_VECTORIZED static void RectifyAndDropBack(const CoterieActivation *layer, CoterieNodes nodes, const float x[],
+                                                  float gradient[], CoterieSums *sums)
 {
   const int   width = layer->width;
   const float scale = layer->dropout.scale;
 
-  for (int64_t i = 0; i < layer->nodes.count; i++, x += width, gradient += width) {
+  for (int64_t i = 0; i < nodes.count; i++, x += width, gradient += width) {
     for (int j = 0; j < width; j += COTERIE_LANES) {
       const CoterieVector g = COTERIE_WHERE(COTERIE_AT(x + j) > 0, scale * COTERIE_AT(gradient + j));
 
       COTERIE_AT(gradient + j) = g;
       COTERIE_AT(sums->recent + j) += g;
     }
-    CoterieSumsCarry(sums, i, layer->nodes.count);
+    CoterieSumsCarry(sums, i, nodes.count);
   }
 }
 
-COTERIE_VECTORIZED static void RectifyAndMeasure(const CoterieActivation *layer, const float bias[], float x[],
-                                                 CoterieSums *sums, CoterieSums *squares)
+COTERIE_VECTORIZED static void RectifyAndMeasure(const CoterieActivation *layer, CoterieNodes nodes, const float bias[],
+                                                 float x[], CoterieSums *sums, CoterieSums *squares)
 {
   const int width = layer->width;
 
-  for (int64_t i = 0; i < layer->nodes.count; i++, x += width) {
+  for (int64_t i = 0; i < nodes.count; i++, x += width) {
     for (int j = 0; j < width; j += COTERIE_LANES) {
       const CoterieVector biased = COTERIE_AT(x + j) + COTERIE_AT(bias + j), v = COTERIE_RELU(biased);
 
@@ -55,18 +56,19 @@ COTERIE_VECTORIZED static void RectifyAndMeasure(const CoterieActivation *layer,
       COTERIE_AT(sums->recent + j) += v;
       COTERIE_AT(squares->recent + j) += v * v;
     }
-    CoterieSumsCarry(sums, i, layer->nodes.count);
-    CoterieSumsCarry(squares, i, layer->nodes.count);
+    CoterieSumsCarry(sums, i, nodes.count);
+    CoterieSumsCarry(squares, i, nodes.count);
   }
 }
 
-COTERIE_VECTORIZED static void NormalizeAndDrop(const CoterieActivation *layer, const float x[], float y[])
+COTERIE_VECTORIZED static void NormalizeAndDrop(const CoterieActivation *layer, CoterieNodes nodes, const float x[],
+                                                float y[])
 {
   const CoterieDropout dropout = layer->dropout;
   const int            width = layer->width;
 
-  for (int64_t i = 0; i < layer->nodes.count; i++, x += width, y += width) {
-    const uint64_t key = RowKey(&dropout, &layer->nodes, i);
+  for (int64_t i = 0; i < nodes.count; i++, x += width, y += width) {
+    const uint64_t key = RowKey(&dropout, &nodes, i);
 
     for (int j = 0; j < width; j += COTERIE_LANES) {
       CoterieVector v = (COTERIE_AT(x + j) - COTERIE_AT(layer->mean + j)) * COTERIE_AT(layer->inverseDeviation + j);
@@ -77,14 +79,14 @@ COTERIE_VECTORIZED static void NormalizeAndDrop(const CoterieActivation *layer, 
   }
 }
 
-COTERIE_VECTORIZED static void DropBackAndMeasure(const CoterieActivation *layer, const float x[], float gradient[],
-                                                  CoterieSums *sums, CoterieSums *products)
+COTERIE_VECTORIZED static void DropBackAndMeasure(const CoterieActivation *layer, CoterieNodes nodes, const float x[],
+                                                  float gradient[], CoterieSums *sums, CoterieSums *products)
 {
   const CoterieDropout dropout = layer->dropout;
   const int            width = layer->width;
 
-  for (int64_t i = 0; i < layer->nodes.count; i++, x += width, gradient += width) {
-    const uint64_t key = RowKey(&dropout, &layer->nodes, i);
+  for (int64_t i = 0; i < nodes.count; i++, x += width, gradient += width) {
+    const uint64_t key = RowKey(&dropout, &nodes, i);
 
     for (int j = 0; j < width; j += COTERIE_LANES) {
       CoterieVector g = COTERIE_AT(gradient + j);
@@ -94,41 +96,58 @@ COTERIE_VECTORIZED static void DropBackAndMeasure(const CoterieActivation *layer
       COTERIE_AT(sums->recent + j) += g;
       COTERIE_AT(products->recent + j) += g * (COTERIE_AT(x + j) - COTERIE_AT(layer->mean + j));
     }
-    CoterieSumsCarry(sums, i, layer->nodes.count);
-    CoterieSumsCarry(products, i, layer->nodes.count);
+    CoterieSumsCarry(sums, i, nodes.count);
+    CoterieSumsCarry(products, i, nodes.count);
   }
 }
 
 /* The gradient loses its mean, and its slope against x. */
-COTERIE_VECTORIZED static void NormalizeAndRectifyBack(const CoterieActivation *layer, const float mean[],
-                                                       const float slope[], const float x[], float gradient[],
-                                                       CoterieSums *sums)
+COTERIE_VECTORIZED static void NormalizeAndRectifyBack(const CoterieActivation *layer, CoterieNodes nodes,
+                                                       const float x[], float gradient[], CoterieSums *sums)
 {
   const int width = layer->width;
 
-  for (int64_t i = 0; i < layer->nodes.count; i++, x += width, gradient += width) {
+  for (int64_t i = 0; i < nodes.count; i++, x += width, gradient += width) {
     for (int j = 0; j < width; j += COTERIE_LANES) {
       const CoterieVector v = COTERIE_AT(x + j);
-      const CoterieVector trend = COTERIE_AT(mean + j) + COTERIE_AT(slope + j) * (v - COTERIE_AT(layer->mean + j));
+      const CoterieVector trend = COTERIE_AT(layer->gradientMean + j) +
+                                  COTERIE_AT(layer->gradientSlope + j) * (v - COTERIE_AT(layer->mean + j));
       const CoterieVector g =
           COTERIE_WHERE(v > 0, (COTERIE_AT(gradient + j) - trend) * COTERIE_AT(layer->inverseDeviation + j));
 
       COTERIE_AT(gradient + j) = g;
       COTERIE_AT(sums->recent + j) += g;
     }
-    CoterieSumsCarry(sums, i, layer->nodes.count);
+    CoterieSumsCarry(sums, i, nodes.count);
   }
 }
 
-static PetscErrorCode SetStatistics(CoterieActivation *layer, CoterieSums *sums, CoterieSums *squares)
+void CoterieActivationBegin(CoterieActivation *layer)
+{
+  CoterieSumsOpen(&layer->sums, layer->width);
+  CoterieSumsOpen(&layer->products, layer->width);
+}
+
+void CoterieActivationRectify(CoterieActivation *layer, CoterieTile tile, const float bias[], float x[])
+{
+  const CoterieNodes nodes = CoterieNodesOfTile(layer->nodes, tile);
+
+  if (layer->batchNorm) RectifyAndMeasure(layer, nodes, bias, x, &layer->sums, &layer->products);
+  else RectifyAndDrop(layer, nodes, bias, x);
+}
+
+PetscErrorCode CoterieActivationShareStatistics(CoterieActivation *layer)
 {
   PetscFunctionBegin;
-  PetscCall(CoterieSumsShare(layer->comm, sums, squares));
+  if (layer->reuseStatistics) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CoterieSumsShare(layer->comm, &layer->sums));
+  PetscCall(CoterieSumsShare(layer->comm, &layer->products));
   layer->allRows = layer->nodes.count;
   PetscCall(CoterieAllreduce(layer->comm, &layer->allRows, 1, MPI_DOUBLE, MPI_SUM));
   layer->allRows = fmax(layer->allRows, 1); /* a graph of self-loops has no pairs to draw */
   for (int j = 0; j < layer->width; j++) {
-    const double mean = sums->total[j] / layer->allRows, variance = squares->total[j] / layer->allRows - mean * mean;
+    const double mean = layer->sums.total[j] / layer->allRows,
+                 variance = layer->products.total[j] / layer->allRows - mean * mean;
 
     layer->mean[j] = (float)mean;
     layer->inverseDeviation[j] = (float)(1 / sqrt(fabs(variance) + VARIANCE_FLOOR));
@@ -136,44 +155,37 @@ static PetscErrorCode SetStatistics(CoterieActivation *layer, CoterieSums *sums,
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieActivationForward(CoterieActivation *layer, const float bias[], float x[], float y[])
+void CoterieActivationNormalize(const CoterieActivation *layer, CoterieTile tile, const float x[], float y[])
 {
-  CoterieSums sums, squares;
+  NormalizeAndDrop(layer, CoterieNodesOfTile(layer->nodes, tile), x, y);
+}
 
+void CoterieActivationBack(CoterieActivation *layer, CoterieTile tile, const float x[], float gradient[])
+{
+  const CoterieNodes nodes = CoterieNodesOfTile(layer->nodes, tile);
+
+  if (layer->batchNorm) DropBackAndMeasure(layer, nodes, x, gradient, &layer->sums, &layer->products);
+  else RectifyAndDropBack(layer, nodes, x, gradient, &layer->sums);
+}
+
+PetscErrorCode CoterieActivationShareTrend(CoterieActivation *layer)
+{
   PetscFunctionBegin;
-  if (!layer->batchNorm) {
-    RectifyAndDrop(layer, bias, x);
-    PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CoterieSumsShare(layer->comm, &layer->sums));
+  PetscCall(CoterieSumsShare(layer->comm, &layer->products));
+  for (int j = 0; j < layer->width; j++) {
+    const double inverse = layer->inverseDeviation[j];
+
+    layer->gradientMean[j] = (float)(layer->sums.total[j] / layer->allRows);
+    layer->gradientSlope[j] = (float)(layer->products.total[j] / layer->allRows * inverse * inverse);
   }
-  CoterieSumsOpen(&sums, layer->width);
-  CoterieSumsOpen(&squares, layer->width);
-  RectifyAndMeasure(layer, bias, x, &sums, &squares);
-  if (!layer->reuseStatistics) PetscCall(SetStatistics(layer, &sums, &squares));
-  NormalizeAndDrop(layer, x, y);
+  CoterieActivationBegin(layer);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieActivationBackward(const CoterieActivation *layer, const float x[], float gradient[],
-                                         float biasGradient[])
+void CoterieActivationRemoveTrend(CoterieActivation *layer, CoterieTile tile, const float x[], float gradient[])
 {
-  CoterieSums sums, products;
-  float       mean[COTERIE_MOST_COLUMNS], slope[COTERIE_MOST_COLUMNS];
-
-  PetscFunctionBegin;
-  CoterieSumsOpen(&sums, layer->width);
-  if (layer->batchNorm) {
-    CoterieSumsOpen(&products, layer->width);
-    DropBackAndMeasure(layer, x, gradient, &sums, &products);
-    PetscCall(CoterieSumsShare(layer->comm, &sums, &products));
-    for (int j = 0; j < layer->width; j++) {
-      mean[j] = (float)(sums.total[j] / layer->allRows);
-      slope[j] = (float)(products.total[j] / layer->allRows * layer->inverseDeviation[j] * layer->inverseDeviation[j]);
-    }
-    CoterieSumsOpen(&sums, layer->width);
-    NormalizeAndRectifyBack(layer, mean, slope, x, gradient, &sums);
-  } else RectifyAndDropBack(layer, x, gradient, &sums);
-  for (int j = 0; j < layer->width; j++) biasGradient[j] = (float)sums.total[j];
-  PetscFunctionReturn(PETSC_SUCCESS);
+  NormalizeAndRectifyBack(layer, CoterieNodesOfTile(layer->nodes, tile), x, gradient, &layer->sums);
 }
 
 COTERIE_VECTORIZED void CoterieDropRows(CoterieNodes nodes, CoterieDropout dropout, int width, const float all[],

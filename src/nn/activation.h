@@ -12,17 +12,25 @@ typedef struct {
   CoterieNodes   nodes;
   CoterieDropout dropout;
 
-  /* Left by the forward pass. */
-  double allRows;
-  float  mean[COTERIE_MOST_COLUMNS], inverseDeviation[COTERIE_MOST_COLUMNS];
+  double      allRows;
+  float       mean[COTERIE_MOST_COLUMNS], inverseDeviation[COTERIE_MOST_COLUMNS];
+  float       gradientMean[COTERIE_MOST_COLUMNS], gradientSlope[COTERIE_MOST_COLUMNS]; /* the slope is against x */
+  CoterieSums sums, products; /* after the way back, `sums` is this rank's share of the bias's gradient */
 } CoterieActivation;
 
-/* Collective. Replaces x by what the backward pass needs. Without batch norm that is the result, and y is unused. */
-PetscErrorCode CoterieActivationForward(CoterieActivation *layer, const float bias[], float x[], float y[]);
+/* Each way starts with this, and goes by tiles: x and the gradient hold a tile's rows. Batch norm needs two sweeps,
+   with a collective step between them. */
+void CoterieActivationBegin(CoterieActivation *layer);
 
-/* Collective. Turns the gradient of the result into that of x, and gives this rank's share of the bias's. */
-PetscErrorCode CoterieActivationBackward(const CoterieActivation *layer, const float x[], float gradient[],
-                                         float biasGradient[]);
+/* Replaces x by what the way back needs. Without batch norm that is the result. */
+void           CoterieActivationRectify(CoterieActivation *layer, CoterieTile tile, const float bias[], float x[]);
+PetscErrorCode CoterieActivationShareStatistics(CoterieActivation *layer);
+void           CoterieActivationNormalize(const CoterieActivation *layer, CoterieTile tile, const float x[], float y[]);
+
+/* Turns the gradient of the result into that of x. Without batch norm the first does it all. */
+void           CoterieActivationBack(CoterieActivation *layer, CoterieTile tile, const float x[], float gradient[]);
+PetscErrorCode CoterieActivationShareTrend(CoterieActivation *layer);
+void CoterieActivationRemoveTrend(CoterieActivation *layer, CoterieTile tile, const float x[], float gradient[]);
 
 /* Not collective. Copies the nodes' rows from a block of all own nodes, with dropout. */
 void CoterieDropRows(CoterieNodes nodes, CoterieDropout dropout, int width, const float all[], float rows[]);

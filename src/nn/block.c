@@ -1,7 +1,5 @@
 #include "nn/block.h"
 
-#include "nn/lanes.h"
-
 enum { LINE_BYTES = 64 };
 
 PetscErrorCode CoterieBlockReserve(CoterieBlock *block, int64_t rows, int width)
@@ -30,7 +28,7 @@ void CoterieCopyColumns(int64_t rows, int columns, const float from[], int fromW
   for (int64_t i = 0; i < rows; i++) memmove(to + i * toWidth, from + i * fromWidth, columns * sizeof(float));
 }
 
-COTERIE_VECTORIZED static void SumColumns(int64_t rows, const float x[], CoterieSums *sums)
+COTERIE_VECTORIZED void CoterieColumnSums(int64_t rows, const float x[], CoterieSums *sums)
 {
   const int width = sums->width;
 
@@ -40,13 +38,11 @@ COTERIE_VECTORIZED static void SumColumns(int64_t rows, const float x[], Coterie
   }
 }
 
-void CoterieColumnSums(int64_t rows, int width, const float x[], double sums[])
+COTERIE_VECTORIZED void CoterieScaleRows(int64_t rows, int width, const float factor[], float x[])
 {
-  CoterieSums running;
-
-  CoterieSumsOpen(&running, width);
-  SumColumns(rows, x, &running);
-  memcpy(sums, running.total, width * sizeof(double));
+  for (int64_t i = 0; i < rows; i++, x += width) {
+    for (int j = 0; j < width; j += COTERIE_LANES) COTERIE_AT(x + j) *= factor[i];
+  }
 }
 
 int CoterieLargestColumn(int columns, const float row[])

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/random.h"
-#include "nn/lanes.h"
+#include "nn/block.h"
 
 /* The own nodes that a block's rows stand for. */
 typedef struct {
@@ -15,6 +15,13 @@ typedef struct {
 static inline CoterieLocal CoterieNodeAt(const CoterieNodes *nodes, int64_t row)
 {
   return nodes->list ? nodes->list[row] : (CoterieLocal)row;
+}
+
+/* For their positions only. */
+static inline CoterieNodes CoterieNodesOfTile(CoterieNodes nodes, CoterieTile tile)
+{
+  if (nodes.list) return (CoterieNodes){(CoterieLocal)tile.count, nodes.list + tile.first, nodes.first};
+  return (CoterieNodes){(CoterieLocal)tile.count, NULL, nodes.first + (PetscInt)tile.first};
 }
 
 typedef struct {

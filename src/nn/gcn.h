@@ -21,6 +21,9 @@ typedef struct {
 
 enum { COTERIE_W1, COTERIE_B1, COTERIE_W2, COTERIE_B2, COTERIE_GCN_PARAMETERS };
 
+/* What else draws random numbers from the network's seed. */
+enum { COTERIE_INPUT_DROPOUT = COTERIE_GCN_PARAMETERS, COTERIE_HIDDEN_DROPOUT, COTERIE_NEIGHBORS, COTERIE_IMPRINT };
+
 typedef struct {
   CoterieGcnDesign design;
   CoterieGraph     graph;
@@ -30,16 +33,19 @@ typedef struct {
   int              hiddenWidth, outputWidth; /* padded */
   CoterieBlock     output;
 
+  CoterieSparse forward, backward; /* A-hat and its transpose */
+  float        *columnScale, *scaledValue, *scaledDiagonal;
+
   /* The last pass. */
   bool              partial;
   CoterieHop        hop[3];   /* from the outputs back: the two convolutions, and the adjacency matrix as input */
   CoterieNodes      nodes[3]; /* the rows of the output, of H, and of X */
   int32_t           noisy;    /* the statistics of batch norm are those of sampled neighbours */
   CoterieActivation activation;
-  CoterieBlock      hidden, spare;
-  CoterieBlock      smoothed; /* dense features are convolved first: they are narrow, and need no way back */
+  CoterieBlock      hidden, spare, hiddenTile, outputTile;
+  CoterieBlock      smoothed, dropped; /* dense features are convolved first: they are narrow, and need no way back */
   bool              smoothedIsWhole;
-  float            *columnScale;
+  CoterieDeferred   last; /* the output, but for its bias */
 } CoterieGcn;
 
 /* All are collective. The weights start as Glorot and Bengio's. Borrows the input. */
@@ -52,7 +58,12 @@ PetscErrorCode CoterieGcnClose(CoterieGcn *gcn);
 /* Fills gcn->output, for the nodes given or, with NULL, for all own nodes. */
 PetscErrorCode CoterieGcnForward(CoterieGcn *gcn, const CoterieNodes *nodes, int64_t step);
 
-/* From the gradient of the output, which it overwrites and which has room for all own nodes, to the parameters'. */
+/* The same in two steps, so that the caller can go on with each tile of the output. The second is not collective, and
+ * returns the tile's rows in gcn->output. */
+PetscErrorCode CoterieGcnForwardBegin(CoterieGcn *gcn, const CoterieNodes *nodes, int64_t step);
+float         *CoterieGcnForwardTile(CoterieGcn *gcn, CoterieTile tile);
+
+/* From the gradient of the output, which it may overwrite, to the parameters'. */
 PetscErrorCode CoterieGcnBackward(CoterieGcn *gcn, float gradient[]);
 
 /* Logically collective. */

@@ -105,28 +105,43 @@ PetscErrorCode CoterieHopConnect(CoterieHop *hop)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieHopForward(CoterieHop *hop, int width, const float x[], bool allNodes, float y[])
+/* Numbers the columns by own node, so that a block of all own nodes is read where it lies. */
+static PetscErrorCode ReachAllNodes(CoterieHop *hop, CoterieDeferred *product)
 {
-  const Request *requests = hop->requests.data;
-  const size_t   rowBytes = width * sizeof(float);
-  const int64_t  sources = hop->sources.count;
+  const int64_t      entries = hop->matrix.offset[hop->matrix.rows];
+  const CoterieLocal sources = hop->sources.count, skipped = hop->graph->n - sources;
 
   PetscFunctionBegin;
-  PetscCall(CoterieBlockReserve(&hop->columns, hop->matrix.columns, width));
-  float *const columns = hop->columns.data;
+  PetscCall(CoterieBufferReserve(&hop->nodeColumns, (entries + 1) * sizeof(int32_t)));
+  int32_t *const column = hop->nodeColumns.data;
 
-  for (int64_t s = 0; s < sources; s++)
-    memcpy(columns + s * width, x + (allNodes ? hop->sources.list[s] : s) * width, rowBytes);
-  for (int64_t r = 0; r < CoterieBufferCount(&hop->requests, Request); r++)
-    PetscCall(
-        CoterieMailPostBytes(&hop->mail, (PetscMPIInt)requests[r].asker, columns + requests[r].node * width, rowBytes));
-  PetscCall(CoterieMailDeliver(&hop->mail, NULL));
-  if (hop->mail.inbox.size) memcpy(columns + sources * width, hop->mail.inbox.data, hop->mail.inbox.size);
-  CoterieCsrMultiply(&hop->matrix, width, columns, y);
+  for (int64_t e = 0; e < entries; e++)
+    column[e] =
+        hop->matrix.column[e] < sources ? hop->sources.list[hop->matrix.column[e]] : hop->matrix.column[e] + skipped;
+  product->matrix.column = column;
+  product->matrix.columns += skipped;
+  product->nearRows += skipped;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieHopBackward(CoterieHop *hop, int width, const float y[], float x[])
+PetscErrorCode CoterieHopForward(CoterieHop *hop, int width, const float x[], bool allNodes, CoterieDeferred *product)
+{
+  const Request *requests = hop->requests.data;
+
+  PetscFunctionBegin;
+  for (int64_t r = 0; r < CoterieBufferCount(&hop->requests, Request); r++) {
+    const int64_t row = allNodes ? hop->sources.list[requests[r].node] : requests[r].node;
+
+    PetscCall(CoterieMailPostBytes(&hop->mail, (PetscMPIInt)requests[r].asker, x + row * width, width * sizeof(float)));
+  }
+  PetscCall(CoterieMailDeliver(&hop->mail, NULL));
+  *product = (CoterieDeferred){CoterieCsrView(&hop->matrix), width, x,
+                               hop->mail.inbox.size ? hop->mail.inbox.data : NULL, hop->sources.count};
+  if (allNodes) PetscCall(ReachAllNodes(hop, product));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieHopBackward(CoterieHop *hop, int width, const float y[], float *x[])
 {
   const Request *requests = hop->requests.data;
   const int64_t *foreign = hop->foreign.data, sources = hop->sources.count;
@@ -139,11 +154,11 @@ PetscErrorCode CoterieHopBackward(CoterieHop *hop, int width, const float y[], f
     PetscCall(CoterieMailPostBytes(&hop->mail, CoterieLayoutOwner(hop->graph->layout, (PetscInt)foreign[f]),
                                    hop->columns.data + (sources + f) * width, rowBytes));
   PetscCall(CoterieMailDeliver(&hop->mail, NULL));
-  memcpy(x, hop->columns.data, sources * rowBytes);
+  *x = hop->columns.data;
   for (int64_t r = 0; r < CoterieBufferCount(&hop->requests, Request); r++) {
     const float *received = (const float *)hop->mail.inbox.data + r * width;
 
-    for (int j = 0; j < width; j++) x[requests[r].node * width + j] += received[j];
+    for (int j = 0; j < width; j++) (*x)[requests[r].node * width + j] += received[j];
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -157,6 +172,7 @@ PetscErrorCode CoterieHopClear(CoterieHop *hop)
   PetscCall(CoterieBufferClear(&hop->positions));
   PetscCall(CoterieBufferClear(&hop->sourceList));
   PetscCall(CoterieBufferClear(&hop->foreign));
+  PetscCall(CoterieBufferClear(&hop->nodeColumns));
   PetscCall(CoterieBufferClear(&hop->requests));
   PetscCall(CoterieBlockClear(&hop->columns));
   *hop = (CoterieHop){0};

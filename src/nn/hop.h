@@ -19,7 +19,7 @@ typedef struct {
   CoterieGraph  graph;
   CoterieMail   mail;
   CoterieCsr    transposed;
-  CoterieBuffer positions, sourceList, foreign, requests;
+  CoterieBuffer positions, sourceList, foreign, requests, nodeColumns;
   CoterieBlock  columns;
 } CoterieHop;
 
@@ -29,11 +29,12 @@ PetscErrorCode CoterieHopBegin(CoterieHop *hop, CoterieGraph graph, CoterieLocal
 /* Collective. Finds the sources, once the rows are filled in. */
 PetscErrorCode CoterieHopConnect(CoterieHop *hop);
 
-/* Collective. y = matrix x, where x has a row for each source or, with `allNodes`, for each own node. y may be x. */
-PetscErrorCode CoterieHopForward(CoterieHop *hop, int width, const float x[], bool allNodes, float y[]);
+/* Collective. Prepares matrix x, where x has a row for each source or, with `allNodes`, for each own node. It lasts
+   until the hop is used again, and while x does. */
+PetscErrorCode CoterieHopForward(CoterieHop *hop, int width, const float x[], bool allNodes, CoterieDeferred *product);
 
-/* Collective. The transposed product: x gets a row for each source, and may be y. */
-PetscErrorCode CoterieHopBackward(CoterieHop *hop, int width, const float y[], float x[]);
+/* Collective. The transposed product, with a row for each source, in the hop's own memory. */
+PetscErrorCode CoterieHopBackward(CoterieHop *hop, int width, const float y[], float *x[]);
 
 /* Collective. */
 PetscErrorCode CoterieHopClear(CoterieHop *hop);

@@ -71,17 +71,20 @@ COTERIE_VECTORIZED void CoterieSoftmaxBack(int64_t rows, int k, float sharpness,
   }
 }
 
-PetscErrorCode CoterieKMeansOpen(MPI_Comm comm, int64_t rows, int width, int k, double sharpness, CoterieKMeans *m)
+PetscErrorCode CoterieKMeansOpen(MPI_Comm comm, int64_t rows, int columns, int k, double sharpness, CoterieKMeans *m)
 {
+  const int width = CoteriePadded(columns);
+
   PetscFunctionBegin;
-  *m = (CoterieKMeans){.comm = comm, .rows = rows, .k = k, .width = width, .sharpness = (float)sharpness};
+  *m = (CoterieKMeans){
+      .comm = comm, .rows = rows, .k = k, .columns = columns, .width = width, .sharpness = (float)sharpness};
   m->shareWidth = CoteriePadded(k);
   PetscCall(CoterieBlockReserve(&m->centres, m->shareWidth, width));
   PetscCall(CoterieBlockReserve(&m->moved, m->shareWidth, width));
   PetscCall(CoterieBlockReserve(&m->centreGradient, m->shareWidth, width));
   PetscCall(CoterieBlockReserve(&m->massGradient, 1, m->shareWidth));
   PetscCall(CoterieBlockReserve(&m->shares, rows, m->shareWidth));
-  PetscCall(PetscMalloc1(m->shareWidth, &m->mass));
+  PetscCall(CoterieBlockReserve(&m->tile, COTERIE_TILE_ROWS, m->shareWidth));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -93,7 +96,7 @@ PetscErrorCode CoterieKMeansClose(CoterieKMeans *m)
   PetscCall(CoterieBlockClear(&m->centreGradient));
   PetscCall(CoterieBlockClear(&m->massGradient));
   PetscCall(CoterieBlockClear(&m->shares));
-  PetscCall(PetscFree(m->mass));
+  PetscCall(CoterieBlockClear(&m->tile));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -146,19 +149,37 @@ PetscErrorCode CoterieKMeansSeed(CoterieKMeans *m, const float z[], int64_t firs
 static void DivideByMass(const CoterieKMeans *m, float centres[])
 {
   for (int c = 0; c < m->k; c++) {
-    const float inverse = m->mass[c] == 0 ? 0 : (float)(1 / m->mass[c]);
+    const float inverse = m->mass.total[c] == 0 ? 0 : (float)(1 / m->mass.total[c]);
 
     for (int j = 0; j < m->width; j++) centres[c * m->width + j] *= inverse;
   }
 }
 
-static PetscErrorCode Move(CoterieKMeans *m, const float z[])
+void CoterieKMeansAssign(const CoterieKMeans *m, int64_t rows, const float z[], const float centres[], float shares[])
+{
+  CoterieProductBack(rows, m->k, m->columns, z, centres, shares);
+  CoterieSoftmax(rows, m->k, m->sharpness, shares);
+}
+
+/* The shares are those of the labels or, with NULL, those in `centres`. */
+static PetscErrorCode Move(CoterieKMeans *m, const float z[], const PetscInt labels[])
 {
   PetscFunctionBegin;
-  CoterieProductAcross(m->rows, m->shareWidth, m->width, m->shares.data, z, m->moved.data);
-  CoterieColumnSums(m->rows, m->shareWidth, m->shares.data, m->mass);
+  PetscCall(PetscArrayzero(m->moved.data, (size_t)m->shareWidth * m->width));
+  CoterieSumsOpen(&m->mass, m->shareWidth);
+  for (CoterieTile tile = {0}; CoterieTileNext(&tile, m->rows);) {
+    const float *points = z + tile.first * m->width;
+    float *const shares = m->shares.data + tile.first * m->shareWidth;
+
+    if (labels) {
+      PetscCall(PetscArrayzero(shares, tile.count * m->shareWidth));
+      for (int64_t i = 0; i < tile.count; i++) shares[i * m->shareWidth + labels[tile.first + i]] = 1;
+    } else CoterieKMeansAssign(m, tile.count, points, m->centres.data, shares);
+    CoterieProductAcross(tile.count, m->k, m->columns, shares, points, m->moved.data);
+    CoterieColumnSums(tile.count, shares, &m->mass);
+  }
   PetscCall(CoterieAllreduce(m->comm, m->moved.data, m->k * m->width, MPI_FLOAT, MPI_SUM));
-  PetscCall(CoterieAllreduce(m->comm, m->mass, m->k, MPI_DOUBLE, MPI_SUM));
+  PetscCall(CoterieSumsShare(m->comm, &m->mass));
   DivideByMass(m, m->moved.data);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -166,25 +187,14 @@ static PetscErrorCode Move(CoterieKMeans *m, const float z[])
 PetscErrorCode CoterieKMeansFromLabels(CoterieKMeans *m, const float z[], const PetscInt labels[])
 {
   PetscFunctionBegin;
-  PetscCall(PetscArrayzero(m->shares.data, m->rows * m->shareWidth));
-  for (int64_t i = 0; i < m->rows; i++) m->shares.data[i * m->shareWidth + labels[i]] = 1;
-  PetscCall(Move(m, z));
+  PetscCall(Move(m, z, labels));
   CoterieKMeansAccept(m);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-void CoterieKMeansAssign(const CoterieKMeans *m, const float z[], const float centres[], float shares[])
-{
-  CoterieProductBack(m->rows, m->shareWidth, m->width, z, centres, shares);
-  CoterieSoftmax(m->rows, m->k, m->sharpness, shares);
-}
-
 PetscErrorCode CoterieKMeansStep(CoterieKMeans *m, const float z[])
 {
-  PetscFunctionBegin;
-  CoterieKMeansAssign(m, z, m->centres.data, m->shares.data);
-  PetscCall(Move(m, z));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return Move(m, z, NULL);
 }
 
 void CoterieKMeansAccept(CoterieKMeans *m)
@@ -192,28 +202,37 @@ void CoterieKMeansAccept(CoterieKMeans *m)
   memcpy(m->centres.data, m->moved.data, (size_t)m->shareWidth * m->width * sizeof(float));
 }
 
-PetscErrorCode CoterieKMeansBackward(CoterieKMeans *m, const float z[], const float shares[], float gradient[],
-                                     float zGradient[])
+PetscErrorCode CoterieKMeansBackward(CoterieKMeans *m, const float z[], const float inverseLength[],
+                                     const float shares[], float gradient[], float zGradient[])
 {
-  float *const sumGradient = m->centreGradient.data;
+  float *const sumGradient = m->centreGradient.data, *const weighing = m->tile.data;
 
   PetscFunctionBegin;
-  /* The assignment. */
-  CoterieSoftmaxBack(m->rows, m->k, m->sharpness, shares, gradient);
-  CoterieProduct(m->rows, m->shareWidth, m->width, gradient, m->moved.data, false, zGradient);
-  CoterieProductAcross(m->rows, m->shareWidth, m->width, gradient, z, sumGradient);
-  PetscCall(CoterieAllreduce(m->comm, sumGradient, m->k * m->width, MPI_FLOAT, MPI_SUM));
+  /* From the assignment to the moved centres. Each is a weighted sum of points over a mass. */
+  PetscCall(PetscArrayzero(sumGradient, (size_t)m->shareWidth * m->width));
+  for (CoterieTile tile = {0}; CoterieTileNext(&tile, m->rows);) {
+    const int64_t at = tile.first * m->shareWidth;
 
-  /* A moved centre is a weighted sum of points over a mass. */
+    CoterieSoftmaxBack(tile.count, m->k, m->sharpness, shares + at, gradient + at);
+    CoterieProductAcross(tile.count, m->k, m->columns, gradient + at, z + tile.first * m->width, sumGradient);
+  }
+  PetscCall(CoterieAllreduce(m->comm, sumGradient, m->k * m->width, MPI_FLOAT, MPI_SUM));
   DivideByMass(m, sumGradient);
   for (int c = 0; c < m->k; c++)
     m->massGradient.data[c] = -CoterieDot(m->width, sumGradient + c * m->width, m->moved.data + c * m->width);
-  CoterieProduct(m->rows, m->shareWidth, m->width, m->shares.data, sumGradient, true, zGradient);
-  CoterieProductBack(m->rows, m->shareWidth, m->width, z, sumGradient, gradient);
-  CoterieAddBias(m->rows, m->shareWidth, m->massGradient.data, gradient);
 
-  /* The shares that weighed the sum. */
-  CoterieSoftmaxBack(m->rows, m->k, m->sharpness, m->shares.data, gradient);
-  CoterieProduct(m->rows, m->shareWidth, m->width, gradient, m->centres.data, true, zGradient);
+  /* A point counts in its assignment, in the sums, and in the shares that weighed them. */
+  for (CoterieTile tile = {0}; CoterieTileNext(&tile, m->rows);) {
+    const float *points = z + tile.first * m->width, *weights = m->shares.data + tile.first * m->shareWidth;
+    float *const rows = zGradient + tile.first * m->width;
+
+    CoterieProductBack(tile.count, m->k, m->columns, points, sumGradient, weighing);
+    CoterieAddBias(tile.count, m->shareWidth, m->massGradient.data, weighing);
+    CoterieSoftmaxBack(tile.count, m->k, m->sharpness, weights, weighing);
+    CoterieProduct(tile.count, m->k, m->columns, gradient + tile.first * m->shareWidth, m->moved.data, false, rows);
+    CoterieProduct(tile.count, m->k, m->columns, weights, sumGradient, true, rows);
+    CoterieProduct(tile.count, m->k, m->columns, weighing, m->centres.data, true, rows);
+    CoterieUnitRowsBack(tile.count, m->width, points, inverseLength + tile.first, rows);
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -15,16 +15,18 @@ void CoterieSoftmaxBack(int64_t rows, int k, float sharpness, const float softma
 typedef struct {
   MPI_Comm comm;
   int64_t  rows;
-  int      k, shareWidth, width;
+  int      k, columns;        /* of the shares and of the points */
+  int      shareWidth, width; /* the same, padded */
   float    sharpness;
 
   CoterieBlock centres, moved; /* before and after the last step */
   CoterieBlock shares;         /* of each point in each of `centres` */
-  double      *mass;           /* the shares' column sums, on all ranks */
-  CoterieBlock centreGradient, massGradient;
+  CoterieSums  mass;           /* of the shares, on all ranks */
+  CoterieBlock centreGradient, massGradient, tile;
 } CoterieKMeans;
 
-PetscErrorCode CoterieKMeansOpen(MPI_Comm comm, int64_t rows, int width, int k, double sharpness, CoterieKMeans *means);
+PetscErrorCode CoterieKMeansOpen(MPI_Comm comm, int64_t rows, int columns, int k, double sharpness,
+                                 CoterieKMeans *means);
 PetscErrorCode CoterieKMeansClose(CoterieKMeans *means);
 
 /* Collective. Sets `centres` to points drawn far apart (k-means++). `first` is the position of this rank's first. */
@@ -33,8 +35,9 @@ PetscErrorCode CoterieKMeansSeed(CoterieKMeans *means, const float z[], int64_t 
 /* Collective. Sets `centres` and `moved` to the means of the points with each label. */
 PetscErrorCode CoterieKMeansFromLabels(CoterieKMeans *means, const float z[], const PetscInt labels[]);
 
-/* Not collective. Each point's shares in the centres given. */
-void CoterieKMeansAssign(const CoterieKMeans *means, const float z[], const float centres[], float shares[]);
+/* Not collective. Some points' shares in the centres given. */
+void CoterieKMeansAssign(const CoterieKMeans *means, int64_t rows, const float z[], const float centres[],
+                         float shares[]);
 
 /* Collective. Finds the `shares` in `centres`, and their means in `moved`. */
 PetscErrorCode CoterieKMeansStep(CoterieKMeans *means, const float z[]);
@@ -42,7 +45,7 @@ PetscErrorCode CoterieKMeansStep(CoterieKMeans *means, const float z[]);
 /* Not collective. The next step starts from `moved`. */
 void CoterieKMeansAccept(CoterieKMeans *means);
 
-/* Collective. The gradient of z through a step and then an assignment to `moved`, which gave `shares`. It overwrites
-   the shares' gradient. `centres` count as constants. */
-PetscErrorCode CoterieKMeansBackward(CoterieKMeans *means, const float z[], const float shares[], float gradient[],
-                                     float zGradient[]);
+/* Collective. The gradient through an assignment to `moved`, which gave `shares`, a step, and the scaling of z to unit
+   length. It overwrites the shares' gradient. `centres` count as constants. */
+PetscErrorCode CoterieKMeansBackward(CoterieKMeans *means, const float z[], const float inverseLength[],
+                                     const float shares[], float gradient[], float zGradient[]);

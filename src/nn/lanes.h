@@ -118,11 +118,13 @@ COTERIE_INLINED void CoterieSumsCarry(CoterieSums *sums, int64_t row, int64_t ro
   }
 }
 
-/* Collective. Adds up two sets of totals over the ranks. */
-static inline PetscErrorCode CoterieSumsShare(MPI_Comm comm, CoterieSums *first, CoterieSums *second)
+/* Collective. Adds up the totals over the ranks. */
+static inline PetscErrorCode CoterieSumsShare(MPI_Comm comm, CoterieSums *sums)
 {
-  PetscFunctionBegin;
-  PetscCall(CoterieAllreduce(comm, first->total, first->width, MPI_DOUBLE, MPI_SUM));
-  PetscCall(CoterieAllreduce(comm, second->total, second->width, MPI_DOUBLE, MPI_SUM));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return CoterieAllreduce(comm, sums->total, sums->width, MPI_DOUBLE, MPI_SUM);
+}
+
+COTERIE_INLINED void CoterieSumsGet(const CoterieSums *sums, float totals[])
+{
+  for (int j = 0; j < sums->width; j++) totals[j] = (float)sums->total[j];
 }

@@ -107,11 +107,14 @@ PetscErrorCode CoteriePairsDraw(CoteriePairs *pairs, uint64_t seed, uint64_t ste
 
 PetscErrorCode CoteriePairsForward(CoteriePairs *pairs, int width, const float x[], bool allNodes)
 {
+  CoterieDeferred ends;
+
   PetscFunctionBegin;
   PetscCall(CoterieBlockReserve(&pairs->rows, 2 * pairs->count, width));
   PetscCall(CoterieBufferReserve(&pairs->dots, pairs->count * sizeof(float)));
   pairs->dot = pairs->dots.data;
-  PetscCall(CoterieHopForward(&pairs->ends, width, x, allNodes, pairs->rows.data));
+  PetscCall(CoterieHopForward(&pairs->ends, width, x, allNodes, &ends));
+  CoterieDeferredRows(&ends, 0, 2 * (int64_t)pairs->count, pairs->rows.data);
   for (int64_t p = 0; p < pairs->count; p++) {
     const float *first = pairs->rows.data + 2 * p * width;
 
@@ -120,7 +123,7 @@ PetscErrorCode CoteriePairsForward(CoteriePairs *pairs, int width, const float x
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoteriePairsBackward(CoteriePairs *pairs, int width, float gradient[])
+PetscErrorCode CoteriePairsBackward(CoteriePairs *pairs, int width, float *gradient[])
 {
   PetscFunctionBegin;
   for (int64_t p = 0; p < pairs->count; p++) {

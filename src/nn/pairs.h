@@ -27,5 +27,6 @@ PetscErrorCode CoteriePairsDraw(CoteriePairs *pairs, uint64_t seed, uint64_t ste
 /* Fills `dot` with the product of each pair's two rows of x, which is as for CoterieHopForward() on `ends`. */
 PetscErrorCode CoteriePairsForward(CoteriePairs *pairs, int width, const float x[], bool allNodes);
 
-/* Once the caller has replaced each dot by the loss's slope in it, gives the gradient for ends.sources. */
-PetscErrorCode CoteriePairsBackward(CoteriePairs *pairs, int width, float gradient[]);
+/* Once the caller has replaced each dot by the loss's slope in it, gives the gradient for ends.sources, which stays the
+ * pairs' own. */
+PetscErrorCode CoteriePairsBackward(CoteriePairs *pairs, int width, float *gradient[]);

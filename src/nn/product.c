@@ -1,87 +1,131 @@
-/* BLAS zeroes and packs a whole operand before it multiplies, so rows go to it in tiles that stay in cache from the
-   one to the other. Where x is a single vector wide, as with 8 communities or fewer, that packing would cost more than
-   the product, and plain loops keep the vector in registers instead. */
+/* BLAS packs a whole operand before it multiplies, so rows go to it in tiles that stay in cache from the one to the
+   other. Where x is a single vector wide, as with 8 communities or fewer, that packing would cost more than the
+   product, and plain loops keep w, or the sums, in registers instead. */
 #include "nn/product.h"
-
-#include "nn/lanes.h"
 
 #include <cblas.h>
 
-enum { TILE_ROWS = 256, NARROW_TILE_ROWS = 64 };
+enum { NARROW_TILE_ROWS = 64 };
 
-COTERIE_VECTORIZED static void NarrowProduct(int64_t rows, int64_t width, const float *restrict x, const float w[],
-                                             bool add, float *restrict y)
+typedef enum { FORWARD, ADDING, BACK, ACROSS } Kind;
+
+typedef struct {
+  Kind         kind;
+  int64_t      rows, width; /* of y */
+  const float *first, *second;
+  float       *result;
+} Narrow;
+
+COTERIE_INLINED void NarrowForward(Narrow p, const int columns)
 {
-  for (int64_t i = 0; i < rows; i++, x += COTERIE_LANES, y += width) {
-    for (int64_t j = 0; j < width; j += COTERIE_LANES) {
-      CoterieVector sum = add ? COTERIE_AT(y + j) : (CoterieVector){0};
+  for (int64_t j = 0; j < p.width; j += COTERIE_LANES) {
+    CoterieVector w[COTERIE_LANES];
 
 #pragma GCC unroll 8
-      for (int c = 0; c < COTERIE_LANES; c++) sum += x[c] * COTERIE_AT(w + c * width + j);
-      COTERIE_AT(y + j) = sum;
+    for (int c = 0; c < columns; c++) w[c] = COTERIE_AT(p.second + c * p.width + j);
+    for (int64_t i = 0; i < p.rows; i++) {
+      CoterieVector sum = p.first[i * COTERIE_LANES] * w[0];
+
+#pragma GCC unroll 8
+      for (int c = 1; c < columns; c++) sum += p.first[i * COTERIE_LANES + c] * w[c];
+      if (p.kind == ADDING) sum += COTERIE_AT(p.result + i * p.width + j);
+      COTERIE_AT(p.result + i * p.width + j) = sum;
     }
   }
 }
 
-COTERIE_VECTORIZED static void NarrowProductBack(int64_t rows, int64_t width, const float y[], const float w[],
-                                                 float x[])
+COTERIE_INLINED void NarrowBack(Narrow p, const int columns)
 {
-  for (int64_t i = 0; i < rows; i++, x += COTERIE_LANES, y += width) {
+  for (int64_t i = 0; i < p.rows; i++) {
     CoterieVector sum[COTERIE_LANES] = {{0}};
 
-    for (int64_t j = 0; j < width; j += COTERIE_LANES) {
+    for (int64_t j = 0; j < p.width; j += COTERIE_LANES) {
 #pragma GCC unroll 8
-      for (int c = 0; c < COTERIE_LANES; c++) sum[c] += COTERIE_AT(y + j) * COTERIE_AT(w + c * width + j);
+      for (int c = 0; c < columns; c++)
+        sum[c] += COTERIE_AT(p.first + i * p.width + j) * COTERIE_AT(p.second + c * p.width + j);
     }
     CoterieLanesSumEach(sum);
-    COTERIE_AT(x) = sum[0];
+    COTERIE_AT(p.result + i * COTERIE_LANES) = sum[0];
   }
 }
 
-COTERIE_VECTORIZED static void NarrowProductAcross(int64_t rows, int64_t width, const float x[], const float y[],
-                                                   float w[])
+COTERIE_INLINED void NarrowAcross(Narrow p, const int columns)
 {
-  for (int64_t first = 0; first < rows; first += NARROW_TILE_ROWS) {
-    for (int64_t j = 0; j < width; j += COTERIE_LANES) {
-      CoterieVector sum[COTERIE_LANES] = {{0}};
+  for (int64_t j = 0; j < p.width; j += COTERIE_LANES) {
+    CoterieVector sum[COTERIE_LANES] = {{0}};
 
-      for (int64_t i = first; i < PetscMin(first + NARROW_TILE_ROWS, rows); i++) {
+    for (int64_t i = 0; i < p.rows; i++) {
 #pragma GCC unroll 8
-        for (int c = 0; c < COTERIE_LANES; c++) sum[c] += x[i * COTERIE_LANES + c] * COTERIE_AT(y + i * width + j);
-      }
-#pragma GCC unroll 8
-      for (int c = 0; c < COTERIE_LANES; c++) COTERIE_AT(w + c * width + j) += sum[c];
+      for (int c = 0; c < columns; c++)
+        sum[c] += p.first[i * COTERIE_LANES + c] * COTERIE_AT(p.second + i * p.width + j);
     }
+#pragma GCC unroll 8
+    for (int c = 0; c < columns; c++) COTERIE_AT(p.result + c * p.width + j) += sum[c];
   }
 }
 
-void CoterieProduct(int64_t rows, int xWidth, int yWidth, const float x[], const float w[], bool add, float y[])
+COTERIE_INLINED void NarrowTiles(Narrow all, const int columns)
 {
-  if (xWidth == COTERIE_LANES) NarrowProduct(rows, yWidth, x, w, add, y);
-  else {
-    for (int64_t i = 0; i < rows; i += TILE_ROWS)
-      cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, PetscMin(TILE_ROWS, rows - i), yWidth, xWidth, 1,
-                  x + i * xWidth, xWidth, w, yWidth, add, y + i * yWidth, yWidth);
+  for (int64_t i = 0; i < all.rows; i += NARROW_TILE_ROWS) {
+    const int64_t rows = PetscMin(all.rows - i, NARROW_TILE_ROWS), narrow = i * COTERIE_LANES, wide = i * all.width;
+
+    if (all.kind == BACK)
+      NarrowBack((Narrow){BACK, rows, all.width, all.first + wide, all.second, all.result + narrow}, columns);
+    else if (all.kind == ACROSS)
+      NarrowAcross((Narrow){ACROSS, rows, all.width, all.first + narrow, all.second + wide, all.result}, columns);
+    else NarrowForward((Narrow){all.kind, rows, all.width, all.first + narrow, all.second, all.result + wide}, columns);
   }
 }
 
-void CoterieProductBack(int64_t rows, int xWidth, int yWidth, const float y[], const float w[], float x[])
+/* A padding column is zeros, so one too many does no harm. */
+COTERIE_VECTORIZED static void MultiplyNarrow(const Narrow *p, int columns)
 {
-  if (xWidth == COTERIE_LANES) NarrowProductBack(rows, yWidth, y, w, x);
+  if (columns <= 2) NarrowTiles(*p, 2);
+  else if (columns <= 4) NarrowTiles(*p, 4);
+  else if (columns == 5) NarrowTiles(*p, 5);
+  else if (columns == 6) NarrowTiles(*p, 6);
+  else NarrowTiles(*p, COTERIE_LANES);
+}
+
+/* BLAS would zero a result row by row, which is slower. */
+static float *Zeroed(float x[], CoterieTile tile, int width)
+{
+  return memset(x + tile.first * width, 0, tile.count * width * sizeof(float));
+}
+
+void CoterieProduct(int64_t rows, int xColumns, int yColumns, const float x[], const float w[], bool add, float y[])
+{
+  const int xWidth = CoteriePadded(xColumns), yWidth = CoteriePadded(yColumns);
+
+  if (xWidth == COTERIE_LANES) MultiplyNarrow(&(Narrow){add ? ADDING : FORWARD, rows, yWidth, x, w, y}, xColumns);
   else {
-    for (int64_t i = 0; i < rows; i += TILE_ROWS)
-      cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, PetscMin(TILE_ROWS, rows - i), xWidth, yWidth, 1,
-                  y + i * yWidth, yWidth, w, yWidth, 0, x + i * xWidth, xWidth);
+    for (CoterieTile tile = {0}; CoterieTileNext(&tile, rows);)
+      cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)tile.count, yWidth, xColumns, 1,
+                  x + tile.first * xWidth, xWidth, w, yWidth, 1,
+                  add ? y + tile.first * yWidth : Zeroed(y, tile, yWidth), yWidth);
   }
 }
 
-void CoterieProductAcross(int64_t rows, int xWidth, int yWidth, const float x[], const float y[], float w[])
+void CoterieProductBack(int64_t rows, int xColumns, int yColumns, const float y[], const float w[], float x[])
 {
-  memset(w, 0, (size_t)xWidth * yWidth * sizeof(float));
-  if (xWidth == COTERIE_LANES) NarrowProductAcross(rows, yWidth, x, y, w);
+  const int xWidth = CoteriePadded(xColumns), yWidth = CoteriePadded(yColumns);
+
+  if (xWidth == COTERIE_LANES) MultiplyNarrow(&(Narrow){BACK, rows, yWidth, y, w, x}, xColumns);
   else {
-    for (int64_t i = 0; i < rows; i += TILE_ROWS)
-      cblas_sgemm(CblasRowMajor, CblasTrans, CblasNoTrans, xWidth, yWidth, PetscMin(TILE_ROWS, rows - i), 1,
-                  x + i * xWidth, xWidth, y + i * yWidth, yWidth, 1, w, yWidth);
+    for (CoterieTile tile = {0}; CoterieTileNext(&tile, rows);)
+      cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int)tile.count, xWidth, yColumns, 1,
+                  y + tile.first * yWidth, yWidth, w, yWidth, 1, Zeroed(x, tile, xWidth), xWidth);
+  }
+}
+
+void CoterieProductAcross(int64_t rows, int xColumns, int yColumns, const float x[], const float y[], float w[])
+{
+  const int xWidth = CoteriePadded(xColumns), yWidth = CoteriePadded(yColumns);
+
+  if (xWidth == COTERIE_LANES) MultiplyNarrow(&(Narrow){ACROSS, rows, yWidth, x, y, w}, xColumns);
+  else {
+    for (CoterieTile tile = {0}; CoterieTileNext(&tile, rows);)
+      cblas_sgemm(CblasRowMajor, CblasTrans, CblasNoTrans, xColumns, yWidth, (int)tile.count, 1,
+                  x + tile.first * xWidth, xWidth, y + tile.first * yWidth, yWidth, 1, w, yWidth);
   }
 }

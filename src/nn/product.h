@@ -3,7 +3,12 @@
 
 #include "nn/block.h"
 
-/* For a tall x (rows x xWidth) and y (rows x yWidth), and a small w (xWidth x yWidth). */
-void CoterieProduct(int64_t rows, int xWidth, int yWidth, const float x[], const float w[], bool add, float y[]);
-void CoterieProductBack(int64_t rows, int xWidth, int yWidth, const float y[], const float w[], float x[]);   /* y w' */
-void CoterieProductAcross(int64_t rows, int xWidth, int yWidth, const float x[], const float y[], float w[]); /* x' y */
+/* For a tall x and y, and a small w with a row for each column of x. Columns are counted without their padding, which
+   the rows of w have too. */
+void CoterieProduct(int64_t rows, int xColumns, int yColumns, const float x[], const float w[], bool add, float y[]);
+
+/* x = y w'.  */
+void CoterieProductBack(int64_t rows, int xColumns, int yColumns, const float y[], const float w[], float x[]);
+
+/* Adds x' y to w. */
+void CoterieProductAcross(int64_t rows, int xColumns, int yColumns, const float x[], const float y[], float w[]);

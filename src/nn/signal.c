@@ -174,6 +174,7 @@ static PetscErrorCode MultiplyAdjacency(CoterieSignal *input, bool transposed, i
                                  .column = graph->neighbor,
                                  .value = convolution->value,
                                  .rowScale = transposed ? NULL : input->keptScale};
+  CoterieDeferred           product;
 
   PetscFunctionBegin;
   if (input->dropout.threshold) {
@@ -185,7 +186,8 @@ static PetscErrorCode MultiplyAdjacency(CoterieSignal *input, bool transposed, i
     a.column = input->kept.column;
     a.value = a.value ? input->kept.value : NULL;
   }
-  PetscCall(CoterieConvolutionMultiply(convolution, &a, transposed ? input->keptScale : NULL, width, x, y));
+  PetscCall(CoterieConvolutionDefer(convolution, &a, width, x, y, &product));
+  CoterieDeferredRows(&product, 0, graph->n, y);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -199,12 +201,15 @@ PetscErrorCode CoterieSignalMultiply(CoterieSignal *input, CoterieNodes nodes, C
   input->hop = hop;
   input->whole = !nodes.list && !dropout.threshold;
   if (input->kind == COTERIE_SIGNAL_DENSE) {
-    CoterieProduct(graph->n, (int)input->weightRows, width, input->dense.data, w, false, y);
+    CoterieProduct(graph->n, (int)input->columns, width, input->dense.data, w, false, y);
   } else if (input->kind == COTERIE_SIGNAL_SPARSE) {
     if (!input->whole) PetscCall(KeepFeatures(input, nodes));
     CoterieCsrMultiply(input->whole ? &input->sparse : &input->kept, width, w, y);
   } else if (hop) {
-    PetscCall(CoterieHopForward(hop, width, w, true, y));
+    CoterieDeferred product;
+
+    PetscCall(CoterieHopForward(hop, width, w, true, &product));
+    CoterieDeferredRows(&product, 0, nodes.count, y);
   } else {
     for (CoterieLocal i = 0; i < graph->n; i++) input->keptScale[i] = dropout.scale * input->rowScale[i];
     for (CoterieLocal i = 0; i < graph->n + graph->ghostCount; i++)
@@ -214,15 +219,25 @@ PetscErrorCode CoterieSignalMultiply(CoterieSignal *input, CoterieNodes nodes, C
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieSignalMultiplyBack(CoterieSignal *input, int width, const float yGradient[], float wGradient[])
+PetscErrorCode CoterieSignalMultiplyBack(CoterieSignal *input, const CoterieDeferred *yGradient, float work[],
+                                         float *wGradient[])
 {
+  const int    width = yGradient->width;
+  const bool   byNode = input->kind == COTERIE_SIGNAL_ADJACENCY, scaled = byNode && !input->hop;
+  const bool   pending = scaled || yGradient->matrix.offset;
+  const float *rows = pending ? work : yGradient->x;
+
   PetscFunctionBegin;
-  if (input->kind == COTERIE_SIGNAL_SPARSE) {
+  for (CoterieTile tile = {0}; pending && CoterieTileNext(&tile, input->convolution->graph->n);) {
+    CoterieDeferredRows(yGradient, tile.first, tile.count, work + tile.first * width);
+    if (scaled) CoterieScaleRows(tile.count, width, input->keptScale + tile.first, work + tile.first * width);
+  }
+  if (!byNode) {
     if (!input->whole || !input->wholeIsTransposed)
       PetscCall(CoterieCsrTranspose(input->whole ? &input->sparse : &input->kept, &input->transposed));
     input->wholeIsTransposed = input->whole;
-    CoterieCsrMultiply(&input->transposed, width, yGradient, wGradient);
-  } else if (input->hop) PetscCall(CoterieHopBackward(input->hop, width, yGradient, wGradient));
-  else PetscCall(MultiplyAdjacency(input, true, width, yGradient, wGradient));
+    CoterieCsrMultiply(&input->transposed, width, rows, *wGradient);
+  } else if (input->hop) PetscCall(CoterieHopBackward(input->hop, width, rows, wGradient));
+  else PetscCall(MultiplyAdjacency(input, true, width, rows, *wGradient));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -41,6 +41,7 @@ PetscErrorCode CoterieSignalClose(CoterieSignal *input);
 PetscErrorCode CoterieSignalMultiply(CoterieSignal *input, CoterieNodes nodes, CoterieDropout dropout, CoterieHop *hop,
                                      int width, const float w[], float y[]);
 
-/* Collective. The gradient of w in the last product, from that of y; not for dense features. For the adjacency matrix
-   it has a row for each own node or each of the hop's sources, and may overwrite the other. */
-PetscErrorCode CoterieSignalMultiplyBack(CoterieSignal *input, int width, const float yGradient[], float wGradient[]);
+/* Collective. From the gradient of y in the last product to that of w; not for dense features. `work` has room for
+   the first. For the adjacency matrix the second has a row for each own node or, in the hop's memory, each source. */
+PetscErrorCode CoterieSignalMultiplyBack(CoterieSignal *input, const CoterieDeferred *yGradient, float work[],
+                                         float *wGradient[]);

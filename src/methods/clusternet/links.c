@@ -22,6 +22,7 @@ PetscErrorCode CoterieLinkLoss(CoterieGcn *gcn, CoteriePairs *pairs, int64_t ste
   const double        share = 0.5 / (double)pairs->size;
   const int64_t       width = gcn->outputWidth;
   float *const        z = gcn->output.data;
+  float              *gradient;
 
   PetscFunctionBegin;
   PetscCall(CoteriePairsDraw(pairs, CoterieSubseed(gcn->seed, BATCHES), step));
@@ -37,12 +38,10 @@ PetscErrorCode CoterieLinkLoss(CoterieGcn *gcn, CoteriePairs *pairs, int64_t ste
   PetscCall(CoterieAllreduce(gcn->graph->comm, loss, 1, MPI_DOUBLE, MPI_SUM));
   if (step == COTERIE_NO_DROPOUT) PetscFunctionReturn(PETSC_SUCCESS);
 
-  /* The sources' rows spread out to their nodes' places, from the last down. */
-  PetscCall(CoteriePairsBackward(pairs, (int)width, z));
-  for (int64_t i = gcn->graph->n - 1, s = sources->count - 1; i >= 0; i--) {
-    if (s >= 0 && sources->list[s] == i) memmove(z + i * width, z + s-- * width, width * sizeof(float));
-    else memset(z + i * width, 0, width * sizeof(float));
-  }
+  PetscCall(CoteriePairsBackward(pairs, (int)width, &gradient));
+  PetscCall(PetscArrayzero(z, gcn->graph->n * width));
+  for (int64_t s = 0; s < sources->count; s++)
+    PetscCall(PetscArraycpy(z + sources->list[s] * width, gradient + s * width, width));
   PetscCall(CoterieGcnBackward(gcn, z));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -124,14 +123,13 @@ static PetscErrorCode Repair(const Links *links, double observed, CoterieGraph *
   const Candidates   candidates = {spacing, (int)((nodes + spacing - 1) / spacing),
                                    (int)fmin(fmax(round(hidden), 1), MOST_NEW_EDGES),
                                    graph->totalDegree / (2 * (double)graph->edges)};
-  const int          width = links->gcn.outputWidth;
+  const int          width = links->gcn.outputWidth, padded = CoteriePadded(candidates.count);
   CoterieBuilder     builder;
   PetscInt          *wanted;
   float             *rows, *scores;
 
   PetscFunctionBegin;
-  PetscCall(
-      PetscMalloc3(candidates.count, &wanted, candidates.count * width, &rows, TILE_ROWS * candidates.count, &scores));
+  PetscCall(PetscCalloc3(candidates.count, &wanted, padded * width, &rows, TILE_ROWS * padded, &scores));
   for (int c = 0; c < candidates.count; c++) wanted[c] = (PetscInt)(c * spacing);
   PetscCall(CoterieLayoutFetch(graph->layout, width * sizeof(float), links->kept.data, candidates.count, wanted, rows));
   PetscCall(CoterieBuilderOpen(graph->comm, "the repaired graph", &builder));
@@ -141,7 +139,7 @@ static PetscErrorCode Repair(const Links *links, double observed, CoterieGraph *
     if (i % TILE_ROWS == 0)
       CoterieProductBack(PetscMin(TILE_ROWS, graph->n - i), candidates.count, width, links->kept.data + i * width, rows,
                          scores);
-    PetscCall(ListLikeliest(graph, (CoterieLocal)i, &candidates, scores + i % TILE_ROWS * candidates.count, &builder));
+    PetscCall(ListLikeliest(graph, (CoterieLocal)i, &candidates, scores + i % TILE_ROWS * padded, &builder));
   }
   PetscCall(PetscFree3(wanted, rows, scores));
   PetscCall(CoterieBuilderFinish(&builder, repaired));

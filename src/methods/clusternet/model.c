@@ -14,7 +14,7 @@ PetscErrorCode CoterieClusterModelOpen(CoterieSignal *input, const CoterieCluste
   PetscCall(CoterieBlockReserve(&model->shareGradient, graph->n, model->shareWidth));
   if (!design->direct) {
     PetscCall(
-        CoterieKMeansOpen(graph->comm, graph->n, model->gcn.outputWidth, design->k, design->sharpness, &model->means));
+        CoterieKMeansOpen(graph->comm, graph->n, design->gcn.outputs, design->k, design->sharpness, &model->means));
     PetscCall(CoterieBlockReserve(&model->embeddingGradient, graph->n, model->gcn.outputWidth));
   }
   PetscCall(PetscMalloc3(graph->n, &model->inverseLength, graph->n, &model->degree, graph->n, &model->loops));
@@ -42,44 +42,72 @@ PetscErrorCode CoterieClusterModelEmbed(CoterieClusterModel *model, int64_t step
   CoterieGcn *const gcn = &model->gcn;
 
   PetscFunctionBegin;
-  PetscCall(CoterieGcnForward(gcn, NULL, step));
-  if (!model->design.direct) CoterieUnitRows(gcn->graph->n, gcn->outputWidth, gcn->output.data, model->inverseLength);
+  PetscCall(CoterieGcnForwardBegin(gcn, NULL, step));
+  for (CoterieTile tile = {0}; CoterieTileNext(&tile, gcn->graph->n);) {
+    float *const z = CoterieGcnForwardTile(gcn, tile);
+
+    if (!model->design.direct) CoterieUnitRows(tile.count, gcn->outputWidth, z, model->inverseLength + tile.first);
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* By community: the weight inside, from A r, and the sum of the degrees. */
-COTERIE_VECTORIZED static void Measure(const CoterieClusterModel *model, CoterieSums *inside, CoterieSums *degree)
+COTERIE_VECTORIZED static void AddDegrees(int64_t rows, const float degree[], const float r[], CoterieSums *sums)
 {
-  const int64_t rows = model->gcn.graph->n;
-  const int     width = model->shareWidth;
-  const float  *r = model->shares.data, *product = model->shareGradient.data;
+  const int width = sums->width;
 
-  for (int64_t i = 0; i < rows; i++, r += width, product += width) {
+  for (int64_t i = 0; i < rows; i++, r += width) {
+    for (int j = 0; j < width; j += COTERIE_LANES) COTERIE_AT(sums->recent + j) += COTERIE_AT(r + j) * degree[i];
+    CoterieSumsCarry(sums, i, rows);
+  }
+}
+
+/* Fills in the shares, and sums the degrees in each community. */
+static PetscErrorCode Assign(CoterieClusterModel *model, CoterieSums *degree)
+{
+  const CoterieGcn *gcn = &model->gcn;
+
+  PetscFunctionBegin;
+  CoterieSumsOpen(degree, model->shareWidth);
+  for (CoterieTile tile = {0}; CoterieTileNext(&tile, gcn->graph->n);) {
+    const float *z = gcn->output.data + tile.first * gcn->outputWidth;
+    float *const r = model->shares.data + tile.first * model->shareWidth;
+
+    if (model->design.direct) {
+      PetscCall(PetscArraycpy(r, z, tile.count * model->shareWidth));
+      CoterieSoftmax(tile.count, model->design.k, 1, r);
+    } else CoterieKMeansAssign(&model->means, tile.count, z, model->means.moved.data, r);
+    AddDegrees(tile.count, model->degree + tile.first, r, degree);
+  }
+  PetscCall(CoterieSumsShare(gcn->graph->comm, degree));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Sums the weight inside each community from a tile of A r, and turns that into a multiple of B r. */
+COTERIE_VECTORIZED static void SubtractExpected(const CoterieClusterModel *model, CoterieTile tile,
+                                                const float expected[], float scale, CoterieSums *inside)
+{
+  const int    width = model->shareWidth;
+  const float *r = model->shares.data + tile.first * width;
+  float       *product = model->shareGradient.data + tile.first * width;
+
+  for (int64_t i = 0; i < tile.count; i++, r += width, product += width) {
+    const float degree = model->degree[tile.first + i];
+
     for (int j = 0; j < width; j += COTERIE_LANES) {
-      COTERIE_AT(inside->recent + j) += COTERIE_AT(r + j) * COTERIE_AT(product + j);
-      COTERIE_AT(degree->recent + j) += COTERIE_AT(r + j) * model->degree[i];
+      const CoterieVector weight = COTERIE_AT(product + j);
+
+      COTERIE_AT(inside->recent + j) += COTERIE_AT(r + j) * weight;
+      COTERIE_AT(product + j) = scale * (weight - degree * COTERIE_AT(expected + j));
     }
-    CoterieSumsCarry(inside, i, rows);
-    CoterieSumsCarry(degree, i, rows);
+    CoterieSumsCarry(inside, i, tile.count);
   }
 }
 
-/* Turns A r into a multiple of B r. */
-COTERIE_VECTORIZED static void SubtractExpected(const CoterieClusterModel *model, const float expected[], float scale)
-{
-  const int width = model->shareWidth;
-  float    *product = model->shareGradient.data;
-
-  for (int64_t i = 0; i < model->gcn.graph->n; i++, product += width) {
-    for (int j = 0; j < width; j += COTERIE_LANES)
-      COTERIE_AT(product + j) = scale * (COTERIE_AT(product + j) - model->degree[i] * COTERIE_AT(expected + j));
-  }
-}
-
-static PetscErrorCode ModularityLoss(CoterieClusterModel *model, double *loss)
+static PetscErrorCode ModularityLoss(CoterieClusterModel *model, const CoterieSums *degree, double *loss)
 {
   CoterieConvolution *const convolution = model->gcn.input->convolution;
   const CoterieGraph        graph = convolution->graph;
+  const int                 width = model->shareWidth;
   const double              totalDegree = 2 * (double)graph->edges, resolution = model->design.resolution;
   const CoterieSparse       adjacency = {.rows = graph->n,
                                          .columns = graph->n + graph->ghostCount,
@@ -87,55 +115,37 @@ static PetscErrorCode ModularityLoss(CoterieClusterModel *model, double *loss)
                                          .column = graph->neighbor,
                                          .value = convolution->value,
                                          .diagonal = graph->hasLoops ? model->loops : NULL};
-  CoterieSums               inside, degree;
+  CoterieDeferred           product;
+  CoterieSums               inside;
   float                     expected[COTERIE_MOST_COLUMNS];
 
   PetscFunctionBegin;
-  PetscCall(CoterieConvolutionMultiply(convolution, &adjacency, NULL, model->shareWidth, model->shares.data,
-                                       model->shareGradient.data));
-  CoterieSumsOpen(&inside, model->shareWidth);
-  CoterieSumsOpen(&degree, model->shareWidth);
-  Measure(model, &inside, &degree);
-  PetscCall(CoterieSumsShare(graph->comm, &inside, &degree));
-  *loss = 0;
-  for (int c = 0; c < model->shareWidth; c++) {
-    const double share = degree.total[c] / totalDegree;
-
-    *loss += resolution * share * share - inside.total[c] / totalDegree;
-    expected[c] = (float)(resolution * share);
+  for (int c = 0; c < width; c++) expected[c] = (float)(resolution * (degree->total[c] / totalDegree));
+  PetscCall(
+      CoterieConvolutionDefer(convolution, &adjacency, width, model->shares.data, model->shareGradient.data, &product));
+  CoterieSumsOpen(&inside, width);
+  for (CoterieTile tile = {0}; CoterieTileNext(&tile, graph->n);) {
+    CoterieDeferredRows(&product, tile.first, tile.count, model->shareGradient.data + tile.first * width);
+    SubtractExpected(model, tile, expected, (float)(-2 / totalDegree), &inside);
   }
-  SubtractExpected(model, expected, (float)(-2 / totalDegree));
+  PetscCall(CoterieSumsShare(graph->comm, &inside));
+  *loss = 0;
+  for (int c = 0; c < width; c++)
+    *loss += resolution * PetscSqr(degree->total[c] / totalDegree) - inside.total[c] / totalDegree;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode CoterieClusterModelScore(CoterieClusterModel *model, int freeSteps, double *loss)
 {
-  const int64_t rows = model->gcn.graph->n;
-  const float  *z = model->gcn.output.data;
+  CoterieSums degree;
 
   PetscFunctionBegin;
-  if (model->design.direct) {
-    PetscCall(PetscArraycpy(model->shares.data, z, rows * model->shareWidth));
-    CoterieSoftmax(rows, model->design.k, 1, model->shares.data);
-  } else {
-    for (int step = 0; step <= freeSteps; step++) {
-      if (step > 0) CoterieKMeansAccept(&model->means);
-      PetscCall(CoterieKMeansStep(&model->means, z));
-    }
-    CoterieKMeansAssign(&model->means, z, model->means.moved.data, model->shares.data);
+  for (int step = 0; step <= freeSteps && !model->design.direct; step++) {
+    if (step > 0) CoterieKMeansAccept(&model->means);
+    PetscCall(CoterieKMeansStep(&model->means, model->gcn.output.data));
   }
-  PetscCall(ModularityLoss(model, loss));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode EmbeddingBackward(CoterieClusterModel *model)
-{
-  CoterieGcn *const gcn = &model->gcn;
-
-  PetscFunctionBegin;
-  CoterieUnitRowsBack(gcn->graph->n, gcn->outputWidth, gcn->output.data, model->inverseLength,
-                      model->embeddingGradient.data);
-  PetscCall(CoterieGcnBackward(gcn, model->embeddingGradient.data));
+  PetscCall(Assign(model, &degree));
+  PetscCall(ModularityLoss(model, &degree, loss));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -148,9 +158,9 @@ PetscErrorCode CoterieClusterModelBackward(CoterieClusterModel *model)
     CoterieSoftmaxBack(gcn->graph->n, model->design.k, 1, model->shares.data, model->shareGradient.data);
     PetscCall(CoterieGcnBackward(gcn, model->shareGradient.data));
   } else {
-    PetscCall(CoterieKMeansBackward(&model->means, gcn->output.data, model->shares.data, model->shareGradient.data,
-                                    model->embeddingGradient.data));
-    PetscCall(EmbeddingBackward(model));
+    PetscCall(CoterieKMeansBackward(&model->means, gcn->output.data, model->inverseLength, model->shares.data,
+                                    model->shareGradient.data, model->embeddingGradient.data));
+    PetscCall(CoterieGcnBackward(gcn, model->embeddingGradient.data));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -163,18 +173,23 @@ PetscErrorCode CoterieClusterModelFit(CoterieClusterModel *model, const PetscInt
   float *const         error = model->shareGradient.data;
 
   PetscFunctionBegin;
-  CoterieKMeansAssign(means, model->gcn.output.data, means->centres.data, error);
   *loss = 0;
-  for (int64_t i = 0; i < graph->n; i++) {
-    float *const row = error + i * model->shareWidth;
+  for (CoterieTile tile = {0}; CoterieTileNext(&tile, graph->n);) {
+    const float *z = model->gcn.output.data + tile.first * means->width;
+    float *const gradient = model->embeddingGradient.data + tile.first * means->width;
 
-    *loss -= logf(row[labels[i]]) / (double)graph->layout->N;
-    row[labels[i]] -= 1;
-    for (int c = 0; c < model->shareWidth; c++) row[c] *= scale;
+    CoterieKMeansAssign(means, tile.count, z, means->centres.data, error);
+    for (int64_t i = 0; i < tile.count; i++) {
+      float *const row = error + i * model->shareWidth;
+
+      *loss -= logf(row[labels[tile.first + i]]) / (double)graph->layout->N;
+      row[labels[tile.first + i]] -= 1;
+      for (int c = 0; c < model->shareWidth; c++) row[c] *= scale;
+    }
+    CoterieProduct(tile.count, means->k, means->columns, error, means->centres.data, false, gradient);
+    CoterieUnitRowsBack(tile.count, means->width, z, model->inverseLength + tile.first, gradient);
   }
   PetscCall(CoterieAllreduce(graph->comm, loss, 1, MPI_DOUBLE, MPI_SUM));
-  CoterieProduct(graph->n, model->shareWidth, means->width, error, means->centres.data, false,
-                 model->embeddingGradient.data);
-  PetscCall(EmbeddingBackward(model));
+  PetscCall(CoterieGcnBackward(&model->gcn, model->embeddingGradient.data));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

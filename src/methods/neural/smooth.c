@@ -17,7 +17,7 @@ static PetscErrorCode Embed(CoterieSignal *input, int width, uint64_t seed, floa
   const CoterieGraph graph = input->convolution->graph;
   const bool         byNode = input->kind == COTERIE_SIGNAL_ADJACENCY;
   CoterieBlock       projection = {0};
-  double             sums[COTERIE_MOST_COLUMNS];
+  CoterieSums        sums;
   float              shift[COTERIE_MOST_COLUMNS];
 
   PetscFunctionBegin;
@@ -34,9 +34,10 @@ static PetscErrorCode Embed(CoterieSignal *input, int width, uint64_t seed, floa
 
   /* What all nodes have in common tells none apart. */
   CoterieUnitRows(graph->n, width, z, NULL);
-  CoterieColumnSums(graph->n, width, z, sums);
-  PetscCall(CoterieAllreduce(graph->comm, sums, width, MPI_DOUBLE, MPI_SUM));
-  for (int j = 0; j < width; j++) shift[j] = (float)(-sums[j] / graph->layout->N);
+  CoterieSumsOpen(&sums, width);
+  CoterieColumnSums(graph->n, z, &sums);
+  PetscCall(CoterieSumsShare(graph->comm, &sums));
+  for (int j = 0; j < width; j++) shift[j] = (float)(-sums.total[j] / graph->layout->N);
   CoterieAddBias(graph->n, width, shift, z);
   CoterieUnitRows(graph->n, width, z, NULL);
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -23,10 +23,9 @@ PetscErrorCode CoterieAffiliationsOpen(CoterieSignal *input, CoterieGcnDesign de
   design.batchNorm = design.outputGhosts = true;
   PetscCall(CoterieGcnOpen(input, &design, seed, &model->gcn));
   PetscCall(CoteriePairsOpen(graph, batchSize, &model->pairs));
-  PetscCall(CoterieBlockReserve(&model->gradient, graph->n, model->gcn.outputWidth));
+  if (!batchSize) PetscCall(CoterieBlockReserve(&model->gradient, graph->n, model->gcn.outputWidth));
   PetscCall(CoterieBlockReserve(&model->slopes, TILE_ENTRIES + LongestRow(graph) + COTERIE_LANES, 1));
-  PetscCallMPI(MPI_Type_contiguous(model->gcn.outputWidth, MPI_FLOAT, &model->row));
-  PetscCallMPI(MPI_Type_commit(&model->row));
+  PetscCall(CoterieRowTypeCreate(model->gcn.outputWidth, &model->row));
 
   for (int64_t e = 0; e < graph->offset[graph->n]; e++) model->totalWeight += value ? value[e] : 1;
   PetscCall(CoterieAllreduce(graph->comm, &model->totalWeight, 1, MPI_DOUBLE, MPI_SUM));
@@ -172,19 +171,23 @@ static PetscErrorCode ExactLoss(CoterieAffiliations *model, int64_t step, float 
                           (float)fmax(model->background, FLT_MIN),
                           (float)(2 * edgeShare),
                           (float)(2 * gapShare)};
-  double             columnSums[COTERIE_MOST_COLUMNS], allPairs = 0;
+  CoterieSums        columns;
+  double             allPairs = 0;
   float              total[COTERIE_MOST_COLUMNS];
 
   PetscFunctionBegin;
-  PetscCall(CoterieGcnForward(gcn, NULL, step));
-  Rectify((int64_t)graph->n * x.width, gcn->output.data);
-  CoterieColumnSums(graph->n, x.width, x.f, columnSums);
-  PetscCall(CoterieAllreduce(graph->comm, columnSums, x.width, MPI_DOUBLE, MPI_SUM));
-  PetscCall(CoterieGraphUpdateGhosts(graph, model->row, gcn->output.data));
-  for (int j = 0; j < x.width; j++) {
-    total[j] = (float)columnSums[j];
-    allPairs += columnSums[j] * columnSums[j];
+  PetscCall(CoterieGcnForwardBegin(gcn, NULL, step));
+  CoterieSumsOpen(&columns, x.width);
+  for (CoterieTile tile = {0}; CoterieTileNext(&tile, graph->n);) {
+    float *const f = CoterieGcnForwardTile(gcn, tile);
+
+    Rectify(tile.count * x.width, f);
+    CoterieColumnSums(tile.count, f, &columns);
   }
+  PetscCall(CoterieSumsShare(graph->comm, &columns));
+  PetscCall(CoterieGraphUpdateGhosts(graph, model->row, gcn->output.data));
+  CoterieSumsGet(&columns, total);
+  for (int j = 0; j < x.width; j++) allPairs += PetscSqr(columns.total[j]);
   EdgeSums sums = SweepEdges(&x, total, model->slopes.data, gradient);
 
   PetscCall(CoterieAllreduce(graph->comm, &sums, 2, MPI_DOUBLE, MPI_SUM));
@@ -200,7 +203,7 @@ static PetscErrorCode ForwardBatch(CoterieAffiliations *model, int64_t step)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode BatchLoss(CoterieAffiliations *model, int64_t step, float gradient[], double *loss)
+static PetscErrorCode BatchLoss(CoterieAffiliations *model, int64_t step, float *gradient[], double *loss)
 {
   CoterieGcn *const   gcn = &model->gcn;
   CoteriePairs *const pairs = &model->pairs;
@@ -228,7 +231,7 @@ static PetscErrorCode BatchLoss(CoterieAffiliations *model, int64_t step, float 
   }
   PetscCall(CoterieAllreduce(gcn->graph->comm, loss, 1, MPI_DOUBLE, MPI_SUM));
   PetscCall(CoteriePairsBackward(pairs, gcn->outputWidth, gradient));
-  for (int64_t j = 0; j < values; j++) gradient[j] = gcn->output.data[j] > 0 ? gradient[j] : 0;
+  for (int64_t j = 0; j < values; j++) (*gradient)[j] = gcn->output.data[j] > 0 ? (*gradient)[j] : 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -239,9 +242,11 @@ PetscErrorCode CoterieAffiliationsCheck(CoterieAffiliations *model, double *loss
 
 PetscErrorCode CoterieAffiliationsGradient(CoterieAffiliations *model, int64_t step, double *loss)
 {
+  float *gradient = model->gradient.data;
+
   PetscFunctionBegin;
-  PetscCall((model->pairs.size ? BatchLoss : ExactLoss)(model, step, model->gradient.data, loss));
-  PetscCall(CoterieGcnBackward(&model->gcn, model->gradient.data));
+  PetscCall(model->pairs.size ? BatchLoss(model, step, &gradient, loss) : ExactLoss(model, step, gradient, loss));
+  PetscCall(CoterieGcnBackward(&model->gcn, gradient));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
