@@ -1,6 +1,6 @@
 #include "dense/vector.h"
 
-enum { MOST_VECTORS = COTERIE_PANEL_WIDTH / COTERIE_LANES, LINE_BYTES = 64, LINES_AHEAD = 48, CACHED_BYTES = 1 << 20 };
+enum { MOST_VECTORS = COTERIE_PANEL_WIDTH / COTERIE_LANES, LINE_BYTES = 64, LINES_AHEAD = 48, CACHED_BYTES = 1 << 17 };
 
 typedef struct {
   CoterieSparse a;

@@ -1,6 +1,7 @@
 /* The network's way forward and back. On a large graph the time goes into moving blocks through memory, which the
    ranks of a machine share, so each tile of a convolution goes on through all that needs no other rows. */
 #include "nn/gcn.h"
+#include "nn/thinned.h"
 
 static CoterieDropout DropoutAt(const CoterieGcn *gcn, double rate, int purpose, int64_t step)
 {
@@ -89,10 +90,33 @@ static const float *Activated(const CoterieGcn *gcn, CoterieTile tile)
   return gcn->hiddenTile.data;
 }
 
+/* Batch norm fills in the zeros of ReLU. */
+static bool IsThinned(const CoterieGcn *gcn)
+{
+  return !gcn->design.batchNorm && gcn->outputWidth <= COTERIE_PANEL_WIDTH;
+}
+
 static void Project(CoterieGcn *gcn, CoterieTile tile)
 {
-  CoterieProduct(tile.count, gcn->design.hidden, gcn->design.outputs, Activated(gcn, tile),
-                 gcn->parameter[COTERIE_W2].value.data, false, gcn->spare.data + tile.first * gcn->outputWidth);
+  const float *h = Activated(gcn, tile), *w2 = gcn->parameter[COTERIE_W2].value.data;
+  float *const y = gcn->spare.data + tile.first * gcn->outputWidth;
+
+  if (IsThinned(gcn)) CoterieThinnedProduct(tile.count, gcn->hiddenWidth, gcn->outputWidth, h, w2, y);
+  else CoterieProduct(tile.count, gcn->design.hidden, gcn->design.outputs, h, w2, false, y);
+}
+
+static void ProjectBack(CoterieGcn *gcn, CoterieTile tile, const float gradient[], float hGradient[])
+{
+  const CoterieParameter *w2 = &gcn->parameter[COTERIE_W2];
+  const float            *h = Activated(gcn, tile);
+
+  if (IsThinned(gcn))
+    CoterieThinnedProductBack(tile.count, gcn->hiddenWidth, gcn->outputWidth, h, w2->value.data, gradient, hGradient,
+                              w2->gradient);
+  else {
+    CoterieProductAcross(tile.count, gcn->design.hidden, gcn->design.outputs, h, gradient, w2->gradient);
+    CoterieProductBack(tile.count, gcn->design.hidden, gcn->design.outputs, gradient, w2->value.data, hGradient);
+  }
 }
 
 /* Leaves H W2 in `spare`. Without batch norm that is written while X W1 is still read, which then lies in `output`. */
@@ -167,9 +191,8 @@ PetscErrorCode CoterieGcnForward(CoterieGcn *gcn, const CoterieNodes *nodes, int
 static PetscErrorCode OutputLayerBack(CoterieGcn *gcn, float gradient[])
 {
   CoterieParameter *const w2 = &gcn->parameter[COTERIE_W2];
-  const int               hidden = gcn->design.hidden, outputs = gcn->design.outputs;
-  float *const            projected = gcn->outputTile.data;
-  CoterieDeferred         product;
+
+  CoterieDeferred product;
 
   PetscFunctionBegin;
   PetscCall(ConvolveBack(gcn, 0, gcn->outputWidth, gradient, &product));
@@ -178,9 +201,8 @@ static PetscErrorCode OutputLayerBack(CoterieGcn *gcn, float gradient[])
   for (CoterieTile tile = {0}; CoterieTileNext(&tile, gcn->nodes[1].count);) {
     float *const rows = gcn->spare.data + tile.first * gcn->hiddenWidth;
 
-    CoterieDeferredRows(&product, tile.first, tile.count, projected);
-    CoterieProductAcross(tile.count, hidden, outputs, Activated(gcn, tile), projected, w2->gradient);
-    CoterieProductBack(tile.count, hidden, outputs, projected, w2->value.data, rows);
+    CoterieDeferredRows(&product, tile.first, tile.count, gcn->outputTile.data);
+    ProjectBack(gcn, tile, gcn->outputTile.data, rows);
     CoterieActivationBack(&gcn->activation, tile, HiddenRows(gcn, tile), rows);
   }
   if (gcn->design.batchNorm) {
