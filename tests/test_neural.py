@@ -58,6 +58,7 @@ def test_training_alone_finds_planted_communities(coterie, method, width):
         "nocd --variant g --start random",
         "nocd --variant x --batch-size 50 --start smooth",
         "nocd --variant g --batch-size 50 --start random",
+        "nocd --variant g --batch-size 50",
     ],
 )
 def test_any_rank_count_follows_the_same_course(coterie, method):

@@ -103,7 +103,8 @@ COTERIE_VECTORIZED static void DropBackAndMeasure(const CoterieActivation *layer
 
 /* The gradient loses its mean, and its slope against x. */
 COTERIE_VECTORIZED static void NormalizeAndRectifyBack(const CoterieActivation *layer, CoterieNodes nodes,
-                                                       const float x[], float gradient[], CoterieSums *sums)
+                                                       const float x[], float gradient[], CoterieSums *sums,
+                                                       CoterieSums *zeros)
 {
   const int width = layer->width;
 
@@ -117,8 +118,10 @@ COTERIE_VECTORIZED static void NormalizeAndRectifyBack(const CoterieActivation *
 
       COTERIE_AT(gradient + j) = g;
       COTERIE_AT(sums->recent + j) += g;
+      COTERIE_AT(zeros->recent + j) += COTERIE_WHERE(v == 0, (CoterieVector){0} + 1);
     }
     CoterieSumsCarry(sums, i, nodes.count);
+    CoterieSumsCarry(zeros, i, nodes.count);
   }
 }
 
@@ -185,7 +188,19 @@ PetscErrorCode CoterieActivationShareTrend(CoterieActivation *layer)
 
 void CoterieActivationRemoveTrend(CoterieActivation *layer, CoterieTile tile, const float x[], float gradient[])
 {
-  NormalizeAndRectifyBack(layer, CoterieNodesOfTile(layer->nodes, tile), x, gradient, &layer->sums);
+  NormalizeAndRectifyBack(layer, CoterieNodesOfTile(layer->nodes, tile), x, gradient, &layer->sums, &layer->products);
+}
+
+/* Batch norm undoes the bias of a unit that ReLU never cuts. Its gradient would be rounding alone, which differs with
+ * the rank count, and which Adam would scale up to a whole step. */
+PetscErrorCode CoterieActivationGetBiasGradient(CoterieActivation *layer, float gradient[])
+{
+  PetscFunctionBegin;
+  CoterieSumsGet(&layer->sums, gradient);
+  if (!layer->batchNorm) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CoterieSumsShare(layer->comm, &layer->products));
+  for (int j = 0; j < layer->width; j++) gradient[j] = layer->products.total[j] > 0 ? gradient[j] : 0;
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 COTERIE_VECTORIZED void CoterieDropRows(CoterieNodes nodes, CoterieDropout dropout, int width, const float all[],

@@ -15,7 +15,7 @@ typedef struct {
   double      allRows;
   float       mean[COTERIE_MOST_COLUMNS], inverseDeviation[COTERIE_MOST_COLUMNS];
   float       gradientMean[COTERIE_MOST_COLUMNS], gradientSlope[COTERIE_MOST_COLUMNS]; /* the slope is against x */
-  CoterieSums sums, products; /* after the way back, `sums` is this rank's share of the bias's gradient */
+  CoterieSums sums, products;                                                          /* of the sweep in hand */
 } CoterieActivation;
 
 /* Each way starts with this, and goes by tiles: x and the gradient hold a tile's rows. Batch norm needs two sweeps,
@@ -31,6 +31,9 @@ void           CoterieActivationNormalize(const CoterieActivation *layer, Coteri
 void           CoterieActivationBack(CoterieActivation *layer, CoterieTile tile, const float x[], float gradient[]);
 PetscErrorCode CoterieActivationShareTrend(CoterieActivation *layer);
 void CoterieActivationRemoveTrend(CoterieActivation *layer, CoterieTile tile, const float x[], float gradient[]);
+
+/* Collective. After the way back, this rank's share. */
+PetscErrorCode CoterieActivationGetBiasGradient(CoterieActivation *layer, float gradient[]);
 
 /* Not collective. Copies the nodes' rows from a block of all own nodes, with dropout. */
 void CoterieDropRows(CoterieNodes nodes, CoterieDropout dropout, int width, const float all[], float rows[]);

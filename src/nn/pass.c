@@ -211,7 +211,7 @@ static PetscErrorCode OutputLayerBack(CoterieGcn *gcn, float gradient[])
       CoterieActivationRemoveTrend(&gcn->activation, tile, HiddenRows(gcn, tile),
                                    gcn->spare.data + tile.first * gcn->hiddenWidth);
   }
-  CoterieSumsGet(&gcn->activation.sums, gcn->parameter[COTERIE_B1].gradient);
+  PetscCall(CoterieActivationGetBiasGradient(&gcn->activation, gcn->parameter[COTERIE_B1].gradient));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
