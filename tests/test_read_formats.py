@@ -235,6 +235,7 @@ GOOD = {
     "complex.mtx": (BANNER + "complex hermitian\n2 2 1\n2 1 -1 3\n", [(1, 2)], "--unweighted"),
     "node-weights.graph": ("3 1 111 2\n9 8 7 2 5\n9 8 7 1 5\n9 8 7\n", [(1, 2, 5), (3,)]),
     "blank-lines.graph": ("4 1\n\n3\n% note\n2\n\n\n", [(1,), (2, 3), (4,)]),
+    "bare-returns.graph": ("30 1\r2\r1\r" + "\r" * 28, [(1, 2), *((i,) for i in range(3, 31))]),
     "misnamed.graph": ("1 2\n2 3\n", [(1, 2), (2, 3)], "--format", "edges"),
     "edge-list.net": ("1 2\n2 3\n", [(1, 2), (2, 3)]),
     "matrix.net": ("*Vertices 3\n*Matrix\n0 2 0\n2 0\n0 0 0 0\n", [(1, 2, 2), (3,)]),

@@ -87,6 +87,8 @@ PetscErrorCode CoterieLinesFill(CoterieLines *lines, bool *grew)
       lines->buffer.size += lines->unterminated;
       length += lines->unterminated;
       lines->end[length - 1] = '\n';
+      /* The returns before a bare one are bare too, and must not pair up with what it has become. */
+      for (size_t i = length - 1; i && lines->end[i - 1] == '\r'; i--) lines->end[i - 1] = '\n';
     }
     if (length && lines->end[length - 1] == '\r') length--; /* its LF may be in the next block */
     ConvertBareReturns(fresh, length - searched);
