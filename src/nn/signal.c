@@ -2,38 +2,6 @@
 
 #include "nn/product.h"
 
-/* Features this narrow, or this full, go through BLAS. */
-#define NARROW_COLUMNS 64
-#define FULL_SHARE     0.25
-
-typedef struct {
-  int64_t        count;
-  const int32_t *column; /* NULL for 0, 1, ... */
-  const float   *value;  /* NULL for ones */
-} Row;
-
-static Row FeatureRow(const CoterieFeatures *features, int64_t node)
-{
-  if (!features->sparse) return (Row){features->width, NULL, features->value + node * features->width};
-  const int64_t start = features->offset[node], count = features->offset[node + 1] - start;
-
-  return count ? (Row){count, features->column + start, features->value + start} : (Row){0};
-}
-
-static double RowScale(Row row, CoterieRowScaling scaling)
-{
-  double size = 0;
-
-  for (int64_t e = 0; e < row.count; e++) {
-    const double value = row.value ? fabsf(row.value[e]) : 1;
-
-    if (scaling == COTERIE_SCALE_MAX) size = PetscMax(size, value);
-    else size += scaling == COTERIE_SCALE_LENGTH ? value * value : value;
-  }
-  if (size == 0) return 0;
-  return 1 / (scaling == COTERIE_SCALE_LENGTH ? sqrt(size) : size);
-}
-
 static PetscErrorCode OpenAdjacency(CoterieSignal *input, CoterieRowScaling scaling)
 {
   const CoterieGraph graph = input->convolution->graph;
@@ -48,58 +16,89 @@ static PetscErrorCode OpenAdjacency(CoterieSignal *input, CoterieRowScaling scal
                          &input->position));
   for (CoterieLocal i = 0; i < known; i++) input->position[i] = (uint32_t)CoterieGraphPosition(graph, i);
   for (CoterieLocal i = 0; i < graph->n; i++) {
-    const Row row = {graph->offset[i + 1] - graph->offset[i], NULL, value ? value + graph->offset[i] : NULL};
+    const CoterieValues row = {graph->offset[i + 1] - graph->offset[i], NULL, value ? value + graph->offset[i] : NULL};
 
     /* Weights are relative to their mean, and a row far below it must not overflow a float. */
-    input->rowScale[i] = (float)fmin(RowScale(row, scaling), 1e25);
+    input->rowScale[i] = (float)fmin(CoterieRowFactor(row, scaling), 1e25);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode OpenFeatures(CoterieSignal *input, const CoterieFeatures *features, CoterieRowScaling scaling)
+static float ScaleByColumn(const CoterieScaling *scaling, int64_t column, double value)
+{
+  return (float)(scaling->factor ? (value - scaling->shift[column]) * scaling->factor[column] : value);
+}
+
+static void ScaleRow(CoterieRowScaling scaling, int64_t count, float values[])
+{
+  const double factor = CoterieRowFactor((CoterieValues){count, NULL, values}, scaling);
+
+  for (int64_t e = 0; e < count; e++) values[e] = (float)(factor * values[e]);
+}
+
+static PetscErrorCode OpenDense(CoterieSignal *input, const CoterieFeatures *features, const CoterieScaling *scaling)
 {
   const CoterieGraph graph = input->convolution->graph;
-  int64_t            nonzeros = 0, allNonzeros, filled = 0;
 
   PetscFunctionBegin;
+  input->kind = COTERIE_SIGNAL_DENSE;
+  input->weightRows = CoteriePadded(features->width);
+  PetscCall(CoterieBlockReserve(&input->dense, graph->n, (int)input->weightRows));
   for (CoterieLocal i = 0; i < graph->n; i++) {
-    const Row row = FeatureRow(features, i);
+    const CoterieValues row = CoterieFeatureRow(features, i);
+    float *const        values = input->dense.data + i * input->weightRows;
 
-    for (int64_t e = 0; e < row.count; e++) nonzeros += row.value[e] != 0;
+    for (int64_t e = 0; e < row.count; e++) values[row.column ? row.column[e] : e] = row.value[e];
+    for (int32_t c = 0; c < features->width && row.count; c++) values[c] = ScaleByColumn(scaling, c, values[c]);
+    ScaleRow(scaling->rows, features->width, values);
   }
-  PetscCall(CoteriePrefixSum(graph->comm, nonzeros, NULL, &allNonzeros));
-  const bool dense =
-      features->width <= NARROW_COLUMNS || (double)allNonzeros > FULL_SHARE * features->width * graph->layout->N;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
-  input->kind = dense ? COTERIE_SIGNAL_DENSE : COTERIE_SIGNAL_SPARSE;
-  input->columns = features->width;
-  input->weightRows = dense ? CoteriePadded(features->width) : features->width;
-  if (dense) PetscCall(CoterieBlockReserve(&input->dense, graph->n, (int)input->weightRows));
-  else PetscCall(CoterieCsrReserve(&input->sparse, graph->n, features->width, nonzeros));
-  for (CoterieLocal i = 0; i < graph->n; i++) {
-    const Row    row = FeatureRow(features, i);
-    const double scale = RowScale(row, scaling);
+static PetscErrorCode OpenSparse(CoterieSignal *input, const CoterieFeatures *features, const CoterieScaling *scaling)
+{
+  const CoterieLocal n = input->convolution->graph->n;
+  CoterieCsr *const  sparse = &input->sparse;
+  int64_t            filled = 0;
+
+  PetscFunctionBegin;
+  input->kind = COTERIE_SIGNAL_SPARSE;
+  input->weightRows = features->width;
+  PetscCall(CoterieCsrReserve(sparse, n, features->width,
+                              features->sparse ? features->offset[n] : (int64_t)n * features->width));
+  for (CoterieLocal i = 0; i < n; i++) {
+    const CoterieValues row = CoterieFeatureRow(features, i);
 
     for (int64_t e = 0; e < row.count; e++) {
-      const int32_t column = row.column ? row.column[e] : (int32_t)e;
-
-      if (dense) input->dense.data[i * input->weightRows + column] = (float)(scale * row.value[e]);
-      else if (row.value[e] != 0) {
-        input->sparse.column[filled] = column;
-        input->sparse.value[filled++] = (float)(scale * row.value[e]);
-      }
+      sparse->column[filled] = row.column ? row.column[e] : (int32_t)e;
+      sparse->value[filled] = ScaleByColumn(scaling, sparse->column[filled], row.value[e]);
+      filled += row.value[e] != 0;
     }
-    if (!dense) input->sparse.offset[i + 1] = filled;
+    sparse->offset[i + 1] = filled;
+    ScaleRow(scaling->rows, filled - sparse->offset[i], sparse->value + sparse->offset[i]);
   }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode OpenFeatures(CoterieSignal *input, const CoterieFeatures *features, const CoterieScaling *scaling)
+{
+  bool dense;
+
+  PetscFunctionBegin;
+  input->columns = features->width;
+  PetscCall(CoterieFeaturesAreDense(input->convolution->graph, features, &dense));
+  /* A saved model may shift the zeros of features that are sparse in this graph. */
+  for (int32_t c = 0; c < features->width && scaling->shift; c++) dense |= scaling->shift[c] != 0;
+  PetscCall((dense ? OpenDense : OpenSparse)(input, features, scaling));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode CoterieSignalOpen(CoterieConvolution *convolution, const CoterieFeatures *features,
-                                 CoterieRowScaling scaling, CoterieSignal *input)
+                                 const CoterieScaling *scaling, CoterieSignal *input)
 {
   PetscFunctionBegin;
   *input = (CoterieSignal){.convolution = convolution};
-  PetscCall(features ? OpenFeatures(input, features, scaling) : OpenAdjacency(input, scaling));
+  PetscCall(features ? OpenFeatures(input, features, scaling) : OpenAdjacency(input, scaling->rows));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,16 +1,12 @@
-/* The signal on the graph that a network takes as its input X, with its rows scaled: the node features or, without
+/* The signal on the graph that a network takes as its input X, scaled: the node features or, without
    them, the adjacency matrix. */
 #pragma once
 
 #include "dense/convolution.h"
-#include "graph/features.h"
 #include "nn/hop.h"
+#include "nn/scaling.h"
 
 typedef enum { COTERIE_SIGNAL_DENSE, COTERIE_SIGNAL_SPARSE, COTERIE_SIGNAL_ADJACENCY } CoterieSignalKind;
-
-/* What becomes 1 in each row. */
-typedef enum { COTERIE_SCALE_MAX, COTERIE_SCALE_LENGTH, COTERIE_SCALE_SUM } CoterieRowScaling;
-#define COTERIE_ROW_SCALINGS "max|length|sum"
 
 typedef struct {
   CoterieSignalKind   kind;
@@ -33,7 +29,7 @@ typedef struct {
 
 /* Collective. `features` may be NULL. Borrows the convolution. */
 PetscErrorCode CoterieSignalOpen(CoterieConvolution *convolution, const CoterieFeatures *features,
-                                 CoterieRowScaling scaling, CoterieSignal *input);
+                                 const CoterieScaling *scaling, CoterieSignal *input);
 PetscErrorCode CoterieSignalClose(CoterieSignal *input);
 
 /* Collective. y = dropout(X) w for the nodes. For a list of nodes, the adjacency matrix's rows come from `hop`, which

@@ -53,7 +53,8 @@ static inline PetscErrorCode FixtureOpen(MPI_Comm comm, const Sample *sample, Fi
 
     features.value[v] = present ? (float)CoterieRandomUniform(3, place, 1) - 0.3f : 0;
   }
-  PetscCall(CoterieSignalOpen(&f->convolution, features.width ? &features : NULL, COTERIE_SCALE_LENGTH, &f->input));
+  PetscCall(CoterieSignalOpen(&f->convolution, features.width ? &features : NULL,
+                              &(CoterieScaling){.rows = COTERIE_SCALE_LENGTH}, &f->input));
   PetscCall(CoterieFeaturesClear(&features));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -98,8 +98,7 @@ static PetscErrorCode TakeUp(CoterieCheckpointer *checkpointer, int run, Coterie
   CoterieDetector        detector = checkpointer->detector;
 
   PetscFunctionBegin;
-  if (!run) PetscCall(CoterieBundleRead(checkpointer->comm, checkpointer->path, COTERIE_STORED_CHECKPOINT, stored));
-  else if (!CoterieBundleFind(stored, CoterieArrayNameFormat("run%d/graph", run).text))
+  if (run && !CoterieBundleFind(stored, CoterieArrayNameFormat("run%d/graph", run).text))
     PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(CoterieIdentityCheck(checkpointer->comm, &checkpointer->identities, stored, run, checkpointer->path));
   CoterieProgress("resume", -1, "from %s", checkpointer->path);
@@ -117,6 +116,10 @@ PetscErrorCode CoterieCheckpointerApply(CoterieCheckpointer *checkpointer, Coter
   PetscFunctionBegin;
   *partition = NULL;
   checkpointer->detector = detector;
+  if (checkpointer->resume && !run)
+    PetscCall(
+        CoterieBundleRead(checkpointer->comm, checkpointer->path, COTERIE_STORED_CHECKPOINT, &checkpointer->stored));
+  PetscCall(CoterieAdoptFormerDefaults(&checkpointer->stored, run, detector));
   PetscCall(CoterieIdentityRecord(&checkpointer->identities, run, detector, graph));
   if (checkpointer->resume) PetscCall(TakeUp(checkpointer, run, graph, partition));
   if (!*partition) {

@@ -23,6 +23,10 @@ PetscErrorCode CoterieViewAddPartition(CoterieBundle *view, const char folder[],
 PetscErrorCode CoterieBundleTakePartition(CoterieBundle *stored, const char folder[], CoterieDetector detector,
                                           CoterieGraph graph, CoteriePartition *partition);
 
+/* Logically collective. Sets the options that were not given, and whose stored value is an earlier release's default.
+ */
+PetscErrorCode CoterieAdoptFormerDefaults(const CoterieBundle *stored, int run, CoterieDetector detector);
+
 /* Collective. Adds to `identities` what decides a run's result: the graph, the options and the other inputs. */
 PetscErrorCode CoterieIdentityRecord(CoterieBundle *identities, int run, CoterieDetector detector, CoterieGraph graph);
 

@@ -26,7 +26,7 @@ static const CoterieOption options[] = {
     {"model", COTERIE_INPUT_FILE, "FILE", NULL, "label the graph with a saved model, without training", 0, 0},
     {"embedding", COTERIE_FLAG, NULL, NULL, "write each node's embedding to /embedding", 0, 0},
     {"soft", COTERIE_FLAG, NULL, NULL, "write each node's share in each community to /soft", 0, 0},
-    COTERIE_OPTIONS_TRAINING("1001", "100", "10", "0.01", "5e-4", "50", "0.5", "max"),
+    COTERIE_OPTIONS_TRAINING("1001", "200", "10", "0.01", "5e-4", "50", "0.7"),
     {"dimensions", COTERIE_INTEGER, "N", "50", "the width of the embedding", 1, COTERIE_MOST_COLUMNS},
     {"beta", COTERIE_REAL, "B", "50", "the sharpness of soft k-means", 1e-6, 1e6},
     {"centres", COTERIE_CHOICE, "carried|fixed", "carried",
@@ -42,7 +42,7 @@ typedef struct {
   const CoterieOptions *options;
   CoterieTask           task;
   CoterieSignal         input;
-  CoterieRowScaling     scaling;
+  CoterieScaling        scaling;
   CoterieClusterDesign  design;
   CoterieClusterModel   model;
   bool                  fixedCentres;
@@ -184,7 +184,7 @@ static PetscErrorCode Keep(void *context)
   if (net->keptEmbedding.data)
     PetscCall(PetscArraycpy(net->keptEmbedding.data, model->gcn.output.data, n * model->gcn.outputWidth));
   if (CoterieOptionGiven(net->options, "save-model"))
-    PetscCall(CoterieClusterModelSave(model, net->scaling, &net->keptModel));
+    PetscCall(CoterieClusterModelSave(model, &net->scaling, &net->keptModel));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -193,7 +193,7 @@ static PetscErrorCode ArchiveKeptModel(ClusterNet *net, CoterieArchive *archive)
   PetscFunctionBegin;
   /* Until a model is kept, the present one lends the arrays their shapes. */
   if (!CoterieBundleCount(&net->keptModel))
-    PetscCall(CoterieClusterModelSave(&net->model, net->scaling, &net->keptModel));
+    PetscCall(CoterieClusterModelSave(&net->model, &net->scaling, &net->keptModel));
   for (int i = 0; i < CoterieBundleCount(&net->keptModel); i++) {
     const CoterieArray *array = CoterieBundleAt(&net->keptModel, i);
     char                name[sizeof array->name];
@@ -295,7 +295,9 @@ static PetscErrorCode Run(ClusterNet *net, CoterieDetector detector, CoteriePart
   task->k = net->design.k;
   PetscCall(CoterieTaskOpen(task, PetscMax(net->design.gcn.hidden, net->design.gcn.outputs)));
   net->design.k = task->k;
-  PetscCall(CoterieSignalOpen(&task->convolution, task->features, net->scaling, &net->input));
+  if (!trained)
+    PetscCall(CoterieScalingFromOptions(net->options, COTERIE_SCALE_MAX, task->graph, task->features, &net->scaling));
+  PetscCall(CoterieSignalOpen(&task->convolution, task->features, &net->scaling, &net->input));
   if (CoterieOptionIs(net->options, "baseline", "two-stage")) {
     PetscCall(CoterieTwoStages(detector, task, &net->input, &net->design.gcn, partition));
   } else {
@@ -317,7 +319,7 @@ static PetscErrorCode Detect(CoterieDetector detector, CoterieGraph graph, Coter
                                         .resolution = CoterieOptionReal(given, "resolution"),
                                         .seed = CoterieOptionInteger(given, "seed"),
                                         .start = ChooseStart(given)},
-                               .scaling = CoterieOptionChoice(given, "feature-scale"),
+
                                .design = DesignFromOptions(given),
                                .fixedCentres = CoterieOptionIs(given, "centres", "fixed")};
 
@@ -326,6 +328,7 @@ static PetscErrorCode Detect(CoterieDetector detector, CoterieGraph graph, Coter
 
   PetscCall(CoterieClusterModelClose(&net.model));
   PetscCall(CoterieSignalClose(&net.input));
+  PetscCall(CoterieScalingClear(&net.scaling));
   PetscCall(CoterieBlockClear(&net.keptShares));
   PetscCall(CoterieBlockClear(&net.keptEmbedding));
   PetscCall(CoterieBundleClear(&net.keptModel));

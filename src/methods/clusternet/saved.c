@@ -1,6 +1,7 @@
 #include "methods/clusternet/saved.h"
 
-enum { VERSION = 1 };
+/* The second version adds the scaling of the columns. A model without one is still saved as the first. */
+enum { PLAIN_VERSION = 1, SCALED_VERSION };
 
 typedef struct {
   int64_t version, features, hidden, outputs, k, direct, normalization, scaling;
@@ -19,11 +20,21 @@ static PetscErrorCode ArchiveShape(Shape *shape, CoterieArchive *archive)
 
   PetscFunctionBegin;
   PetscCall(CoterieArchiveNumber(archive, "clusternet_version", COTERIE_INT64, &shape->version));
-  PetscCheck(shape->version == VERSION, archive->comm, COTERIE_ERR_INPUT,
+  PetscCheck(shape->version == PLAIN_VERSION || shape->version == SCALED_VERSION, archive->comm, COTERIE_ERR_INPUT,
              "--model: the model has version %" PRId64 ", and needs a later release of coterie", shape->version);
   for (size_t f = 0; f < PETSC_STATIC_ARRAY_LENGTH(fields); f++)
     PetscCall(CoterieArchiveNumber(archive, fields[f].name, COTERIE_INT64, fields[f].value));
   PetscCall(CoterieArchiveNumber(archive, "sharpness", COTERIE_FLOAT64, &shape->sharpness));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ArchiveColumns(const CoterieScaling *scaling, int64_t columns, CoterieArchive *archive)
+{
+  PetscFunctionBegin;
+  PetscCall(
+      CoterieArchiveArray(archive, "feature_shift", COTERIE_FLOAT64, COTERIE_REPLICATED, columns, 0, scaling->shift));
+  PetscCall(
+      CoterieArchiveArray(archive, "feature_factor", COTERIE_FLOAT64, COTERIE_REPLICATED, columns, 0, scaling->factor));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -62,23 +73,24 @@ static PetscErrorCode ArchiveWeights(CoterieClusterModel *model, CoterieArchive 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieClusterModelSave(CoterieClusterModel *model, CoterieRowScaling scaling, CoterieBundle *saved)
+PetscErrorCode CoterieClusterModelSave(CoterieClusterModel *model, const CoterieScaling *scaling, CoterieBundle *saved)
 {
   const CoterieClusterDesign *design = &model->design;
   CoterieArchive              archive = {model->gcn.graph->comm, saved, false};
-  Shape                       shape = {.version = VERSION,
+  Shape                       shape = {.version = scaling->factor ? SCALED_VERSION : PLAIN_VERSION,
                                        .features = model->gcn.input->columns,
                                        .hidden = design->gcn.hidden,
                                        .outputs = design->gcn.outputs,
                                        .k = design->k,
                                        .direct = design->direct,
                                        .normalization = design->gcn.normalization,
-                                       .scaling = scaling,
+                                       .scaling = scaling->rows,
                                        .sharpness = design->sharpness};
 
   PetscFunctionBegin;
   PetscCall(CoterieBundleClear(saved));
   PetscCall(ArchiveShape(&shape, &archive));
+  if (scaling->factor) PetscCall(ArchiveColumns(scaling, shape.features, &archive));
   PetscCall(ArchiveWeights(model, &archive));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -89,7 +101,7 @@ static bool IsWidth(int64_t columns)
 }
 
 PetscErrorCode CoterieClusterModelReadDesign(MPI_Comm comm, CoterieBundle *saved, int64_t features,
-                                             CoterieClusterDesign *design, CoterieRowScaling *scaling)
+                                             CoterieClusterDesign *design, CoterieScaling *scaling)
 {
   Shape shape;
 
@@ -98,7 +110,7 @@ PetscErrorCode CoterieClusterModelReadDesign(MPI_Comm comm, CoterieBundle *saved
              "--model: the file holds no model saved by clusternet");
   PetscCall(ArchiveShape(&shape, &(CoterieArchive){comm, saved, true}));
   PetscCheck(IsWidth(shape.hidden) && IsWidth(shape.outputs) && IsWidth(shape.k) &&
-                 (uint64_t)shape.normalization <= COTERIE_MEAN && (uint64_t)shape.scaling <= COTERIE_SCALE_SUM,
+                 (uint64_t)shape.normalization <= COTERIE_MEAN && (uint64_t)shape.scaling <= COTERIE_SCALE_NONE,
              comm, COTERIE_ERR_INPUT, "--model: the model's description is damaged");
   PetscCheck(shape.features == features, comm, COTERIE_ERR_INPUT,
              "--model: the model was trained on %" PRId64 " features, and --features has %" PRId64, shape.features,
@@ -109,7 +121,11 @@ PetscErrorCode CoterieClusterModelReadDesign(MPI_Comm comm, CoterieBundle *saved
   design->k = (int)shape.k;
   design->direct = shape.direct != 0;
   design->sharpness = shape.sharpness;
-  *scaling = (CoterieRowScaling)shape.scaling;
+  *scaling = (CoterieScaling){.rows = (CoterieRowScaling)shape.scaling};
+  if (shape.version == SCALED_VERSION) {
+    PetscCall(CoterieScalingReserve(scaling, features));
+    PetscCall(ArchiveColumns(scaling, features, &(CoterieArchive){comm, saved, true}));
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -202,6 +202,18 @@ CoterieGcnDesign CoterieDesignFromOptions(const CoterieOptions *options)
                             .decay = CoterieOptionReal(options, "weight-decay")};
 }
 
+PetscErrorCode CoterieScalingFromOptions(const CoterieOptions *options, CoterieRowScaling rows, CoterieGraph graph,
+                                         const CoterieFeatures *features, CoterieScaling *scaling)
+{
+  const bool automatic = CoterieOptionIs(options, "feature-scale", "auto");
+
+  PetscFunctionBegin;
+  *scaling =
+      (CoterieScaling){.rows = automatic ? rows : (CoterieRowScaling)CoterieOptionChoice(options, "feature-scale")};
+  if (automatic && features) PetscCall(CoterieScalingFitColumns(scaling, graph, features));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode CoterieRefuseOptions(const CoterieOptions *options, const char *const names[], const char when[])
 {
   PetscFunctionBegin;

@@ -33,7 +33,7 @@ PetscErrorCode CoterieTrain(CoterieDetector detector, const CoterieLearner *lear
 
 /* The options that CoterieTrain() and CoterieDesignFromOptions() read, with a method's defaults. */
 /* clang-format off */
-#define COTERIE_OPTIONS_TRAINING(epochs, patience, checkEvery, rate, decay, hidden, dropout, scaling)                  \
+#define COTERIE_OPTIONS_TRAINING(epochs, patience, checkEvery, rate, decay, hidden, dropout)                  \
   {"epochs", COTERIE_INTEGER, "N", epochs, "the most training steps", 0, 1e9},                                         \
   {"patience", COTERIE_INTEGER, "N", patience, "stop after this many epochs without progress; 0 for never", 0, 1e9},   \
   {"check-every", COTERIE_INTEGER, "N", checkEvery, "epochs between checks of the loss without dropout", 1, 1e9},      \
@@ -43,11 +43,16 @@ PetscErrorCode CoterieTrain(CoterieDetector detector, const CoterieLearner *lear
   {"weight-decay", COTERIE_REAL, "D", decay, "adds D/2 times the weights' squared sum to the loss", 0, 1e6},           \
   {"hidden", COTERIE_INTEGER, "N", hidden, "the width of the hidden layer", 1, COTERIE_MOST_COLUMNS},                  \
   {"dropout", COTERIE_REAL, "P", dropout, "the share of hidden values dropped in training", 0, 0.99},                  \
-  {"feature-scale", COTERIE_CHOICE, COTERIE_ROW_SCALINGS, scaling, "what becomes 1 in each row of the input", 0, 0}
+  {"feature-scale", COTERIE_CHOICE, "max|length|sum|auto", "auto",                                                     \
+   "what becomes 1 in each row of the input; auto evens out the features' columns first", 0, 0}
 /* clang-format on */
 
 /* Not collective. The width, dropout and decay of the hidden layer. */
 CoterieGcnDesign CoterieDesignFromOptions(const CoterieOptions *options);
+
+/* Collective. `rows` is the method's own choice for --feature-scale auto. `features` may be NULL. */
+PetscErrorCode CoterieScalingFromOptions(const CoterieOptions *options, CoterieRowScaling rows, CoterieGraph graph,
+                                         const CoterieFeatures *features, CoterieScaling *scaling);
 
 /* Logically collective. Refuses the first of the named options, which end with NULL, that was given. */
 PetscErrorCode CoterieRefuseOptions(const CoterieOptions *options, const char *const names[], const char when[]);

@@ -22,7 +22,7 @@ static const CoterieOption options[] = {
     {"batch-size", COTERIE_INTEGER, "S", NULL, "draw this many edges and non-edges a step; without it, use all", 1,
      1e8},
     {"fanout", COTERIE_INTEGER, "N", "4", "the most neighbours that a minibatch draws for a node; 0 for all", 0, 1e9},
-    COTERIE_OPTIONS_TRAINING("500", "100", "25", "0.001", "0.02", "128", "0.3", "length"),
+    COTERIE_OPTIONS_TRAINING("500", "100", "25", "0.001", "0.02", "128", "0.3"),
     {"input-dropout", COTERIE_REAL, "P", "0.7", "the share of the input dropped while training", 0, 0.99},
     {0}};
 
@@ -59,6 +59,7 @@ static PetscErrorCode Begin(void *context, uint64_t seed, int64_t variant)
   Nocd *const        nocd = context;
   CoterieTask *const task = &nocd->task;
   CoterieGcnDesign   design = CoterieDesignFromOptions(nocd->options);
+  CoterieScaling     scaling;
 
   PetscFunctionBegin;
   design.outputs = task->k;
@@ -66,8 +67,10 @@ static PetscErrorCode Begin(void *context, uint64_t seed, int64_t variant)
   design.fanout = CoterieOptionInteger(nocd->options, "fanout");
   nocd->usesFeatures = task->features && variant == 0;
   PetscCall(CloseNetwork(nocd));
-  PetscCall(CoterieSignalOpen(&task->convolution, nocd->usesFeatures ? task->features : NULL,
-                              CoterieOptionChoice(nocd->options, "feature-scale"), &nocd->input));
+  const CoterieFeatures *features = nocd->usesFeatures ? task->features : NULL;
+  PetscCall(CoterieScalingFromOptions(nocd->options, COTERIE_SCALE_LENGTH, task->graph, features, &scaling));
+  PetscCall(CoterieSignalOpen(&task->convolution, features, &scaling, &nocd->input));
+  PetscCall(CoterieScalingClear(&scaling));
   PetscCall(CoterieTaskStart(task, &nocd->input, seed));
   PetscCall(CoterieAffiliationsOpen(&nocd->input, design, CoterieOptionInteger(nocd->options, "batch-size"), seed,
                                     &nocd->model));
