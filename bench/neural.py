@@ -26,7 +26,10 @@ PUBLISHED_CLUSTERNET = (
     "--start random --centres fixed --normalization mean --feature-scale sum --biases random --dropout 0.2 --beta 50 "
     "--patience 0"
 )
-PUBLISHED_NOCD = "--start random --dropout 0.5 --input-dropout 0.5 --patience 0"
+PUBLISHED_NOCD = (
+    "--start random --feature-scale length --dropout 0.5 --input-dropout 0.5 --learning-rate 0.001 --weight-decay 0.02 "
+    "--patience 0"
+)
 CLUSTERNET_FORMS = {
     "`--start leiden`": "--start leiden",
     "`--start smooth`": "--start smooth",

@@ -122,7 +122,7 @@ def clusternet(adjacency: sp.csr_array, features: sp.csr_array, k: int, epochs: 
 
     def loss(training: bool) -> Tensor:
         nonlocal centres
-        points = functional.normalize(gcn(0, 0.5 if training else 0, False))
+        points = functional.normalize(gcn(0, 0.7 if training else 0, False))
         shares = assign(points, centres)
         moved = shares.T @ points / shares.sum(dim=0)[:, None]
         shares = assign(points, moved).contiguous()
@@ -134,7 +134,7 @@ def clusternet(adjacency: sp.csr_array, features: sp.csr_array, k: int, epochs: 
 
 
 def nocd(adjacency: sp.csr_array, features: sp.csr_array, k: int, epochs: int, plain: bool) -> dict[str, float]:
-    lengths = np.sqrt(features.power(2).sum(axis=1))
+    lengths = features.sum(axis=1) if features is adjacency else np.sqrt(features.power(2).sum(axis=1))
     gcn = Gcn(adjacency, sp.csr_array(sp.diags_array(1 / np.maximum(lengths, 1e-30)) @ features), 128, k, plain)
     first, second = (torch.from_numpy(end).long() for end in sp.triu(adjacency, 1).nonzero())
     pairs = adjacency.shape[0] * (adjacency.shape[0] - 1)
@@ -148,7 +148,7 @@ def nocd(adjacency: sp.csr_array, features: sp.csr_array, k: int, epochs: int, p
         balanced: Tensor = (together + apart / (pairs - 2 * len(first))) / 2
         return balanced
 
-    return gcn.train(loss, 0.001, 0.02, epochs, 25)
+    return gcn.train(loss, 0.002, 0.01, epochs, 25)
 
 
 def main() -> None:

@@ -21,7 +21,9 @@ def forward(planted, path):
     adjacency += adjacency.T
     degree = adjacency.sum(axis=1)
     convolution = (adjacency + np.eye(nodes)) / np.sqrt(np.outer(degree + 1, degree + 1))
-    z = convolution @ np.maximum(convolution @ planted.features @ saved["w1"] + saved["b1"], 0) @ saved["w2"]
+    features = (planted.features - saved["feature_shift"]) * saved["feature_factor"]
+    features[~planted.features.any(axis=1)] = 0
+    z = convolution @ np.maximum(convolution @ features @ saved["w1"] + saved["b1"], 0) @ saved["w2"]
     z += saved["b2"]
     z /= np.linalg.norm(z, axis=1, keepdims=True)
     shares = softmax(saved["sharpness"] * z @ saved["centres"].T, axis=1)
@@ -34,7 +36,7 @@ def forward(planted, path):
 def test_a_saved_model_labels_any_graph_as_dense_matrices_do(coterie, width, blocks, ranks):
     seen, unseen = (Planted(coterie, nodes, blocks, width, seed) for seed, nodes in enumerate((300, 200)))
     outputs = [*CLUSTERNET, "--embedding", "--soft"]
-    trained = coterie.detect(*seen.options, *outputs, "--epochs", 10, "--save-model", "model.h5", ranks=2)
+    trained = coterie.detect(*seen.options, *outputs, "--epochs", 60, "--save-model", "model.h5", ranks=2)
     again, other = (coterie.detect(*p.inputs, *outputs, "--model", "model.h5", ranks=ranks) for p in (seen, unseen))
     assert again.labels == trained.labels
     assert other.summary["stop_reason"] == "model_applied" and other.summary["nmi"] > 0.7

@@ -10,12 +10,11 @@ import h5py
 import networkx as nx
 import numpy as np
 import pytest
-from harness import INPUTS, ROOT, Result, modularity
+from harness import INPUTS, Result, modularity
 from harness.cases import BARBELL, lines
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
 KARATE, TRUTH, LESMIS = INPUTS / "karate.tsv", INPUTS / "karate.truth.tsv", INPUTS / "lesmis.csv"
-FIXTURES = ROOT / "tests" / "fixtures"
 
 
 def pairs(path):
@@ -273,15 +272,3 @@ def test_info_describes_a_graph(coterie, ranks):
     summary = coterie.json("info", coterie.write("g.mtx", text), ranks=ranks)
     expected = {"kind": "graph", "nodes": 6, "edges": 4, "self_loops": 1, "isolated": 2, "components": 4}
     assert (expected | {"total_weight": 5.5, "weighted": True, "most_neighbors": 2}).items() <= summary.items()
-
-
-def test_the_files_of_release_0_1_still_open(coterie, ranks):
-    result, graph = FIXTURES / "0.1" / "lesmis.leiden.h5", FIXTURES / "0.1" / "lesmis.h5"
-    described = coterie.json("info", result, ranks=ranks)
-    assert coterie.json("info", graph, ranks=ranks)["checksum"] == described["graph_checksum"]
-    assert coterie.json("info", LESMIS)["checksum"] == described["graph_checksum"]
-    scored = coterie.json("score", graph, result, ranks=ranks)
-    assert (scored["modularity"], scored["checksum"]) == (pytest.approx(described["modularity"]), described["checksum"])
-    rows = [line.split("\t") for line in coterie("export", result, ranks=ranks).stdout.splitlines()]
-    assert {node: int(community) for node, community in rows} == Result(result).labels
-    assert coterie.detect(graph, "--initial", result, ranks=ranks).summary["modularity"] >= scored["modularity"] - 1e-9

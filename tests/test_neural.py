@@ -46,6 +46,22 @@ def test_training_alone_finds_planted_communities(coterie, method, width):
     assert trained["loss"] < coterie.detect(*options, "--epochs", 0).summary["loss"]
 
 
+@pytest.mark.parametrize("method", ["clusternet", "nocd --variant x"])
+@pytest.mark.parametrize("width", [8, 200], ids=["dense", "sparse"])
+def test_the_units_of_features_do_not_matter(coterie, method, width):
+    planted, random = Planted(coterie, width=200), np.random.default_rng(1)
+    plain, units, offsets = planted.features * 1.0, 10.0 ** random.integers(-3, 5, width), 0
+    if width == 8:
+        plain, offsets = random.normal(size=(3, width))[planted.block] + random.normal(size=(120, width)), 20
+    runs = []
+    for features in (plain, (plain + offsets) * units):
+        path = coterie.write("features.txt", lines((node, *row) for node, row in enumerate(features, 1)))
+        options = [*planted.options[:3], "-k", 3, "--features", path, "--method", *method.split(), "--epochs", 30]
+        runs.append(coterie.detect(*options, ranks=2))
+    assert runs[1]["trace/loss"] == pytest.approx(runs[0]["trace/loss"], abs=2e-3)
+    assert runs[1].summary["nmi"] > 0.9
+
+
 @pytest.mark.parametrize(
     "method",
     [

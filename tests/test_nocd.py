@@ -37,7 +37,8 @@ def test_the_variant_with_the_lower_loss_is_kept(coterie, winner):
         for node, block in enumerate(planted.block, 1)
     ]
     features = coterie.write("features.txt", lines(rows))
-    options = [*planted.options, *NOCD, "--features", features, "--start", "random", "--epochs", 10]
+    epochs = 3 if winner == "x" else 100
+    options = [*planted.options, *NOCD, "--features", features, "--start", "random", "--epochs", epochs]
     runs = {variant: coterie.detect(*options, "--variant", variant).summary for variant in "xg"}
     kept = coterie.detect(*options).summary
     assert kept["loss"] == min(run["loss"] for run in runs.values())
@@ -50,6 +51,17 @@ def test_minibatches_come_near_the_exact_loss(coterie, options):
     exact = coterie.detect(*words, *options.split()[:2], "--epochs", 150).summary
     sampled = coterie.detect(*words, *options.split(), "--epochs", 150, "--batch-size", 100, ranks=2).summary
     assert sampled["loss"] < 1.1 * exact["loss"] and sampled["nmi"] > 0.9
+
+
+def test_spare_columns_start_as_a_finer_partition(coterie):
+    """Two groups of two cliques each: modularity prefers the groups, and the cover has room for their parts too."""
+    cliques = [range(start, start + 8) for start in range(0, 32, 8)]
+    edges = [pair for clique in cliques for pair in combinations(clique, 2)]
+    edges += [(u, v) for a, b in (cliques[:2], cliques[2:]) for u in a for v in b if (u + v) % 2]
+    options = ["-k", 6, "--epochs", 0, "--fit-epochs", 300]
+    cover = coterie.detect(coterie.write("graph.txt", lines(edges)), *NOCD, *options, ranks=2).cover
+    found = {frozenset(node for node in cover if c in cover[node]) for c in range(6)}
+    assert {frozenset(range(16)), frozenset(range(16, 32))} < found and len(found) == 6
 
 
 @pytest.mark.slow

@@ -210,7 +210,6 @@ PetscErrorCode CoterieDetectorDestroy(CoterieDetector *detector)
   PetscCall(CoterieFeaturesClear(&d->features));
   PetscCall(CoterieCoverClear(&d->seeds));
   PetscCall(PetscFree(d->earlier.community));
-
   PetscCall(PetscFree(d->earlier.degree));
   PetscCall(CoterieBundleClear(&d->model));
   PetscCall(CoterieBundleClear(&d->resumed));

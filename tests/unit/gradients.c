@@ -11,7 +11,7 @@ typedef enum { CLUSTER, CLUSTER_MEAN, CLUSTER_FIT, DIRECT, LINKS, EXACT, BATCH, 
 static const char *const lossNames[] = {"clusternet", "clusternet, mean", "clusternet's fit", "e2e",       "links",
                                         "nocd",       "nocd batch",       "nocd batch, all",  "nocd's fit"};
 
-enum { K = 3, HIDDEN = 10, DIMENSIONS = 9, PAIRS = 12, STEP = 7, SEED = 5, MOST_NODES = 32 };
+enum { K = 3, HIDDEN = 10, DIMENSIONS = 9, PAIRS = 12, STEP = 7, SEED = 5, MOST_NODES = 640 };
 
 typedef struct {
   Loss                loss;
@@ -20,7 +20,7 @@ typedef struct {
   CoterieAffiliations affiliations;
   CoteriePairs        pairs;
   CoterieGcn         *gcn;
-  PetscInt            labels[MOST_NODES];
+  PetscInt            labels[MOST_NODES], second[MOST_NODES];
 } Model;
 
 static PetscErrorCode Open(MPI_Comm comm, const Sample *sample, Loss loss, Model *m)
@@ -30,7 +30,10 @@ static PetscErrorCode Open(MPI_Comm comm, const Sample *sample, Loss loss, Model
   PetscFunctionBegin;
   *m = (Model){.loss = loss};
   PetscCall(FixtureOpen(comm, sample, &m->fixture));
-  for (CoterieLocal i = 0; i < m->fixture.graph->n; i++) m->labels[i] = CoterieGraphPosition(m->fixture.graph, i) % K;
+  for (CoterieLocal i = 0; i < m->fixture.graph->n; i++) {
+    m->labels[i] = CoterieGraphPosition(m->fixture.graph, i) % K;
+    m->second[i] = m->labels[i] - 1;
+  }
   if (loss >= EXACT) {
     design.inputDropout = 0.25;
     design.fanout = loss == BATCH ? 2 : 0;
@@ -47,8 +50,9 @@ static PetscErrorCode Open(MPI_Comm comm, const Sample *sample, Loss loss, Model
   m->gcn = &m->cluster.gcn;
 
   /* Biases that outweigh the input would give every node the same embedding, and hardly any gradient. */
-  for (int j = 0; j < HIDDEN; j++) m->gcn->parameter[COTERIE_B1].value.data[j] /= 8;
-  for (int j = 0; j < DIMENSIONS && loss != DIRECT; j++) m->gcn->parameter[COTERIE_B2].value.data[j] /= 8;
+  const float shrink = sample->nodes > 100 ? 64 : 8;
+  for (int j = 0; j < HIDDEN; j++) m->gcn->parameter[COTERIE_B1].value.data[j] /= shrink;
+  for (int j = 0; j < DIMENSIONS && loss != DIRECT; j++) m->gcn->parameter[COTERIE_B2].value.data[j] /= shrink;
   if (loss != DIRECT) {
     PetscCall(CoterieClusterModelEmbed(&m->cluster, STEP));
     PetscCall(CoterieKMeansSeed(&m->cluster.means, m->gcn->output.data, m->fixture.graph->layout->rstart, SEED));
@@ -69,7 +73,7 @@ static PetscErrorCode Close(Model *m)
 static PetscErrorCode Evaluate(Model *m, double *loss)
 {
   PetscFunctionBegin;
-  if (m->loss == NOCD_FIT) PetscCall(CoterieAffiliationsFit(&m->affiliations, m->labels, STEP, loss));
+  if (m->loss == NOCD_FIT) PetscCall(CoterieAffiliationsFit(&m->affiliations, m->labels, m->second, STEP, loss));
   else if (m->loss >= EXACT) PetscCall(CoterieAffiliationsGradient(&m->affiliations, STEP, loss));
   else if (m->loss == LINKS) PetscCall(CoterieLinkLoss(m->gcn, &m->pairs, STEP, loss));
   else {
@@ -157,7 +161,8 @@ static PetscErrorCode Check(const Sample *sample, Loss kind, bool differences)
   PetscCall(Evaluate(together, &loss));
   PetscCall(CopyGradients(alone->gcn, expected, &largest));
   PetscCall(CopyGradients(together->gcn, found, &unused));
-  Expect(largest > 1e-3, "%s: the gradient vanishes, so nothing is tested", lossNames[kind]);
+  Expect(largest > fmin(1e-3, 0.02 / sample->nodes), "%s: the gradient vanishes, so nothing is tested",
+         lossNames[kind]);
   Expect(fabs(loss - expectedLoss) <= 1e-6 * (1 + fabs(loss)), "%s: loss %.9g, on one rank %.9g", lossNames[kind], loss,
          expectedLoss);
   for (int i = 0; i < COTERIE_GCN_PARAMETERS; i++) {
@@ -188,6 +193,11 @@ int main(int argc, char *argv[])
   PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &size));
   for (size_t s = 0; s < PETSC_STATIC_ARRAY_LENGTH(samples); s++) {
     for (Loss loss = 0; loss < LOSSES; loss++) PetscCall(Check(&samples[s], loss, size == 1));
+  }
+  /* Several tiles on one rank, and one on each of three. */
+  for (Loss loss = 0; loss < LOSSES; loss++) {
+    PetscCall(Check(&(Sample){600, 0, true}, loss, false));
+    PetscCall(Check(&(Sample){600, 6, false}, loss, false));
   }
   PetscCall(PetscFinalize());
   return 0;

@@ -23,7 +23,7 @@ static inline double Weight(const Sample *sample, int64_t i, int64_t j)
   const int64_t low = PetscMin(i, j), high = PetscMax(i, j);
 
   if (i == 3 || j == 3 || (i == j && !sample->weighted)) return 0;
-  if (low > 0 && CoterieRandomUniform(1, low, high) > 0.2) return 0;
+  if (low > 0 && CoterieRandomUniform(1, low, high) > fmin(0.2, 4.6 / sample->nodes)) return 0;
   return sample->weighted ? 0.2 + 3 * CoterieRandomUniform(2, low, high) : 1;
 }
 

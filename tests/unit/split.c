@@ -32,6 +32,14 @@ static PetscErrorCode CheckSpectral(MPI_Comm comm, PetscMPIInt rank)
                "the communities are not the cliques");
   }
   PetscCall(CoteriePartitionDestroy(&partition));
+
+  /* Only the program loads a file that an option names. */
+  PetscCall(CoterieDetectorSetType(detector, "clusternet"));
+  PetscCall(CoterieDetectorSetOption(detector, "evaluate-on", "whole.tsv"));
+  PetscCall(PetscPushErrorHandler(PetscReturnErrorHandler, NULL));
+  const PetscErrorCode status = CoterieDetectorApply(detector, graph, &partition);
+  PetscCall(PetscPopErrorHandler());
+  PetscCheck(status == COTERIE_ERR_INPUT, PETSC_COMM_SELF, PETSC_ERR_PLIB, "evaluate-on was not refused");
   PetscCall(CoterieDetectorDestroy(&detector));
   PetscCall(CoterieGraphDestroy(&graph));
   PetscFunctionReturn(PETSC_SUCCESS);

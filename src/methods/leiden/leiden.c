@@ -155,16 +155,19 @@ PetscErrorCode CoterieLeidenLabels(CoterieGraph graph, PetscInt k, double resolu
   }
   PetscCall(Solve(&search, k, &solution));
   if (improve && k) PetscCall(StartIsBetter(graph, k, resolution, labels, &solution, &keepStart));
-  PetscCall(CoterieSolutionLabels(&solution, solution.depth, graph->layout, &found));
-  if (!keepStart) PetscCall(PetscArraycpy(labels, found, graph->n));
-  PetscCall(CoterieLabelsRenumber(graph, labels, count));
-  PetscCall(PetscFree(found));
+  if (keepStart) *count = k;
+  else {
+    PetscCall(CoterieSolutionLabels(&solution, solution.depth, graph->layout, &found));
+    PetscCall(PetscArraycpy(labels, found, graph->n));
+    PetscCall(CoterieLabelsRenumber(graph, labels, count));
+    PetscCall(PetscFree(found));
+  }
   PetscCall(CoterieBufferClear(&search.trace));
   PetscCall(CoterieSolutionClear(&solution));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The peak comes while the first coarse level, of about 70% of the entries, is contracted to the second. */
+/* The peak comes while the first coarse level is contracted to the second. */
 static CoterieCost Cost(const CoterieOptions *given, const CoterieWorkload *work)
 {
   const CoteriePlan plan = MakePlan((CoterieEffort)CoterieOptionChoice(given, "effort"),

@@ -14,27 +14,26 @@
 enum { OBSERVED_EDGES = 1000 };
 
 /* Leiden's labels, largest community first. */
-static PetscErrorCode FindGroups(const CoterieTask *task, PetscInt *group[])
+static PetscErrorCode FindGroups(const CoterieTask *task, uint64_t seed, PetscInt *group[])
 {
   PetscInt count;
 
   PetscFunctionBegin;
   PetscCall(PetscMalloc1(task->graph->n + 1, group));
-  PetscCall(CoterieLeidenLabels(task->graph, 0, task->resolution, task->seed, false, *group, &count));
+  PetscCall(CoterieLeidenLabels(task->graph, 0, task->resolution, seed, false, *group, &count));
   PetscCall(CoterieLabelsRenumber(task->graph, *group, &count));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ChooseK(CoterieTask *task, const PetscInt group[])
+static PetscErrorCode CountMainGroups(CoterieGraph graph, const PetscInt group[], int *count)
 {
-  const CoterieGraph graph = task->graph;
-  int64_t            size[COTERIE_MOST_CHOSEN + 1] = {0}, all = 0, held = 0;
+  int64_t size[COTERIE_MOST_CHOSEN + 1] = {0}, all = 0, held = 0;
 
   PetscFunctionBegin;
   for (CoterieLocal i = 0; i < graph->n; i++) size[PetscMin(group[i], COTERIE_MOST_CHOSEN)] += graph->degree[i] > 0;
   PetscCall(CoterieAllreduce(graph->comm, size, COTERIE_MOST_CHOSEN + 1, MPI_INT64_T, MPI_SUM));
   for (int c = 0; c <= COTERIE_MOST_CHOSEN; c++) all += size[c];
-  while (task->k < COTERIE_MOST_CHOSEN && (double)held < CHOSEN_SHARE * (double)all) held += size[task->k++];
+  for (*count = 0; *count < COTERIE_MOST_CHOSEN && (double)held < CHOSEN_SHARE * (double)all;) held += size[(*count)++];
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -78,8 +77,8 @@ PetscErrorCode CoterieTaskOpen(CoterieTask *task, int width)
   PetscCall(CoteriePhaseBegin("nn.prepare"));
   task->graph = task->given;
   if (task->observed < 1) PetscCall(Observe(task));
-  if (!task->k || (large && byLeiden)) PetscCall(FindGroups(task, &group));
-  if (!task->k) PetscCall(ChooseK(task, group));
+  if (!task->k || (large && byLeiden)) PetscCall(FindGroups(task, task->seed, &group));
+  if (!task->k) PetscCall(CountMainGroups(task->graph, group, &task->k));
   if (large) PetscCall(Reorder(task, group));
   PetscCall(PetscFree(group));
   if (task->features && task->graph != task->given) {
@@ -99,22 +98,39 @@ PetscErrorCode CoterieTaskClose(CoterieTask *task)
   PetscCall(CoterieConvolutionClose(&task->convolution));
   PetscCall(CoterieFeaturesClear(&task->movedFeatures));
   PetscCall(PetscFree(task->labels));
+  PetscCall(PetscFree(task->coarse));
   PetscCall(PetscFree(task->target));
   if (task->graph != task->given) PetscCall(CoterieGraphDestroy(&task->graph));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieTaskStart(CoterieTask *task, CoterieSignal *input, uint64_t seed)
+/* A cover with room for twice leiden's main communities starts with them, and with a finer partition beside them. */
+static PetscErrorCode StartFromLeiden(CoterieTask *task, uint64_t seed)
 {
+  int      kept = 0;
   PetscInt count;
 
   PetscFunctionBegin;
+  PetscCall(PetscFree(task->coarse));
+  if (task->overlaps) {
+    PetscCall(FindGroups(task, seed, &task->coarse));
+    PetscCall(CountMainGroups(task->graph, task->coarse, &kept));
+    if (2 * kept > task->k) kept = 0;
+    for (CoterieLocal i = 0; i < task->graph->n; i++)
+      task->coarse[i] = task->coarse[i] < kept ? task->k - kept + task->coarse[i] : -1;
+  }
+  PetscCall(CoterieLeidenLabels(task->graph, task->k - kept, task->resolution, seed, false, task->labels, &count));
+  PetscCheck(count <= task->k - kept, task->graph->comm, PETSC_ERR_PLIB, "leiden gave more communities than asked for");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieTaskStart(CoterieTask *task, CoterieSignal *input, uint64_t seed)
+{
+  PetscFunctionBegin;
   if (task->start == COTERIE_START_RANDOM) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(CoteriePhaseBegin("nn.start"));
-  if (task->start == COTERIE_START_LEIDEN) {
-    PetscCall(CoterieLeidenLabels(task->graph, task->k, task->resolution, seed, false, task->labels, &count));
-    PetscCheck(count <= task->k, task->graph->comm, PETSC_ERR_PLIB, "leiden gave more communities than asked for");
-  } else PetscCall(CoterieSmoothLabels(input, task->k, task->resolution, seed, task->labels));
+  if (task->start == COTERIE_START_LEIDEN) PetscCall(StartFromLeiden(task, seed));
+  else PetscCall(CoterieSmoothLabels(input, task->k, task->resolution, seed, task->labels));
   PetscCall(CoterieModularity(task->graph, task->labels, task->resolution, &task->startModularity));
   PetscCall(CoteriePhaseEnd("nn.start"));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -16,7 +16,8 @@ typedef struct {
   double                 observed, resolution;
   uint64_t               seed;
   CoterieStart           start;
-  int                    k; /* 0 to have it chosen */
+  bool                   overlaps; /* the start may put a node in two communities */
+  int                    k;        /* 0 to have it chosen */
 
   CoterieGraph       graph;  /* the given one, or a copy: the observed edges, or a large graph in a faster order */
   PetscInt          *target; /* for a copy, the position there of each own node of the given graph */
@@ -24,6 +25,7 @@ typedef struct {
   CoterieFeatures    movedFeatures;
 
   PetscInt *labels; /* the start; see CoterieTaskStart() */
+  PetscInt *coarse; /* unless NULL, a second community for each own node, or -1 */
   double    startModularity;
 } CoterieTask;
 

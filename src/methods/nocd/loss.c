@@ -250,7 +250,8 @@ PetscErrorCode CoterieAffiliationsGradient(CoterieAffiliations *model, int64_t s
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieAffiliationsFit(CoterieAffiliations *model, const PetscInt labels[], int64_t step, double *loss)
+PetscErrorCode CoterieAffiliationsFit(CoterieAffiliations *model, const PetscInt labels[], const PetscInt second[],
+                                      int64_t step, double *loss)
 {
   CoterieGcn *const gcn = &model->gcn;
   const int         width = gcn->outputWidth;
@@ -262,9 +263,13 @@ PetscErrorCode CoterieAffiliationsFit(CoterieAffiliations *model, const PetscInt
   PetscCall(CoteriePrefixSum(gcn->graph->comm, gcn->nodes[0].count, NULL, &rows));
   *loss = 0;
   for (int64_t i = 0; i < gcn->nodes[0].count; i++) {
-    float *const error = gcn->output.data + i * width, scale = 1 / (float)rows;
+    float *const       error = gcn->output.data + i * width, scale = 1 / (float)rows;
+    const CoterieLocal node = CoterieNodeAt(&gcn->nodes[0], i);
+    const bool         inTwo = second && second[node] >= 0;
+    const float        each = inTwo ? strength / sqrtf(2) : strength;
 
-    error[labels[CoterieNodeAt(&gcn->nodes[0], i)]] -= strength;
+    error[labels[node]] -= each;
+    if (inTwo) error[second[node]] -= each;
     *loss += 0.5 * CoterieDot(width, error, error) / (double)rows;
     for (int j = 0; j < width; j++) error[j] *= scale;
   }

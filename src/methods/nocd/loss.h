@@ -25,5 +25,7 @@ PetscErrorCode CoterieAffiliationsCheck(CoterieAffiliations *model, double *loss
 /* A step's loss, and its gradient in the network's parameters. */
 PetscErrorCode CoterieAffiliationsGradient(CoterieAffiliations *model, int64_t step, double *loss);
 
-/* The same for the squared distance from an F that puts each node in the community of its label alone. */
-PetscErrorCode CoterieAffiliationsFit(CoterieAffiliations *model, const PetscInt labels[], int64_t step, double *loss);
+/* The same for the squared distance from an F that puts each node in the community of its label and, unless `second` is
+ * NULL or has -1 for it, in that one too. */
+PetscErrorCode CoterieAffiliationsFit(CoterieAffiliations *model, const PetscInt labels[], const PetscInt second[],
+                                      int64_t step, double *loss);

@@ -22,7 +22,7 @@ static const CoterieOption options[] = {
     {"batch-size", COTERIE_INTEGER, "S", NULL, "draw this many edges and non-edges a step; without it, use all", 1,
      1e8},
     {"fanout", COTERIE_INTEGER, "N", "4", "the most neighbours that a minibatch draws for a node; 0 for all", 0, 1e9},
-    COTERIE_OPTIONS_TRAINING("500", "100", "25", "0.001", "0.02", "128", "0.3"),
+    COTERIE_OPTIONS_TRAINING("500", "100", "25", "0.002", "0.01", "128", "0.3"),
     {"input-dropout", COTERIE_REAL, "P", "0.7", "the share of the input dropped while training", 0, 0.99},
     {0}};
 
@@ -68,7 +68,8 @@ static PetscErrorCode Begin(void *context, uint64_t seed, int64_t variant)
   nocd->usesFeatures = task->features && variant == 0;
   PetscCall(CloseNetwork(nocd));
   const CoterieFeatures *features = nocd->usesFeatures ? task->features : NULL;
-  PetscCall(CoterieScalingFromOptions(nocd->options, COTERIE_SCALE_LENGTH, task->graph, features, &scaling));
+  PetscCall(CoterieScalingFromOptions(nocd->options, features ? COTERIE_SCALE_LENGTH : COTERIE_SCALE_SUM, task->graph,
+                                      features, &scaling));
   PetscCall(CoterieSignalOpen(&task->convolution, features, &scaling, &nocd->input));
   PetscCall(CoterieScalingClear(&scaling));
   PetscCall(CoterieTaskStart(task, &nocd->input, seed));
@@ -83,7 +84,7 @@ static PetscErrorCode Gradient(void *context, int64_t epoch, double *loss)
 {
   Nocd *const nocd = context;
 
-  if (epoch < 0) return CoterieAffiliationsFit(&nocd->model, nocd->task.labels, epoch, loss);
+  if (epoch < 0) return CoterieAffiliationsFit(&nocd->model, nocd->task.labels, nocd->task.coarse, epoch, loss);
   return CoterieAffiliationsGradient(&nocd->model, epoch, loss);
 }
 
@@ -150,6 +151,7 @@ static PetscErrorCode Detect(CoterieDetector detector, CoterieGraph graph, Coter
                                 .task = {.given = graph,
                                          .features = features ? &detector->features : NULL,
                                          .observed = 1,
+                                         .overlaps = true,
                                          .resolution = 1,
                                          .seed = CoterieOptionInteger(given, "seed"),
                                          .start = CoterieOptionChoice(given, "start"),

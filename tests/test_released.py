@@ -1,0 +1,53 @@
+"""Files that earlier releases wrote still open. The expected values are what those releases went on to give."""
+
+import shutil
+
+import pytest
+from harness import INPUTS, ROOT, Result
+
+FIRST = ROOT / "tests" / "fixtures" / "0.1"
+KARATE, LESMIS = INPUTS / "karate.tsv", INPUTS / "lesmis.csv"
+FEATURES = ("--features", FIRST / "karate.features.tsv")
+
+
+def test_a_result_and_a_graph(coterie, ranks):
+    result, graph = FIRST / "lesmis.leiden.h5", FIRST / "lesmis.h5"
+    described = coterie.json("info", result, ranks=ranks)
+    assert coterie.json("info", graph, ranks=ranks)["checksum"] == described["graph_checksum"]
+    assert coterie.json("info", LESMIS)["checksum"] == described["graph_checksum"]
+    scored = coterie.json("score", graph, result, ranks=ranks)
+    assert (scored["modularity"], scored["checksum"]) == (pytest.approx(described["modularity"]), described["checksum"])
+    rows = [line.split("\t") for line in coterie("export", result, ranks=ranks).stdout.splitlines()]
+    assert {node: int(community) for node, community in rows} == Result(result).labels
+    assert coterie.detect(graph, "--initial", result, ranks=ranks).summary["modularity"] >= scored["modularity"] - 1e-9
+
+
+def test_a_model(coterie, ranks):
+    options = ["--method", "clusternet", *FEATURES, "--model", FIRST / "karate.model.h5"]
+    summary = coterie.detect(KARATE, *options, ranks=ranks).summary
+    assert (summary["checksum"], summary["loss"]) == ("207168d0a2f0953a", pytest.approx(-0.370512, abs=1e-5))
+
+
+@pytest.mark.parametrize(
+    "method, options, key, value",
+    [
+        ("leiden", "--effort best", "modularity", 0.419790),
+        ("clusternet", "--dimensions 8 --hidden 8 -k 3 --epochs 30", "loss", -0.370512),
+        ("nocd", "--variant x --start random --hidden 8 -k 3 --epochs 30", "loss", 0.699074),
+    ],
+)
+def test_a_checkpoint_resumes_with_the_defaults_that_it_had(coterie, ranks, method, options, key, value):
+    shutil.copy(FIRST / f"karate.{method}.checkpoint", "saved.h5")
+    words = ["--method", method, *options.split(), *(FEATURES if key == "loss" else ())]
+    summary = coterie.detect(KARATE, *words, "--checkpoint", "saved.h5", "--resume", ranks=ranks).summary
+    assert summary[key] == pytest.approx(value, abs=1e-3)
+
+
+def test_a_result_finds_its_graph_although_the_first_row_is_now_doubted(coterie):
+    rows = "0,1\n" + "".join(f"{u},{v}\n" for u in range(1, 13) for v in range(1, u))
+    coterie.write("graph.csv", rows.replace(",", " "))
+    result = coterie.detect("graph.csv")
+    coterie.write("graph.csv", rows)
+    assert "--header" in coterie.refuses("info", "graph.csv")
+    coterie("export", result.path, "-o", "graph.graphml")
+    assert coterie.json("info", "graph.graphml")["edges"] == 67
