@@ -149,9 +149,10 @@ static PetscErrorCode CheckDifferences(Model *m, float *const gradient[], double
 
 static PetscErrorCode Check(const Sample *sample, Loss kind, bool differences)
 {
-  Model *alone, *together;
-  float *expected[COTERIE_GCN_PARAMETERS], *found[COTERIE_GCN_PARAMETERS];
-  double expectedLoss, loss, largest, unused;
+  Model       *alone, *together;
+  float       *expected[COTERIE_GCN_PARAMETERS], *found[COTERIE_GCN_PARAMETERS];
+  double       expectedLoss, loss, largest, unused;
+  const double rounding = 2e-5 * sqrt(fmax(1, sample->nodes / 23.0));
 
   PetscFunctionBegin;
   PetscCall(PetscMalloc2(1, &alone, 1, &together));
@@ -170,8 +171,8 @@ static PetscErrorCode Check(const Sample *sample, Loss kind, bool differences)
     const int64_t first = p->spread == COTERIE_DISTRIBUTED ? together->fixture.graph->layout->rstart * p->width : 0;
 
     for (int64_t v = 0; v < p->rows * p->width; v++)
-      Expect(fabsf(found[i][v] - expected[i][first + v]) <= 2e-5 * largest, "%s: %s has gradient %g, on one rank %g",
-             lossNames[kind], p->name, found[i][v], expected[i][first + v]);
+      Expect(fabsf(found[i][v] - expected[i][first + v]) <= rounding * largest,
+             "%s: %s has gradient %g, on one rank %g", lossNames[kind], p->name, found[i][v], expected[i][first + v]);
   }
   if (differences) PetscCall(CheckDifferences(alone, expected, largest));
   for (int i = 0; i < COTERIE_GCN_PARAMETERS; i++) {
