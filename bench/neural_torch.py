@@ -122,7 +122,7 @@ def clusternet(adjacency: sp.csr_array, features: sp.csr_array, k: int, epochs: 
 
     def loss(training: bool) -> Tensor:
         nonlocal centres
-        points = functional.normalize(gcn(0, 0.7 if training else 0, False))
+        points = functional.normalize(gcn(0, 0.5 if training else 0, False))
         shares = assign(points, centres)
         moved = shares.T @ points / shares.sum(dim=0)[:, None]
         shares = assign(points, moved).contiguous()

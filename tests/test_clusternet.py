@@ -82,6 +82,13 @@ def test_baselines_learn(coterie, baseline):
     assert (summary.get("predicted_edges", 0) > 60) == (baseline == "two-stage")
 
 
+def test_isolated_nodes_do_not_use_up_the_start(coterie, ranks):
+    planted = Planted(coterie)
+    graph = coterie.write("graph.mtx", matrix_market(122, planted.edges))
+    summary = coterie.detect(graph, *CLUSTERNET, "-k", 3, "--epochs", 0, ranks=ranks).summary
+    assert summary["start_modularity"] == pytest.approx(modularity(planted.edges, dict(enumerate(planted.block, 1))))
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("options, least", [("", 0.72), ("--observed 0.4", 0.57), ("--start random", 0.68)])
 def test_cora(coterie, options, least):

@@ -4,9 +4,11 @@
 
 static const struct {
   const char *method, *option, *value;
-} formerDefaults[] = {{"clusternet", "feature-scale", "max"}, {"clusternet", "dropout", "0.5"},
-                      {"clusternet", "patience", "100"},      {"nocd", "feature-scale", "length"},
-                      {"nocd", "learning-rate", "0.001"},     {"nocd", "weight-decay", "0.02"}};
+} formerDefaults[] = {{"clusternet", "feature-scale", "max"},
+                      {"clusternet", "patience", "100"},
+                      {"nocd", "feature-scale", "length"},
+                      {"nocd", "learning-rate", "0.001"},
+                      {"nocd", "weight-decay", "0.02"}};
 
 PetscErrorCode CoterieAdoptFormerDefaults(const CoterieBundle *stored, int run, CoterieDetector detector)
 {

@@ -26,7 +26,7 @@ static const CoterieOption options[] = {
     {"model", COTERIE_INPUT_FILE, "FILE", NULL, "label the graph with a saved model, without training", 0, 0},
     {"embedding", COTERIE_FLAG, NULL, NULL, "write each node's embedding to /embedding", 0, 0},
     {"soft", COTERIE_FLAG, NULL, NULL, "write each node's share in each community to /soft", 0, 0},
-    COTERIE_OPTIONS_TRAINING("1001", "200", "10", "0.01", "5e-4", "50", "0.7"),
+    COTERIE_OPTIONS_TRAINING("1001", "300", "10", "0.01", "5e-4", "50", "0.5"),
     {"dimensions", COTERIE_INTEGER, "N", "50", "the width of the embedding", 1, COTERIE_MOST_COLUMNS},
     {"beta", COTERIE_REAL, "B", "50", "the sharpness of soft k-means", 1e-6, 1e6},
     {"centres", COTERIE_CHOICE, "carried|fixed", "carried",

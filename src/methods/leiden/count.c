@@ -55,13 +55,15 @@ PetscErrorCode CoterieSearchFitCount(CoterieSearch *search, PetscInt k, CoterieS
   search->late = search->keepLevels = false;
   if (late) search->plan.passes = 0;
   PetscCall(CoterieSolutionFromPieces(search->graph, NULL, solution));
-  const bool packing = solution->count > k;
-  if (packing) PetscCall(CoterieSearchMerge(search, k, 0, solution));
+  const bool mustPack = solution->count > k, mayPack = mustPack || (search->allowsPieces && solution->count > 1);
+  if (mustPack) PetscCall(CoterieSearchMerge(search, k, 0, solution));
   else PetscCall(CoterieSolutionClear(solution));
   for (int m = 0; m < (late ? 1 : search->plan.members) && search->member[m].count; m++) {
-    PetscCall(CoterieSolutionCopy(late ? CoterieSearchBest(search) : &search->member[m], &candidate));
-    PetscCall(Fit(search, k, packing ? k : 0, CoterieSubseed(search->seed, FIT_STEPS + m), &candidate));
-    PetscCall(CoterieSolutionKeepBetter(solution, &candidate));
+    for (int packing = mustPack; packing <= mayPack; packing++) {
+      PetscCall(CoterieSolutionCopy(late ? CoterieSearchBest(search) : &search->member[m], &candidate));
+      PetscCall(Fit(search, k, packing ? k : 0, CoterieSubseed(search->seed, FIT_STEPS + m), &candidate));
+      PetscCall(CoterieSolutionKeepBetter(solution, &candidate));
+    }
   }
   search->late = late;
   PetscFunctionReturn(PETSC_SUCCESS);

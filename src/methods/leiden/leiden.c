@@ -148,6 +148,7 @@ PetscErrorCode CoterieLeidenLabels(CoterieGraph graph, PetscInt k, double resolu
 
   PetscFunctionBegin;
   PetscCall(Open(graph, COTERIE_EFFORT_DEFAULT, resolution, seed, &search));
+  search.allowsPieces = !improve;
   if (improve) {
     KeepOneMember(&search.plan);
     search.plan.passes++;

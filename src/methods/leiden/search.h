@@ -38,10 +38,11 @@ typedef struct {
   uint64_t        seed;
   CoteriePlan     plan;
   bool            keepCount;
-  bool            keepLevels; /* another pass will follow this one */
-  CoterieDetector detector;   /* for checkpoints; NULL when another method calls */
-  double          deadline;   /* by MPI_Wtime(); 0 for none */
-  bool            late;       /* the deadline has passed */
+  bool            allowsPieces; /* k communities need not be connected, even where they could be */
+  bool            keepLevels;   /* another pass will follow this one */
+  CoterieDetector detector;     /* for checkpoints; NULL when another method calls */
+  double          deadline;     /* by MPI_Wtime(); 0 for none */
+  bool            late;         /* the deadline has passed */
 
   /* A step is a function of these alone, and changes them only when it ends, so they make a checkpoint. */
   int64_t         step;
