@@ -14,8 +14,9 @@ PetscErrorCode CoterieParameterOpen(const char name[], CoterieSpread spread, int
   PetscCall(CoterieBlockReserve(&p->value, rows, p->width));
   PetscCall(CoterieBlockReserve(&p->mean, rows, p->width));
   PetscCall(CoterieBlockReserve(&p->square, rows, p->width));
-  if (spread == COTERIE_REPLICATED) PetscCall(CoterieBlockReserve(&p->ownGradient, rows, p->width));
+  PetscCall(CoterieBlockReserve(&p->ownGradient, spread == COTERIE_REPLICATED ? rows : COTERIE_TILE_ROWS, p->width));
   p->gradient = p->ownGradient.data;
+  if (spread == COTERIE_REPLICATED) p->rowGradient = (CoterieDeferred){.width = p->width, .x = p->gradient};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -79,19 +80,25 @@ COTERIE_VECTORIZED static void Adam(int64_t count, float rate, float epsilon, fl
 
 void CoterieParameterUpdate(CoterieParameter *p, double rate, int64_t step)
 {
-  const double  deviationBias = sqrt(1 - pow(SQUARE_MEMORY, (double)step + 1));
-  const float   unbiasedRate = (float)(rate * deviationBias / (1 - pow(MEAN_MEMORY, (double)step + 1)));
-  const int64_t runs = p->touched.list ? p->touched.count : 1, length = (p->touched.list ? 1 : p->rows) * p->width;
+  const double deviationBias = sqrt(1 - pow(SQUARE_MEMORY, (double)step + 1));
+  const float  unbiasedRate = (float)(rate * deviationBias / (1 - pow(MEAN_MEMORY, (double)step + 1)));
 
   if (step == 0) {
     memset(p->mean.data, 0, p->rows * p->width * sizeof(float));
     memset(p->square.data, 0, p->rows * p->width * sizeof(float));
   }
-  for (int64_t run = 0; run < runs && p->touched.count; run++) {
-    const int64_t start = CoterieNodeAt(&p->touched, run) * length;
+  for (CoterieTile tile = {0}; CoterieTileNext(&tile, p->touched.count);) {
+    const int64_t runs = p->touched.list ? tile.count : 1, length = tile.count / runs * p->width;
+    const float  *gradient = p->gradient;
 
-    Adam(length, unbiasedRate, (float)(EPSILON * deviationBias), p->decay, p->gradient + run * length,
-         p->value.data + start, p->mean.data + start, p->square.data + start);
+    if (p->rowGradient.matrix.offset) CoterieDeferredRows(&p->rowGradient, tile.first, tile.count, p->gradient);
+    else gradient = p->rowGradient.x + tile.first * p->width;
+    for (int64_t run = 0; run < runs; run++) {
+      const int64_t start = (int64_t)CoterieNodeAt(&p->touched, tile.first + run) * p->width;
+
+      Adam(length, unbiasedRate, (float)(EPSILON * deviationBias), p->decay, gradient + run * length,
+           p->value.data + start, p->mean.data + start, p->square.data + start);
+    }
   }
 }
 

@@ -13,10 +13,11 @@ typedef struct {
   float         decay;          /* the update adds decay times the value to the gradient */
   CoterieBlock  value, mean, square, ownGradient;
 
-  /* The whole gradient. That of a distributed parameter lies in the network's memory, and has only the rows of the
-     nodes that the step touched. */
-  float       *gradient;
-  CoterieNodes touched;
+  /* A replicated parameter's gradient is stored. That of a distributed one has the rows of the nodes that the step
+     touched, and is worked out a tile at a time as the update takes it; it lasts until the network's next pass. */
+  float          *gradient;
+  CoterieDeferred rowGradient;
+  CoterieNodes    touched;
 } CoterieParameter;
 
 /* Not collective. All zeros. */

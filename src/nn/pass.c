@@ -228,12 +228,8 @@ static PetscErrorCode HiddenLayerBack(CoterieGcn *gcn)
                          gcn->spare.data, w1->gradient);
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  if (input->kind == COTERIE_SIGNAL_ADJACENCY) {
-    w1->gradient = gcn->spare.data;
-    w1->touched = gcn->partial ? gcn->hop[2].sources : gcn->nodes[2];
-  }
   PetscCall(ConvolveBack(gcn, 1, gcn->hiddenWidth, gcn->spare.data, &product));
-  PetscCall(CoterieSignalMultiplyBack(input, &product, gcn->hidden.data, &w1->gradient));
+  PetscCall(CoterieSignalMultiplyBack(input, &product, gcn->hidden.data, w1));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

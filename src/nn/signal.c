@@ -163,7 +163,8 @@ COTERIE_INLINED void KeepEntries(CoterieSignal *input, const bool transposed, co
   }
 }
 
-static PetscErrorCode MultiplyAdjacency(CoterieSignal *input, bool transposed, int width, const float x[], float y[])
+static PetscErrorCode MultiplyAdjacency(CoterieSignal *input, bool transposed, int width, const float x[],
+                                        float spill[], CoterieDeferred *product)
 {
   CoterieConvolution *const convolution = input->convolution;
   const CoterieGraph        graph = convolution->graph;
@@ -173,7 +174,6 @@ static PetscErrorCode MultiplyAdjacency(CoterieSignal *input, bool transposed, i
                                  .column = graph->neighbor,
                                  .value = convolution->value,
                                  .rowScale = transposed ? NULL : input->keptScale};
-  CoterieDeferred           product;
 
   PetscFunctionBegin;
   if (input->dropout.threshold) {
@@ -185,8 +185,7 @@ static PetscErrorCode MultiplyAdjacency(CoterieSignal *input, bool transposed, i
     a.column = input->kept.column;
     a.value = a.value ? input->kept.value : NULL;
   }
-  PetscCall(CoterieConvolutionDefer(convolution, &a, width, x, y, &product));
-  CoterieDeferredRows(&product, 0, graph->n, y);
+  PetscCall(CoterieConvolutionDefer(convolution, &a, width, x, spill, product));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -194,6 +193,7 @@ PetscErrorCode CoterieSignalMultiply(CoterieSignal *input, CoterieNodes nodes, C
                                      int width, const float w[], float y[])
 {
   const CoterieGraph graph = input->convolution->graph;
+  CoterieDeferred    product;
 
   PetscFunctionBegin;
   input->dropout = dropout;
@@ -205,21 +205,20 @@ PetscErrorCode CoterieSignalMultiply(CoterieSignal *input, CoterieNodes nodes, C
     if (!input->whole) PetscCall(KeepFeatures(input, nodes));
     CoterieCsrMultiply(input->whole ? &input->sparse : &input->kept, width, w, y);
   } else if (hop) {
-    CoterieDeferred product;
-
     PetscCall(CoterieHopForward(hop, width, w, true, &product));
     CoterieDeferredRows(&product, 0, nodes.count, y);
   } else {
     for (CoterieLocal i = 0; i < graph->n; i++) input->keptScale[i] = dropout.scale * input->rowScale[i];
     for (CoterieLocal i = 0; i < graph->n + graph->ghostCount; i++)
       input->key[i] = CoterieDropoutKey(&dropout, CoterieGraphPosition(graph, i));
-    PetscCall(MultiplyAdjacency(input, false, width, w, y));
+    PetscCall(MultiplyAdjacency(input, false, width, w, y, &product));
+    CoterieDeferredRows(&product, 0, graph->n, y);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode CoterieSignalMultiplyBack(CoterieSignal *input, const CoterieDeferred *yGradient, float work[],
-                                         float *wGradient[])
+                                         CoterieParameter *w)
 {
   const int    width = yGradient->width;
   const bool   byNode = input->kind == COTERIE_SIGNAL_ADJACENCY, scaled = byNode && !input->hop;
@@ -235,8 +234,14 @@ PetscErrorCode CoterieSignalMultiplyBack(CoterieSignal *input, const CoterieDefe
     if (!input->whole || !input->wholeIsTransposed)
       PetscCall(CoterieCsrTranspose(input->whole ? &input->sparse : &input->kept, &input->transposed));
     input->wholeIsTransposed = input->whole;
-    CoterieCsrMultiply(&input->transposed, width, rows, *wGradient);
-  } else if (input->hop) PetscCall(CoterieHopBackward(input->hop, width, rows, wGradient));
-  else PetscCall(MultiplyAdjacency(input, true, width, rows, *wGradient));
+    CoterieCsrMultiply(&input->transposed, width, rows, w->gradient);
+  } else if (input->hop) {
+    w->touched = input->hop->sources;
+    PetscCall(CoterieHopBackward(input->hop, width, rows, &work));
+    w->rowGradient = (CoterieDeferred){.width = width, .x = work};
+  } else {
+    w->touched = (CoterieNodes){.count = input->convolution->graph->n};
+    PetscCall(MultiplyAdjacency(input, true, width, work, work, &w->rowGradient));
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -4,6 +4,7 @@
 
 #include "dense/convolution.h"
 #include "nn/hop.h"
+#include "nn/parameter.h"
 #include "nn/scaling.h"
 
 typedef enum { COTERIE_SIGNAL_DENSE, COTERIE_SIGNAL_SPARSE, COTERIE_SIGNAL_ADJACENCY } CoterieSignalKind;
@@ -37,7 +38,7 @@ PetscErrorCode CoterieSignalClose(CoterieSignal *input);
 PetscErrorCode CoterieSignalMultiply(CoterieSignal *input, CoterieNodes nodes, CoterieDropout dropout, CoterieHop *hop,
                                      int width, const float w[], float y[]);
 
-/* Collective. From the gradient of y in the last product to that of w; not for dense features. `work` has room for
-   the first. For the adjacency matrix the second has a row for each own node or, in the hop's memory, each source. */
+/* Collective. From the gradient of y in the last product to that of w; not for dense features. `work` has room for the
+ * first, and must last as long as the second. */
 PetscErrorCode CoterieSignalMultiplyBack(CoterieSignal *input, const CoterieDeferred *yGradient, float work[],
-                                         float *wGradient[]);
+                                         CoterieParameter *w);

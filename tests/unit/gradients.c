@@ -96,10 +96,9 @@ static PetscErrorCode CopyGradients(const CoterieGcn *gcn, float *gradient[], do
     const CoterieParameter *p = &gcn->parameter[i];
 
     PetscCall(PetscCalloc1(p->rows * p->width, &gradient[i]));
-    for (int64_t v = 0; v < (int64_t)p->touched.count * p->width; v++) {
-      gradient[i][CoterieNodeAt(&p->touched, v / p->width) * p->width + v % p->width] = p->gradient[v];
-      *largest = fmax(*largest, fabsf(p->gradient[v]));
-    }
+    for (int64_t row = 0; row < p->touched.count; row++)
+      CoterieDeferredRows(&p->rowGradient, row, 1, gradient[i] + (int64_t)CoterieNodeAt(&p->touched, row) * p->width);
+    for (int64_t v = 0; v < p->rows * p->width; v++) *largest = fmax(*largest, fabsf(gradient[i][v]));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
