@@ -3,8 +3,8 @@
 citation  ClusterNet's modularity on Cora and Citeseer by start, with its baselines
 facebook  NOCD's overlapping NMI on the Facebook ego networks
 small     milliseconds an epoch on Cora and fb_1912, against PyTorch
-large     the same on com-dblp, on one rank and on two, and the cost of a minibatch
-million   recovery and memory on a block model of a million nodes, without leiden
+large     the same on com-dblp, on one rank and on two
+million   recovery and memory on a block model of a million nodes, without leiden, and the cost of a minibatch
 
 DATA holds citation/cora.cites and so on, facebook/fb_348.mtx and so on, and large/com-dblp.ungraph.txt.gz.
 """
@@ -21,7 +21,7 @@ from common import Result, Word
 
 PEER = Path(__file__).with_name("neural_torch.py")
 CIRCLES = {348: 14, 414: 7, 686: 14, 698: 13, 1684: 17, 1912: 46}
-EPOCHS = {"clusternet": 20, "nocd": 22}  # on a million nodes
+EPOCHS = {"clusternet": 20, "nocd": 60}  # on a million nodes
 PUBLISHED_CLUSTERNET = (
     "--start random --centres fixed --normalization mean --feature-scale sum --biases random --dropout 0.2 --beta 50 "
     "--patience 0"
@@ -121,7 +121,7 @@ def small(settings: argparse.Namespace) -> None:
     rows: Rows = []
     for name, (files, k) in inputs.items():
         for method in ("clusternet", "nocd"):
-            words = [*files, "--method", method, "-k", k, "--epochs", 100]
+            words = [*files, "--method", method, "-k", k, "--epochs", 300]
             variant = ["--variant", "x"] if method == "nocd" and "--features" in files else []
             contenders = {"ours": partial(our_epoch, settings, [*words, *variant, "--start", "random"])}
             if settings.peer:
@@ -140,7 +140,7 @@ def large(settings: argparse.Namespace) -> None:
     graph: list[Word] = [settings.data / "large/com-dblp.ungraph.txt.gz", "-k", 32]
     rows: Rows = []
     for method in ("clusternet", "nocd"):
-        words = [*graph, "--method", method, "--epochs", 5]
+        words = [*graph, "--method", method, "--epochs", 10]
         for start, options in (("random", ["--start", "random"]), ("leiden", ["--fit-epochs", "1"])):
             contenders = {str(ranks): partial(our_epoch, settings, [*words, *options], ranks) for ranks in (1, 2)}
             if settings.peer and start == "random":
@@ -151,14 +151,13 @@ def large(settings: argparse.Namespace) -> None:
             rows.append([f"{method}, `--start {start}`", times["1"], times["2"], common.ratio(times["1"], times["2"])])
             rows[-1] += [times.get("peer"), common.ratio(times.get("peer"), times["1"])]
     print(common.table(["Milliseconds an epoch", "1 rank", "2 ranks", "Speed-up", "Tuned PyTorch", "Ratio"], rows))
-    batches(settings, graph)
 
 
 def batches(settings: argparse.Namespace, graph: list[Word]) -> None:
     words = [*graph, "--method", "nocd", "--start", "random"]
-    sizes = (100, 1000, 20000)
+    sizes = (1000, 5000, 20000)
     steps = [our_epoch(settings, [*words, "--epochs", 3])["step"]]
-    steps += [our_epoch(settings, [*words, "--epochs", 6, "--batch-size", size])["step"] for size in sizes]
+    steps += [our_epoch(settings, [*words, "--epochs", 10, "--batch-size", size])["step"] for size in sizes]
     print(common.table(["NOCD", "Exact", *(f"S = {size:,}" for size in sizes)], [["Milliseconds a step", *steps]]))
 
 
@@ -170,10 +169,12 @@ def million(settings: argparse.Namespace) -> None:
     for method in ("clusternet", "nocd"):
         words: list[Word] = [graph, "--truth", truth, "--method", method, "-k", 32, "--start", "random", "--epochs"]
         runs = {ranks: detect(settings, [*words, EPOCHS[method] if ranks == 2 else 1], ranks) for ranks in (1, 2, 4)}
-        rows.append([method, runs[1]["nmi"], runs[2]["nmi"], runs[2].get("onmi")])
+        untrained = detect(settings, [*words, 0], 2)
+        rows.append([method, untrained.get("nmi"), runs[2]["epochs"], runs[2]["nmi"], runs[2].get("onmi")])
         rows[-1] += [run["peak_bytes"] / ranks / 2**20 for ranks, run in runs.items()]
     memory = ["MiB, 1 rank", "MiB a rank, 2", "MiB a rank, 4"]
-    print(common.table(["Method", "NMI, 1 epoch", "NMI, trained", "Overlapping NMI", *memory], rows))
+    print(common.table(["Method", "NMI, untrained", "Epochs", "NMI", "Overlapping NMI", *memory], rows), flush=True)
+    batches(settings, [graph, "-k", 32])
 
 
 def main() -> None:

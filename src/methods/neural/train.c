@@ -237,15 +237,15 @@ PetscErrorCode CoterieCheckTrainingOptions(const CoterieOptions *options)
 CoterieCost CoterieTrainingCost(const CoterieOptions *options, const CoterieWorkload *work, bool byNode, int outputs)
 {
   const double hidden = CoteriePadded(CoterieOptionInteger(options, "hidden")), width = CoteriePadded(outputs);
-  const double copy = 24 * work->nodes + (work->weighted ? 12 : 4) * work->entries + 4 * work->ghosts;
-  const double activations = sizeof(float) * work->nodes * (2 * hidden + width);
+  const double copy = 24 * work->nodes + (work->weighted ? 16 : 8) * work->entries + 4 * work->ghosts;
+  const double activations = sizeof(float) * work->nodes * (hidden + fmax(hidden, width) + width);
   const double firstLayer = byNode ? work->nodes * (12 * hidden + 20) + 12 * work->ghosts
                                    : 16 * work->featureWidth * hidden + 16 * work->featureValues;
-  const double panels =
-      CoterieConvolutionBytes(work->nodes, work->ghosts, work->weighted ? work->entries : 0, (int)fmax(hidden, width));
+  const double ghosts =
+      CoterieDeferredBytes(work->nodes, work->ghosts, work->weighted ? work->entries : 0, (int)fmax(hidden, width));
   const double products = work->entries * ((byNode ? 4 : 2) * hidden + 2 * width) + 2 * work->featureValues * hidden;
   const double epoch = 2e-10 * products + work->nodes * hidden * (1e-10 * width + 4e-9);
   const double epochs = (double)(CoterieOptionInteger(options, "epochs") * CoterieOptionInteger(options, "restarts"));
 
-  return (CoterieCost){copy + activations + firstLayer + panels, epochs * epoch};
+  return (CoterieCost){copy + activations + firstLayer + ghosts, epochs * epoch};
 }
