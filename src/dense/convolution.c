@@ -73,15 +73,6 @@ static PetscErrorCode FindGhostGroups(CoterieConvolution *c)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieRowTypeCreate(int width, MPI_Datatype *type)
-{
-  PetscFunctionBegin;
-  /* PetscSF packs doubles by the block, and floats one at a time. */
-  PetscCallMPI(MPI_Type_contiguous(width / 2, MPIU_REAL, type));
-  PetscCallMPI(MPI_Type_commit(type));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 PetscErrorCode CoterieConvolutionOpen(CoterieGraph graph, int maxWidth, CoterieConvolution *c)
 {
   const int64_t rows = (int64_t)graph->n + graph->ghostCount;
@@ -114,7 +105,7 @@ PetscErrorCode CoterieConvolutionClose(CoterieConvolution *c)
   PetscCall(PetscFree(c->value));
   PetscCall(PetscFree(c->touchesGhost));
   PetscCall(PetscFree(c->panelMemory));
-  PetscCall(CoterieBufferClear(&c->ghostRows));
+  PetscCall(CoterieRowHaloClear(&c->rowHalo));
   *c = (CoterieConvolution){0};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -239,8 +230,6 @@ PetscErrorCode CoterieConvolutionDefer(CoterieConvolution *c, const CoterieSpars
                                        float spill[], CoterieDeferred *product)
 {
   const CoterieGraph graph = c->graph;
-  MPI_Datatype       row;
-  PetscSF            halo;
 
   PetscFunctionBegin;
   if (!c->fewGhosts) {
@@ -249,15 +238,6 @@ PetscErrorCode CoterieConvolutionDefer(CoterieConvolution *c, const CoterieSpars
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   *product = (CoterieDeferred){.matrix = *matrix, .width = width, .x = x, .nearRows = graph->n};
-  if (graph->layout->size == 1) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(CoterieBufferReserve(&c->ghostRows, (size_t)graph->ghostCount * width * sizeof(float) + LINE_BYTES));
-  float *const ghostRows = (float *)((char *)c->ghostRows.data + -(uintptr_t)c->ghostRows.data % LINE_BYTES);
-
-  PetscCall(CoterieGraphGetHalo(graph, &halo));
-  PetscCall(CoterieRowTypeCreate(width, &row));
-  PetscCall(PetscSFBcastBegin(halo, row, x, ghostRows, MPI_REPLACE));
-  PetscCall(PetscSFBcastEnd(halo, row, x, ghostRows, MPI_REPLACE));
-  PetscCallMPI(MPI_Type_free(&row));
-  product->far = ghostRows;
+  if (graph->layout->size > 1) PetscCall(CoterieRowHaloUpdate(&c->rowHalo, graph, width, x, &product->far));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

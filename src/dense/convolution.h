@@ -4,8 +4,8 @@
    Each sum runs in order of position, so the result has the same bits on any number of ranks. */
 #pragma once
 
+#include "dense/halo.h"
 #include "dense/sparse.h"
-#include "graph/graph.h"
 
 typedef enum {
   COTERIE_SYMMETRIC,      /* D^-1/2 (A + I) D^-1/2, its own transpose */
@@ -26,8 +26,8 @@ typedef struct {
   void        *panelMemory;
   MPI_Datatype rowType[COTERIE_PANEL_WIDTH / COTERIE_LANES]; /* rows of 1, 2, ... vectors */
 
-  bool          fewGhosts; /* on every rank; a deferred product then keeps their whole rows */
-  CoterieBuffer ghostRows;
+  bool           fewGhosts; /* on every rank; a deferred product then keeps their whole rows */
+  CoterieRowHalo rowHalo;
 } CoterieConvolution;
 
 /* Collective. For blocks of up to `maxWidth` columns; wider ones work too, in more panels. With a `maxWidth` of 0 it
@@ -44,9 +44,6 @@ PetscErrorCode CoterieConvolutionApply(CoterieConvolution *convolution, CoterieN
    are too many to hold at full width, it is computed at once into `spill`, which may be x. */
 PetscErrorCode CoterieConvolutionDefer(CoterieConvolution *convolution, const CoterieSparse *matrix, int width,
                                        const float x[], float spill[], CoterieDeferred *product);
-
-/* Not collective. The type in which a row of whole vectors goes to ghosts. The caller frees it. */
-PetscErrorCode CoterieRowTypeCreate(int width, MPI_Datatype *type);
 
 /* Not collective. About what an open convolution holds on one rank, for cost models: when applied, and when deferred.
  */

@@ -100,6 +100,32 @@ static PetscErrorCode CheckProduct(CoterieGraph graph, CoterieGraph whole, const
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Both ways of bringing in the ghosts, a few rows at a time. */
+static PetscErrorCode CheckDeferred(CoterieGraph graph, int width, bool wholeRows)
+{
+  CoterieConvolution c;
+  CoterieDeferred    product;
+  float             *x, *y, *applied;
+
+  PetscFunctionBegin;
+  PetscCall(Apply(graph, COTERIE_MEAN, width, width, &applied));
+  PetscCall(PetscMalloc2(graph->n * width, &x, graph->n * width, &y));
+  for (int k = 0; k < graph->n * width; k++) x[k] = Input(graph->layout->rstart + k / width, k % width);
+  PetscCall(CoterieConvolutionOpen(graph, width, &c));
+  c.fewGhosts = wholeRows;
+  const CoterieSparse mean = {
+      graph->n, graph->n + graph->ghostCount, graph->offset, graph->neighbor, c.value, c.diagonal, c.inverse};
+  PetscCall(CoterieConvolutionDefer(&c, &mean, width, x, x, &product));
+  for (int i = 0; i < graph->n; i += 7) CoterieDeferredRows(&product, i, PetscMin(7, graph->n - i), y + i * width);
+  for (int k = 0; k < graph->n * width; k++)
+    PetscCheck(y[k] == applied[k], PETSC_COMM_SELF, PETSC_ERR_PLIB, "width %d: deferred %g, not %g", width, y[k],
+               applied[k]);
+  PetscCall(CoterieConvolutionClose(&c));
+  PetscCall(PetscFree2(x, y));
+  PetscCall(PetscFree(applied));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode CheckShape(const Shape *shape)
 {
   const int    widths[] = {1, 5, 8, 9, 16, 23, 32, 40, 46, 50, 64, 67, 128, 200};
@@ -114,6 +140,10 @@ static PetscErrorCode CheckShape(const Shape *shape)
     Normalized(shape, form, a, rowSum);
     for (size_t w = 0; w < sizeof(widths) / sizeof(*widths); w += form == COTERIE_SYMMETRIC ? 1 : 4)
       PetscCall(CheckProduct(graph, whole, a, form, widths[w]));
+  }
+  for (int width = 8; width <= 136; width += 32) {
+    PetscCall(CheckDeferred(graph, width, true));
+    PetscCall(CheckDeferred(graph, width, false));
   }
   PetscCall(PetscFree2(a, rowSum));
   PetscCall(CoterieGraphDestroy(&graph));

@@ -3,6 +3,7 @@
 
 #include "methods/nocd/cover.h"
 #include "methods/nocd/loss.h"
+#include "nn/thinned.h"
 
 enum { NODES = 23 };
 
@@ -43,6 +44,56 @@ static PetscErrorCode CheckDropout(void)
   }
   for (int j = 0; j < WIDTH; j++)
     Expect(fabs((double)both[j] / ROWS - (j ? 0.49 : 0.7)) < 0.015, "columns 0 and %d are kept %d times", j, both[j]);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Small whole numbers, half of them zeros, so that every sum is exact. */
+static PetscErrorCode WholeNumbers(int rows, int columns, int seed, CoterieBlock *block)
+{
+  PetscFunctionBegin;
+  PetscCall(CoterieBlockReserve(block, CoteriePadded(rows), CoteriePadded(columns)));
+  for (int v = 0; v < rows * columns; v++)
+    block->data[v / columns * CoteriePadded(columns) + v % columns] =
+        fmaxf(0, (float)CoterieRandomBelow(seed, v, 0, 8) - 3);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* y = x w, and the gradients of x and w from g, that of y. */
+static PetscErrorCode CheckProducts(int xColumns, int yColumns, bool thinned)
+{
+  enum { ROWS = 300, X = 0, W, G, Y, X_GRADIENT, W_GRADIENT, BLOCKS };
+  const int    xWidth = CoteriePadded(xColumns), yWidth = CoteriePadded(yColumns);
+  const int    shape[BLOCKS][2] = {{ROWS, xColumns}, {xColumns, yColumns}, {ROWS, yColumns},
+                                   {ROWS, yColumns}, {ROWS, xColumns},     {xColumns, yColumns}};
+  CoterieBlock blocks[BLOCKS] = {0};
+  float       *b[BLOCKS];
+
+  PetscFunctionBegin;
+  for (int i = 0; i < BLOCKS; i++) {
+    PetscCall(WholeNumbers(shape[i][0], shape[i][1], i == W_GRADIENT ? W : i, &blocks[i]));
+    b[i] = blocks[i].data;
+  }
+  if (thinned) {
+    CoterieThinnedProduct(ROWS, xWidth, yWidth, b[X], b[W], b[Y]);
+    CoterieThinnedProductBack(ROWS, xWidth, yWidth, b[X], b[W], b[G], b[X_GRADIENT], b[W_GRADIENT]);
+  } else {
+    CoterieProduct(ROWS, xColumns, yColumns, b[X], b[W], false, b[Y]);
+    CoterieProductBack(ROWS, xColumns, yColumns, b[G], b[W], b[X_GRADIENT]);
+    CoterieProductAcross(ROWS, xColumns, yColumns, b[X], b[G], b[W_GRADIENT]);
+  }
+  for (int v = 0; v < ROWS * xWidth * yWidth; v++) {
+    const int x = v / yWidth, w = v % (xWidth * yWidth), y = v / (xWidth * yWidth) * yWidth + v % yWidth;
+
+    b[Y][y] -= b[X][x] * b[W][w];
+    b[X_GRADIENT][x] -= b[G][y] * b[W][w];
+    b[W_GRADIENT][w] -= b[X][x] * b[G][y];
+  }
+  for (int v = 0; v < ROWS * yWidth; v++) Expect(b[Y][v] == 0, "%d x %d: the product is wrong", xColumns, yColumns);
+  for (int v = 0; v < ROWS * xWidth; v++)
+    Expect(b[X_GRADIENT][v] == 0 || (thinned && b[X][v] == 0), "%d x %d: x's gradient is wrong", xColumns, yColumns);
+  for (int v = 0; v < xWidth * yWidth; v++)
+    Expect(b[W_GRADIENT][v] == b[W][v], "%d x %d: w's gradient is wrong", xColumns, yColumns);
+  for (int i = 0; i < BLOCKS; i++) PetscCall(CoterieBlockClear(&blocks[i]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -224,6 +275,10 @@ int main(int argc, char *argv[])
   PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
   PetscCall(CheckFunctions());
   PetscCall(CheckDropout());
+  for (int i = 1; i <= 9; i++) {
+    PetscCall(CheckProducts(i, 70 - 7 * i, false));
+    PetscCall(CheckProducts(15 * i, 7 * i, true));
+  }
   PetscCall(CheckAdam());
   PetscCall(CheckPairs(&samples[1]));
   PetscCall(CheckSampling(&samples[0]));
