@@ -156,8 +156,8 @@ def large(settings: argparse.Namespace) -> None:
 def batches(settings: argparse.Namespace, graph: list[Word]) -> None:
     words = [*graph, "--method", "nocd", "--start", "random"]
     sizes = (1000, 5000, 20000)
-    steps = [our_epoch(settings, [*words, "--epochs", 3])["step"]]
-    steps += [our_epoch(settings, [*words, "--epochs", 10, "--batch-size", size])["step"] for size in sizes]
+    steps = [our_epoch(settings, [*words, "--epochs", 6])["step"]]
+    steps += [our_epoch(settings, [*words, "--epochs", 40, "--batch-size", size])["step"] for size in sizes]
     print(common.table(["NOCD", "Exact", *(f"S = {size:,}" for size in sizes)], [["Milliseconds a step", *steps]]))
 
 
