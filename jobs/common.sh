@@ -58,9 +58,12 @@ launch() {
 
 # Sorts the arguments into $read_options, which say how to parse the graph, and $options.
 split_options() {
-  local valued='--(format|duplicates|names|encoding|columns|separator|header|comments|decimal|ids|matrix)'
-  read_options=() options=()
+  local valued='--(format|duplicates|names|(table-)?encoding|columns|separator|header|comments|decimal|ids|matrix)'
+  read_options=() options=() table_options=()
   while (($#)); do
+    # Truths, seeds and features are still text once the graph is converted.
+    [[ $1 != --table-encoding ]] || table_options=("${@:1:2}")
+    [[ $1 != --table-encoding=* ]] || table_options=("$1")
     if [[ $1 =~ ^$valued$ && $# -gt 1 ]]; then
       read_options+=("$1" "$2")
       shift
@@ -95,7 +98,7 @@ convert_once() {
     rm -f -- "$native.lock"
     exec 9>&-
   fi
-  graphs=("$native") read_options=()
+  graphs=("$native") read_options=("${table_options[@]}")
 }
 
 # A job may replace what its own earlier runs wrote, and nothing else without --force.

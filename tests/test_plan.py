@@ -111,6 +111,15 @@ def test_text_is_converted_once_and_again_when_it_changes(coterie):
     assert [(result["seed"], result["nodes"]) for result in results] == [(1, 3), (2, 3), (3, 4)]
 
 
+@pytest.mark.parametrize("option", [["--table-encoding", "latin1"], ["--table-encoding=latin1"]])
+def test_the_tables_keep_their_encoding_once_the_graph_is_converted(coterie, option):
+    script = """source "$0"; launch() { :; }; graphs=(graph.txt); split_options --header no "$@"
+                convert_once .; echo "${graphs[0]##*.}" "${read_options[@]}" """
+    coterie.write("graph.txt", "1 2\n")
+    words = subprocess.check_output(["bash", "-c", script, ROOT / "jobs/common.sh", *option]).decode().split()
+    assert words == ["h5", *option]
+
+
 def test_the_scripts_know_every_reading_option(coterie):
     def options(command):
         return set(re.findall(r"^ +(--[a-z-]+)", coterie(command, "--help").stdout, re.M))
