@@ -5,7 +5,7 @@
 
 #include "dense/vector.h"
 
-enum { LINE_BYTES = 64, LINE_FLOATS = LINE_BYTES / sizeof(float), PANEL_BYTES = 16 << 20, ROW_GROUP = 32 };
+enum { LINE_FLOATS = COTERIE_LINE_BYTES / sizeof(float), PANEL_BYTES = 16 << 20, ROW_GROUP = 32 };
 
 static int RoundUp(int count, int multiple)
 {
@@ -86,14 +86,12 @@ PetscErrorCode CoterieConvolutionOpen(CoterieGraph graph, int maxWidth, CoterieC
   c->panelWidth = PanelWidth((double)most[0], maxWidth);
   c->fewGhosts = most[2] <= most[1];
 
-  const bool   pipelined = graph->layout->size > 1 && maxWidth > c->panelWidth;
-  const size_t floats = (size_t)rows * c->panelWidth;
-  PetscCall(PetscCalloc((pipelined ? 2 : 1) * floats * sizeof(float) + LINE_BYTES, &c->panelMemory));
-  c->panel[0] = (float *)((char *)c->panelMemory + -(uintptr_t)c->panelMemory % LINE_BYTES);
-  c->panel[1] = c->panel[0] + (pipelined ? floats : 0);
+  c->pipelined = graph->layout->size > 1 && maxWidth > c->panelWidth;
+  PetscCall(CoterieBlockReserve(&c->panels, (c->pipelined ? 2 : 1) * rows, c->panelWidth));
+  c->panel[0] = c->panels.data;
+  c->panel[1] = c->panel[0] + (c->pipelined ? rows * c->panelWidth : 0);
   for (int v = 0; v < c->panelWidth / COTERIE_LANES; v++)
     PetscCall(CoterieRowTypeCreate((v + 1) * COTERIE_LANES, &c->rowType[v]));
-  c->pipelined = pipelined;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -104,7 +102,7 @@ PetscErrorCode CoterieConvolutionClose(CoterieConvolution *c)
   PetscCall(PetscFree3(c->diagonal, c->inverse, c->inverseRoot));
   PetscCall(PetscFree(c->value));
   PetscCall(PetscFree(c->touchesGhost));
-  PetscCall(PetscFree(c->panelMemory));
+  PetscCall(CoterieBlockClear(&c->panels));
   PetscCall(CoterieRowHaloClear(&c->rowHalo));
   *c = (CoterieConvolution){0};
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -216,13 +214,14 @@ static PetscErrorCode MultiplyByPanels(CoterieConvolution *c, const CoterieSpars
 PetscErrorCode CoterieConvolutionApply(CoterieConvolution *c, CoterieNormalization normalization, int width,
                                        const float x[], float y[])
 {
-  const CoterieGraph graph = c->graph;
-  const float *const left[] = {c->inverseRoot, c->inverse, NULL}, *const right[] = {c->inverseRoot, NULL, c->inverse};
-  const CoterieSparse matrix = {graph->n,    graph->n + graph->ghostCount, graph->offset, graph->neighbor, c->value,
-                                c->diagonal, left[normalization]};
+  const CoterieGraph  graph = c->graph;
+  const bool          symmetric = normalization == COTERIE_SYMMETRIC;
+  const CoterieSparse matrix = {
+      graph->n,    graph->n + graph->ghostCount,           graph->offset, graph->neighbor, c->value,
+      c->diagonal, symmetric ? c->inverseRoot : c->inverse};
 
   PetscFunctionBegin;
-  PetscCall(MultiplyByPanels(c, &matrix, right[normalization], width, x, y));
+  PetscCall(MultiplyByPanels(c, &matrix, symmetric ? c->inverseRoot : NULL, width, x, y));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -8,9 +8,8 @@
 #include "dense/sparse.h"
 
 typedef enum {
-  COTERIE_SYMMETRIC,      /* D^-1/2 (A + I) D^-1/2, its own transpose */
-  COTERIE_MEAN,           /* D^-1 (A + I) */
-  COTERIE_MEAN_TRANSPOSED /* (A + I) D^-1 */
+  COTERIE_SYMMETRIC, /* D^-1/2 (A + I) D^-1/2, its own transpose */
+  COTERIE_MEAN       /* D^-1 (A + I) */
 } CoterieNormalization;
 
 typedef struct {
@@ -23,7 +22,7 @@ typedef struct {
   int          panelWidth;   /* the same on every rank */
   float       *panel[2];     /* scaled columns of the own nodes and the ghosts: one in use, one in transit */
   bool         pipelined;    /* false when the two are one */
-  void        *panelMemory;
+  CoterieBlock panels;
   MPI_Datatype rowType[COTERIE_PANEL_WIDTH / COTERIE_LANES]; /* rows of 1, 2, ... vectors */
 
   bool           fewGhosts; /* on every rank; a deferred product then keeps their whole rows */

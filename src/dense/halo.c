@@ -2,7 +2,7 @@
    roots are contiguous and it sends them from where they lie. */
 #include "dense/halo.h"
 
-enum { LINE_BYTES = 64, ROWS_AHEAD = 8 };
+enum { ROWS_AHEAD = 8 };
 
 PetscErrorCode CoterieRowTypeCreate(int width, MPI_Datatype *type)
 {
@@ -55,36 +55,29 @@ static PetscErrorCode Open(CoterieRowHalo *halo, CoterieGraph graph)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ReserveLines(CoterieBuffer *buffer, size_t size, char *lines[])
-{
-  PetscFunctionBegin;
-  PetscCall(CoterieBufferReserve(buffer, size + LINE_BYTES));
-  *lines = (char *)buffer->data + -(uintptr_t)buffer->data % LINE_BYTES;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 PetscErrorCode CoterieRowHaloUpdate(CoterieRowHalo *halo, CoterieGraph graph, int width, const float x[],
                                     const float *ghostRows[])
 {
   const size_t rowBytes = width * sizeof(float);
-  char        *packed = NULL, *received = NULL;
   MPI_Datatype row;
 
   PetscFunctionBegin;
   if (!halo->fromSent) PetscCall(Open(halo, graph));
-  PetscCall(ReserveLines(&halo->packed, halo->sentCount * rowBytes, &packed));
-  PetscCall(ReserveLines(&halo->received, graph->ghostCount * rowBytes, &received));
-  for (PetscInt s = 0; s < halo->sentCount; s++) {
+  PetscCall(CoterieBlockReserve(&halo->packed, halo->sentCount, width));
+  PetscCall(CoterieBlockReserve(&halo->received, graph->ghostCount, width));
+  float *const packed = halo->packed.data, *const received = halo->received.data;
+
+  for (int64_t s = 0; s < halo->sentCount; s++) {
     const char *later = (const char *)x + halo->sent[PetscMin(s + ROWS_AHEAD, halo->sentCount - 1)] * rowBytes;
 
-    for (size_t byte = 0; byte < rowBytes; byte += LINE_BYTES) __builtin_prefetch(later + byte);
-    memcpy(packed + s * rowBytes, (const char *)x + halo->sent[s] * rowBytes, rowBytes);
+    for (size_t byte = 0; byte < rowBytes; byte += COTERIE_LINE_BYTES) __builtin_prefetch(later + byte);
+    memcpy(packed + s * width, x + (int64_t)halo->sent[s] * width, rowBytes);
   }
   PetscCall(CoterieRowTypeCreate(width, &row));
   PetscCall(PetscSFBcastBegin(halo->fromSent, row, packed, received, MPI_REPLACE));
   PetscCall(PetscSFBcastEnd(halo->fromSent, row, packed, received, MPI_REPLACE));
   PetscCallMPI(MPI_Type_free(&row));
-  *ghostRows = (const float *)received;
+  *ghostRows = received;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -93,7 +86,7 @@ PetscErrorCode CoterieRowHaloClear(CoterieRowHalo *halo)
   PetscFunctionBegin;
   PetscCall(PetscSFDestroy(&halo->fromSent));
   PetscCall(PetscFree(halo->sent));
-  PetscCall(CoterieBufferClear(&halo->packed));
-  PetscCall(CoterieBufferClear(&halo->received));
+  PetscCall(CoterieBlockClear(&halo->packed));
+  PetscCall(CoterieBlockClear(&halo->received));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,6 +1,7 @@
 /* Brings the ghosts' whole rows of a block to a rank. */
 #pragma once
 
+#include "dense/aligned.h"
 #include "graph/graph.h"
 
 /* Zeroed, it is ready. */
@@ -8,7 +9,7 @@ typedef struct {
   PetscSF       fromSent; /* its roots are the places in `sent` */
   CoterieLocal *sent;     /* the own nodes that each rank needs, rank after rank */
   PetscInt      sentCount;
-  CoterieBuffer packed, received;
+  CoterieBlock  packed, received;
 } CoterieRowHalo;
 
 /* Collective. `width` is whole vectors. The ghosts' rows last until the next call. */

@@ -1,6 +1,7 @@
+#include "dense/aligned.h"
 #include "dense/vector.h"
 
-enum { MOST_VECTORS = COTERIE_PANEL_WIDTH / COTERIE_LANES, LINE_BYTES = 64, LINES_AHEAD = 48, CACHED_BYTES = 1 << 17 };
+enum { MOST_VECTORS = COTERIE_PANEL_WIDTH / COTERIE_LANES, LINES_AHEAD = 48, CACHED_BYTES = 1 << 17 };
 
 typedef struct {
   CoterieSparse a;
@@ -52,7 +53,7 @@ COTERIE_INLINED void MultiplyVectors(const Panel *panel, const int vectors, cons
       if (reach != CACHED) {
         const char *later = (const char *)BlockRow(&p, p.a.column[PetscMin(e + ahead, lastEntry)], reach);
 #pragma GCC unroll 4
-        for (int line = 0; line < lines; line++) __builtin_prefetch(later + line * LINE_BYTES);
+        for (int line = 0; line < lines; line++) __builtin_prefetch(later + line * COTERIE_LINE_BYTES);
       }
 #pragma GCC unroll 8
       for (int v = 0; v < vectors; v++) {

@@ -63,7 +63,6 @@ PetscErrorCode CoterieBuilderAttachNodes(CoterieBuilder *builder, CoterieGraph g
 
   PetscFunctionBegin;
   PetscCall(CoterieAllreduce(graph->comm, present, COLUMNS, MPI_C_BOOL, MPI_LOR));
-
   if (!present[NAME] && !present[ATTRIBUTE] && !builder->misdeclared) PetscFunctionReturn(PETSC_SUCCESS);
   graph->hasNames = present[NAME];
   PetscCall(PetscMalloc1(graph->n, &arrival));

@@ -1,28 +1,5 @@
 #include "nn/block.h"
 
-enum { LINE_BYTES = 64 };
-
-PetscErrorCode CoterieBlockReserve(CoterieBlock *block, int64_t rows, int width)
-{
-  const int64_t wanted = rows * width, capacity = block->memory ? wanted + wanted / 8 : wanted;
-
-  PetscFunctionBegin;
-  if (block->memory && wanted <= block->capacity) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(CoterieBlockClear(block));
-  PetscCall(PetscCalloc(capacity * sizeof(float) + LINE_BYTES, &block->memory));
-  block->data = (float *)((char *)block->memory + -(uintptr_t)block->memory % LINE_BYTES);
-  block->capacity = capacity;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode CoterieBlockClear(CoterieBlock *block)
-{
-  PetscFunctionBegin;
-  PetscCall(PetscFree(block->memory));
-  *block = (CoterieBlock){0};
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 void CoterieCopyColumns(int64_t rows, int columns, const float from[], int fromWidth, float to[], int toWidth)
 {
   for (int64_t i = 0; i < rows; i++) memmove(to + i * toWidth, from + i * fromWidth, columns * sizeof(float));

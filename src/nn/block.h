@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/buffer.h"
+#include "dense/aligned.h"
 #include "nn/lanes.h"
 
 static inline int CoteriePadded(int64_t columns)
@@ -25,17 +26,6 @@ static inline bool CoterieTileNext(CoterieTile *tile, int64_t rows)
   tile->count = PetscMin(rows - tile->first, COTERIE_TILE_ROWS);
   return tile->count > 0;
 }
-
-/* Zeroed, it is empty. */
-typedef struct {
-  float  *data; /* starts on a cache line */
-  void   *memory;
-  int64_t capacity;
-} CoterieBlock;
-
-/* A block that has to grow starts again from zeros. */
-PetscErrorCode CoterieBlockReserve(CoterieBlock *block, int64_t rows, int width);
-PetscErrorCode CoterieBlockClear(CoterieBlock *block);
 
 /* The leading `columns` of each row, from a block of one width to one of another. Narrowing may be done in place. */
 void CoterieCopyColumns(int64_t rows, int columns, const float from[], int fromWidth, float to[], int toWidth);

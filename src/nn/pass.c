@@ -191,8 +191,7 @@ PetscErrorCode CoterieGcnForward(CoterieGcn *gcn, const CoterieNodes *nodes, int
 static PetscErrorCode OutputLayerBack(CoterieGcn *gcn, float gradient[])
 {
   CoterieParameter *const w2 = &gcn->parameter[COTERIE_W2];
-
-  CoterieDeferred product;
+  CoterieDeferred         product;
 
   PetscFunctionBegin;
   PetscCall(ConvolveBack(gcn, 0, gcn->outputWidth, gradient, &product));

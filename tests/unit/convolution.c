@@ -136,7 +136,7 @@ static PetscErrorCode CheckShape(const Shape *shape)
   PetscCall(Build(PETSC_COMM_WORLD, shape, &graph));
   PetscCall(Build(PETSC_COMM_SELF, shape, &whole));
   PetscCall(PetscMalloc2(shape->nodes * shape->nodes, &a, shape->nodes, &rowSum));
-  for (CoterieNormalization form = COTERIE_SYMMETRIC; form <= COTERIE_MEAN_TRANSPOSED; form++) {
+  for (CoterieNormalization form = COTERIE_SYMMETRIC; form <= COTERIE_MEAN; form++) {
     Normalized(shape, form, a, rowSum);
     for (size_t w = 0; w < sizeof(widths) / sizeof(*widths); w += form == COTERIE_SYMMETRIC ? 1 : 4)
       PetscCall(CheckProduct(graph, whole, a, form, widths[w]));

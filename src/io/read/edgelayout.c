@@ -176,11 +176,11 @@ static PetscErrorCode FindByPlaceUnderHeader(Search *search)
                                 COTERIE_STRING(NameAbove(search, used[end])));
   }
   if (count == 2) return PETSC_SUCCESS;
-  if (IsNamedAsNoWeight(search, used[0]) && !CoterieFind(NameAbove(search, used[0]), "id"))
-    return RefuseColumn(search, used[0], "does not seem to hold node ids");
-  if (CoterieHeaderFind(&search->sample->header, "source|target") >= 0 && IsNamedAsNoWeight(search, used[1]) &&
-      !CoterieFind(NameAbove(search, used[1]), "id"))
-    return RefuseColumn(search, used[1], "does not seem to hold node ids");
+  const int judged = CoterieHeaderFind(&search->sample->header, "source|target") >= 0 ? 2 : 1;
+  for (int end = 0; end < judged; end++) {
+    if (IsNamedAsNoWeight(search, used[end]) && !CoterieFind(NameAbove(search, used[end]), "id"))
+      return RefuseColumn(search, used[end], "does not seem to hold node ids");
+  }
   if (count > 4 ||
       (!HoldsNumbers(search, used[2]) && !IsNamedAsNoWeight(search, used[2]) && !HoldsDictionaries(search, used[2])))
     return RefuseColumn(search, used[2],

@@ -187,8 +187,7 @@ bool CoterieAcceptText(CoterieLines *lines, CoterieString string, const char wha
   else if (CoterieValidText(string) < string.length)
     (void)CoterieLinesRefuse(lines,
                              "the %s '%.*s' is not UTF-8; save the file as UTF-8, or name its encoding, such as "
-                             "windows-1252, with --encoding "
-                             "for a graph or --table-encoding for other files",
+                             "windows-1252, with --encoding for a graph or --table-encoding for other files",
                              what, COTERIE_STRING(string));
   return !lines->fault.found;
 }

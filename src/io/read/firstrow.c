@@ -7,8 +7,13 @@ enum { RARE_LEAVES = 10, RARE_LONE_EDGES = 20 };
 
 typedef struct {
   int64_t leaves, loneEnds; /* nodes with one neighbour, and those whose neighbour has no other */
-  int64_t firstIsLeaf, firstIsLone, highIds;
+  int64_t firstIsLone, highIds;
 } Census;
+
+static bool IsLeaf(CoterieGraph graph, PetscInt node)
+{
+  return graph->offset[node + 1] - graph->offset[node] == 1;
+}
 
 static PetscErrorCode TakeCensus(CoterieGraph graph, PetscInt first, Census *census)
 {
@@ -17,7 +22,7 @@ static PetscErrorCode TakeCensus(CoterieGraph graph, PetscInt first, Census *cen
   PetscFunctionBegin;
   *census = (Census){0};
   PetscCall(PetscMalloc1(graph->n + graph->ghostCount, &isLeaf));
-  for (CoterieLocal i = 0; i < graph->n; i++) isLeaf[i] = (int8_t)(graph->offset[i + 1] - graph->offset[i] == 1);
+  for (CoterieLocal i = 0; i < graph->n; i++) isLeaf[i] = (int8_t)IsLeaf(graph, i);
   PetscCall(CoterieGraphUpdateGhosts(graph, MPI_SIGNED_CHAR, isLeaf));
   for (CoterieLocal i = 0; i < graph->n; i++) {
     const bool isLone = isLeaf[i] && isLeaf[graph->neighbor[graph->offset[i]]];
@@ -26,9 +31,7 @@ static PetscErrorCode TakeCensus(CoterieGraph graph, PetscInt first, Census *cen
     census->loneEnds += isLone;
     census->highIds += graph->ids.kind == COTERIE_IDS_UNSIGNED ||
                        (graph->ids.kind == COTERIE_IDS_SIGNED && graph->ids.number[i] / 2 > graph->layout->N);
-    if (CoterieGraphPosition(graph, i) != first) continue;
-    census->firstIsLeaf = isLeaf[i] != 0;
-    census->firstIsLone = isLone;
+    census->firstIsLone += isLone && CoterieGraphPosition(graph, i) == first;
   }
   PetscCall(PetscFree(isLeaf));
   PetscCall(CoterieAllreduce(graph->comm, census, sizeof(*census) / sizeof(int64_t), MPI_INT64_T, MPI_SUM));
@@ -40,8 +43,7 @@ static bool ZeroIsOutOfKeeping(CoterieGraph graph, const Census *census)
 {
   const int64_t nodes = graph->layout->N;
 
-  return census->firstIsLeaf &&
-         (2 * census->highIds > nodes || (2 * graph->edges > 3 * nodes && RARE_LEAVES * census->leaves < nodes));
+  return 2 * census->highIds > nodes || (2 * graph->edges > 3 * nodes && RARE_LEAVES * census->leaves < nodes);
 }
 
 static bool WordsAreOutOfKeeping(CoterieGraph graph, const Census *census)
@@ -49,20 +51,33 @@ static bool WordsAreOutOfKeeping(CoterieGraph graph, const Census *census)
   return census->firstIsLone && census->loneEnds / 2 <= PetscMax(graph->edges / RARE_LONE_EDGES, 1);
 }
 
-PetscErrorCode CoterieFirstRowCheck(const CoterieFirstRow *row, CoterieGraph graph, const char source[])
+/* Many sound files start with 0,1. Unless the first end is a leaf, they are spared the census. */
+static PetscErrorCode Judge(const CoterieFirstRow *row, CoterieGraph graph, bool *outOfKeeping)
 {
-  CoterieText wanted = {0};
-  PetscInt    first;
-  Census      census;
+  const PetscLayout layout = graph->layout;
+  CoterieText       wanted = {0};
+  PetscInt          first;
+  Census            census;
 
   PetscFunctionBegin;
-  if (!row->line) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(CoterieTextAppend(&wanted, CoterieStringOf(row->end[0])));
-  PetscCall(CoterieIdsFind(&graph->ids, graph->layout, &wanted, &first));
+  PetscCall(CoterieIdsFind(&graph->ids, layout, &wanted, &first));
   PetscCall(CoterieTextClear(&wanted));
+  *outOfKeeping = first >= layout->rstart && first < layout->rend && IsLeaf(graph, first - layout->rstart);
+  PetscCall(CoterieAny(graph->comm, outOfKeeping));
+  if (!*outOfKeeping) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(TakeCensus(graph, first, &census));
-  PetscCheck(!row->standsOut && !(row->numbered ? ZeroIsOutOfKeeping : WordsAreOutOfKeeping)(graph, &census),
-             graph->comm, COTERIE_ERR_INPUT, "%s, line %" PRId64 ": " COTERIE_FIRST_ROW_DOUBT, source, row->line,
-             COTERIE_STRING(CoterieStringOf(row->end[0])), COTERIE_STRING(CoterieStringOf(row->end[1])));
+  *outOfKeeping = (row->numbered ? ZeroIsOutOfKeeping : WordsAreOutOfKeeping)(graph, &census);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieFirstRowCheck(const CoterieFirstRow *row, CoterieGraph graph, const char source[])
+{
+  bool doubtful = row->standsOut;
+
+  PetscFunctionBegin;
+  if (row->line && !doubtful) PetscCall(Judge(row, graph, &doubtful));
+  PetscCheck(!doubtful, graph->comm, COTERIE_ERR_INPUT, "%s, line %" PRId64 ": " COTERIE_FIRST_ROW_DOUBT, source,
+             row->line, COTERIE_STRING(CoterieStringOf(row->end[0])), COTERIE_STRING(CoterieStringOf(row->end[1])));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

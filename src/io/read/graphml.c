@@ -113,7 +113,6 @@ static PetscErrorCode OpenItem(GraphMl *xml, Item item, const XML_Char **attribu
   if (!first.length || !second.length)
     return CoterieLinesRefuse(xml->lines,
                               item == EDGE ? "the edge lacks a source or a target" : "the element has no id");
-
   builder->directed |= CoterieIsOneOf(GetAttribute(attributes, "directed"), "true");
   if (item == KEY) return CoterieAcceptText(xml->lines, first, "id") ? OpenKey(xml, attributes) : PETSC_SUCCESS;
   if (!CoterieReadingAcceptNode(xml->reading, xml->lines, first, item == NODE) ||

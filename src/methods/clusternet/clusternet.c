@@ -319,7 +319,6 @@ static PetscErrorCode Detect(CoterieDetector detector, CoterieGraph graph, Coter
                                         .resolution = CoterieOptionReal(given, "resolution"),
                                         .seed = CoterieOptionInteger(given, "seed"),
                                         .start = ChooseStart(given)},
-
                                .design = DesignFromOptions(given),
                                .fixedCentres = CoterieOptionIs(given, "centres", "fixed")};
 

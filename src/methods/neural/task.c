@@ -21,7 +21,6 @@ static PetscErrorCode FindGroups(const CoterieTask *task, uint64_t seed, PetscIn
   PetscFunctionBegin;
   PetscCall(PetscMalloc1(task->graph->n + 1, group));
   PetscCall(CoterieLeidenLabels(task->graph, 0, task->resolution, seed, false, *group, &count));
-  PetscCall(CoterieLabelsRenumber(task->graph, *group, &count));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
