@@ -2,11 +2,10 @@
    row groups are shared out by their rows. */
 #include "io/parquet/parquet.h"
 
-#include "io/formats/edgelayout.h"
+#include "io/formats/edgetable.h"
 #include "io/formats/format.h"
-#include "io/text/print.h"
 
-enum { ROUND_ROWS = 1 << 20, PREVIEWED_ROWS = 200, LONGEST_NAME = 256 };
+enum { ROUND_ROWS = 1 << 20, LONGEST_NAME = 256 };
 
 /* Rows of one file. */
 typedef struct {
@@ -32,45 +31,18 @@ static bool IsMarked(CoterieString head)
   return head.length > 4 && !memcmp(head.bytes, "PAR1", 4) && memchr(head.bytes, 0, head.length);
 }
 
-static PetscErrorCode PrintRows(const CoterieText *cells, int64_t columns, CoterieBuffer *text)
-{
-  PetscFunctionBegin;
-  for (int64_t i = 0; i < CoterieTextCount(cells); i++) {
-    CoterieString cell = CoterieTextGet(cells, i);
-
-    cell.length = CoterieValidText((CoterieString){cell.bytes, PetscMin(cell.length, LONGEST_NAME)});
-    PetscCall(CoteriePrintString(text, cell, COTERIE_QUOTE_TABS, (i + 1) % columns ? '\t' : '\n'));
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* Shows the top rows to the rules for text. */
 static PetscErrorCode ChooseColumns(Table *table, const CoterieText *names, const CoterieText *cells,
                                     CoterieFault *fault)
 {
-  CoterieReading     reading = *table->reading;
   CoterieEdgeLayout *layout = &table->schema.layout;
-  CoterieLines       shown = {.drained = true}, lines;
+  CoterieFault       refusal = {0};
 
   PetscFunctionBegin;
-  PetscCall(PrintRows(names, CoterieTextCount(names), &shown.buffer));
-  PetscCall(PrintRows(cells, CoterieTextCount(names), &shown.buffer));
-  shown.cursor = shown.buffer.data;
-  PetscCall(CoterieLinesCopyHead(&shown, &lines));
-  reading.hints =
-      (CoterieTableHints){.separator = '\t', .decimalMark = '.', .header = COTERIE_YES, .comments = COTERIE_NO};
-  PetscCall(CoterieEdgeLayoutFind(&reading, &lines, NULL, layout));
+  PetscCall(CoterieEdgeTableFindLayout(table->reading, CoterieTextCount(names), names, cells, layout, &refusal));
+  if (refusal.found) CoterieFaultNote(fault, 0, "%s: %s", table->path, refusal.message);
   const int chosen[] = {layout->source, layout->target, layout->weight};
-  for (int c = 0; c < 3; c++) {
-    if (chosen[c] >= 0 && chosen[c] < CoterieTextCount(names))
-      snprintf(table->schema.column[c], LONGEST_NAME, "%.*s", COTERIE_STRING(CoterieTextGet(names, chosen[c])));
-  }
-  layout->origin.header[0] = '\0';
-  if (lines.fault.found || !table->schema.column[1][0])
-    CoterieFaultNote(fault, 0, "%s: %s", table->path,
-                     lines.fault.found ? lines.fault.message : "an edge list needs two columns");
-  PetscCall(CoterieLinesClose(&lines));
-  PetscCall(CoterieBufferClear(&shown.buffer));
+  for (int c = 0; c < 3 && !refusal.found && chosen[c] >= 0; c++)
+    snprintf(table->schema.column[c], LONGEST_NAME, "%.*s", COTERIE_STRING(CoterieTextGet(names, chosen[c])));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -87,7 +59,7 @@ static PetscErrorCode FindSchema(Table *table, CoterieFault *fault)
     if (CoteriePathsSize(paths, f) == COTERIE_PIPE_SIZE || !table->reading->input.seekable)
       CoterieFaultNote(fault, 0, "%s: Parquet is read from a plain file, and not from a pipe or compressed again",
                        table->path);
-    else PetscCall(CoterieParquetPreview(table->parquet, table->path, PREVIEWED_ROWS, &names, &cells, fault));
+    else PetscCall(CoterieParquetPreview(table->parquet, table->path, COTERIE_SAMPLE_ROWS, &names, &cells, fault));
   }
   if (!fault->found) PetscCall(ChooseColumns(table, &names, &cells, fault));
   PetscCall(CoterieTextClear(&names));

@@ -32,6 +32,12 @@ typedef struct {
   int                declarationsSeen;
 } CoterieReading;
 
+static inline CoterieGraphKind CoterieGraphKindAsked(const CoterieOptions *options)
+{
+  return (CoterieGraphKind){CoterieOptionGiven(options, "directed"), CoterieOptionGiven(options, "bipartite"),
+                            CoterieOptionGiven(options, "signed")};
+}
+
 /* Collective. Gives the reading an empty builder, for its kind of graph. */
 PetscErrorCode CoterieReadingRestart(CoterieReading *reading);
 
