@@ -6,7 +6,7 @@ project(
   LANGUAGES C)
 
 option(COTERIE_64BIT_INDICES "Demand a PETSc with 64-bit indices, for 2^31 nodes or more" OFF)
-option(COTERIE_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(COTERIE_SANITIZE "Build with assertions, and the address and undefined-behaviour sanitizers" OFF)
 option(COTERIE_WERROR "Treat compiler warnings as errors" OFF)
 option(BUILD_TESTING "Build the tests" ON)
 
@@ -29,6 +29,7 @@ endif()
 if(COTERIE_SANITIZE)
   list(APPEND c_options -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+  add_compile_definitions(COTERIE_CHECKED)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_options}>")
 add_compile_definitions(_DEFAULT_SOURCE)

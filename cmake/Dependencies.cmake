@@ -2,6 +2,7 @@
 set(COTERIE_ADVICE "docs/installing.md lists what coterie needs, and how to point CMake to it.")
 
 find_package(MPI REQUIRED COMPONENTS C)
+find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(PkgConfig REQUIRED)
 
 # PETSC_DIR and SLEPC_DIR, as CMake or environment variables, go ahead of the system's packages.
@@ -61,7 +62,8 @@ include(${CMAKE_CURRENT_LIST_DIR}/CheckStack.cmake)
 add_library(coterie_dependencies INTERFACE IMPORTED GLOBAL)
 target_include_directories(coterie_dependencies INTERFACE ${HDF5_INCLUDE_DIRS})
 target_link_libraries(coterie_dependencies INTERFACE PkgConfig::SLEPC PkgConfig::PETSC ${HDF5_C_LIBRARIES}
-                                                     PkgConfig::SUPPORT Iconv::Iconv ${petsc_blas} MPI::MPI_C m)
+                                                     PkgConfig::SUPPORT Iconv::Iconv ${petsc_blas} MPI::MPI_C
+                                                     OpenMP::OpenMP_C m)
 
 option(COTERIE_PARQUET "Read and write Parquet, where DuckDB's C library is found" ON)
 find_path(DUCKDB_INCLUDE_DIR duckdb.h)

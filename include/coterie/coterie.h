@@ -12,4 +12,5 @@
 #include <coterie/score.h>
 #include <coterie/study.h>
 #include <coterie/summary.h>
+#include <coterie/threads.h>
 #include <coterie/workflow.h>

@@ -27,6 +27,8 @@ static PetscErrorCode RunCall(CoterieCall *call)
              "'%s' is one argument too many: coterie %s %s", call->arguments[command->mostArguments], command->name,
              command->arguments);
   if (!call->rank) CoterieProgressShow(CoterieOptionText(&call->options, "progress"));
+  const int threads = (int)CoterieOptionInteger(&call->options, "threads");
+  PetscCall(CoterieThreadsSet(call->comm, threads ? threads : PETSC_DECIDE));
   PetscCall(CoterieSummaryCreate(&call->summary));
   PetscCall(command->run(call));
   CoterieProgressErase();

@@ -188,7 +188,7 @@ void CoterieProgramStart(int argc, char *argv[])
   LeaveInteractiveStep();
   CheckStepBeforeMpi();
   SkipNetworksOnOneMachine();
-  CoterieThreadsLimit();
+  CoterieBlasThreadsLimit();
   CoterieMemoryInstall();
 
   /* Opened before MPI, HDF5 registers no clean-up, which would hang or crash on a file whose write has failed. */

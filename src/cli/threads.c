@@ -1,46 +1,34 @@
-/* OpenBLAS and the OpenMP runtimes count the cores as they are loaded, before main() runs, and then use a thread for
-   each. With a rank on each of 128 cores, that exhausts the limits on processes and address space. So they are shown a
-   single core while they load. MKL and BLIS decide later, and follow the environment. */
+/* coterie's own threads call BLAS, so BLAS should start none. OpenBLAS counts the cores as it is loaded, before main()
+   runs, and starts a thread for each. With a rank on each of 128 cores, that exhausts the limits on processes and
+   address space. So the program answers sched_getaffinity() itself, and shows one core until main() has begun.
+   OpenMP's runtimes ask in another way, and see them all. MKL and BLIS decide later, and follow the environment. */
 #define _GNU_SOURCE
 #include "cli/threads.h"
 
+#include <omp.h>
 #include <sched.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-static const char *const threadVariables[] = {"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS",
-                                              "BLIS_NUM_THREADS", NULL};
+static bool started;
 
-static cpu_set_t allowed;
-static bool      userChose, narrowed;
-
-static bool Sets(const char entry[], const char name[])
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+int sched_getaffinity(pid_t process, size_t bytes, cpu_set_t *cores)
 {
-  return !strncmp(entry, name, strlen(name)) && entry[strlen(name)] == '=';
+  memset(cores, 0, bytes);
+  if (started || getenv("OPENBLAS_NUM_THREADS"))
+    return syscall(SYS_sched_getaffinity, process, bytes, cores) < 0 ? -1 : 0;
+  CPU_SET_S(sched_getcpu(), bytes, cores);
+  return 0;
 }
 
-static void NarrowWhileLoading(int argc, char *argv[], char *environment[])
+void CoterieBlasThreadsLimit(void)
 {
-  cpu_set_t one;
-
-  (void)argc;
-  (void)argv;
-  for (; *environment; environment++) {
-    for (const char *const *name = threadVariables; *name; name++) userChose |= Sets(*environment, *name);
-  }
-  if (userChose || sched_getaffinity(0, sizeof(allowed), &allowed)) return;
-  CPU_ZERO(&one);
-  CPU_SET(sched_getcpu(), &one);
-  narrowed = !sched_setaffinity(0, sizeof(one), &one);
-}
-
-/* The loader calls it ahead of every library's initialiser. */
-__attribute__((section(".preinit_array"), used)) static void (*const narrow)(int, char **,
-                                                                             char **) = NarrowWhileLoading;
-
-void CoterieThreadsLimit(void)
-{
-  if (narrowed) sched_setaffinity(0, sizeof(allowed), &allowed);
-  if (!userChose) setenv("OMP_NUM_THREADS", "1", 1);
+  started = true;
+  setenv("MKL_NUM_THREADS", "1", 0);
+  setenv("BLIS_NUM_THREADS", "1", 0);
+  omp_set_num_threads(1); /* for a BLAS on OpenMP; coterie's own loops name their number */
 }

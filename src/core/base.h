@@ -17,6 +17,17 @@
 #define COTERIE_PORTABLE
 #endif
 
+/* States what the code relies on. The sanitized build checks it, on any thread, and other builds only compile it. */
+#if defined(COTERIE_CHECKED) && !defined(__CUDACC__)
+#undef NDEBUG
+#include <assert.h>
+#define CoterieAssert(condition) assert(condition)
+enum { COTERIE_CHECKS = true };
+#else
+#define CoterieAssert(condition) ((void)sizeof(!(condition)))
+enum { COTERIE_CHECKS = false };
+#endif
+
 /* Three kinds of index: a node's position in the whole graph is a PetscInt, a position among one rank's nodes and
    ghosts is a CoterieLocal, and anything that counts edges or bytes is an int64_t. */
 typedef int32_t CoterieLocal;

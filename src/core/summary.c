@@ -1,5 +1,6 @@
 #include "core/summary.h"
 
+#include <coterie/threads.h>
 #include <petscviewer.h>
 #include <stdarg.h>
 
@@ -337,6 +338,7 @@ PetscErrorCode CoterieSummaryAddCost(MPI_Comm comm, json_t *summary, double star
   PetscCall(CoterieAllreduce(comm, &sum, 1, MPI_INT64_T, MPI_SUM));
   PetscCall(CoterieAllreduce(comm, &largest, 1, MPI_INT64_T, MPI_MAX));
   CoterieSummarySetInteger(summary, "ranks", size);
+  CoterieSummarySetInteger(summary, "threads", CoterieThreads());
   CoterieSummarySetReal(seconds, "total", MPI_Wtime() - started);
   json_object_set_new(summary, "seconds", seconds);
   CoterieSummarySetInteger(summary, "peak_bytes", sum);
