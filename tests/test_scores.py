@@ -70,6 +70,15 @@ def test_a_light_community_keeps_its_conductance_beside_a_heavy_one(coterie, ran
     assert coterie.json("score", graph, labels, ranks=ranks)["conductance"] == pytest.approx(1 / 5, abs=1e-12)
 
 
+def test_an_edge_of_weight_zero_connects_nothing(coterie, ranks):
+    graph = coterie.write("graph.txt", "0 1 1\n1 2 0\n2 3 1\n3 4 2\n4 5 0\n4 6 1\n5 6 1\n")
+    labels = write_labels(coterie, "labels.tsv", dict(enumerate("0000111")))
+    assert coterie.json("score", graph, labels, ranks=ranks)["disconnected"] == 1
+    assert coterie.json("detect", graph, "-k", 1, ranks=ranks)["disconnected"] == 1
+    shape = coterie.json("info", coterie.write("loose.txt", "0 1 1\n1 2 0\n"), ranks=ranks)
+    assert (shape["components"], shape["isolated"]) == (2, 1)
+
+
 @pytest.mark.slow
 def test_a_large_cover_matches_itself(coterie):
     graph, cover = shared("large/com-dblp.ungraph.txt.gz"), shared("large/com-dblp.top5000.cmty.txt.gz")

@@ -11,9 +11,9 @@ static PetscErrorCode DescribeShape(json_t *summary, CoterieGraph graph)
 
   PetscFunctionBegin;
   PetscCall(PetscMalloc1(graph->n, &component));
-  PetscCall(CoterieGraphComponents(graph, NULL, false, component));
+  PetscCall(CoterieGraphComponents(graph, NULL, true, component));
   for (CoterieLocal i = 0; i < graph->n; i++) {
-    counts[ISOLATED] += !CoterieRowsLength(graph->rows, i) && graph->degree[i] == 0;
+    counts[ISOLATED] += graph->degree[i] == 0;
     counts[COMPONENTS] += component[i] == graph->layout->rstart + i;
     mostNeighbors = PetscMax(mostNeighbors, CoterieRowsLength(graph->rows, i));
   }

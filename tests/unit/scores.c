@@ -1,5 +1,6 @@
 /* Renumbering, components and every score, on random graphs, against dense sums that every rank repeats in full. */
 #include "core/random.h"
+#include "core/threads.h"
 #include "graph/components.h"
 #include "score/score.h"
 
@@ -199,7 +200,7 @@ static PetscErrorCode CheckScores(const Trial *trial, const CoterieScores *score
   int         lowest[MOST_NODES], disconnected = 0;
 
   PetscFunctionBegin;
-  Flood(trial, true, false, lowest);
+  Flood(trial, true, true, lowest);
   for (int node = 0, first = 0; node < trial->nodes; node++) {
     const Totals sum = AddUp(trial, node);
     bool         split = false;
@@ -415,7 +416,12 @@ int main(int argc, char **argv)
 
   PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
   PetscCall(PetscOptionsGetInt(NULL, NULL, "-trials", &trials, NULL));
-  for (PetscInt seed = 0; seed < trials; seed++) PetscCall(RunTrial(seed));
+  PetscCall(PetscOptionsSetValue(NULL, "-coterie_threaded_work", "1"));
+  for (PetscInt seed = 0; seed < trials; seed++) {
+    PetscCall(CoterieThreadsSet(PETSC_COMM_WORLD, seed % 5 ? 1 : 3));
+    PetscCall(RunTrial(seed));
+  }
+  PetscCall(CoterieThreadsSet(PETSC_COMM_WORLD, 3));
   PetscCall(CheckLongPath());
   PetscCall(PetscFinalize());
   return 0;
