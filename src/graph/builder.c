@@ -65,7 +65,9 @@ const char *CoterieWeightFlaw(double weight, bool isSigned)
 {
   if (isnan(weight)) return "not a number; --unweighted ignores weights";
   if (isinf(weight)) return "not finite; --unweighted ignores weights";
-  return weight < 0 && !isSigned ? "negative; --signed reads a graph with negative edges" : NULL;
+  return weight < 0 && !isSigned
+             ? "negative; --unweighted ignores the column, and --signed reads a graph with negative edges"
+             : NULL;
 }
 
 PetscErrorCode CoterieBuilderSetWeight(CoterieBuilder *builder, double weight)

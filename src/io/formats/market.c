@@ -47,8 +47,9 @@ static PetscErrorCode ReadSizes(CoterieMatrixShape *shape, CoterieLines *lines, 
   if (!CoterieParseCount(CoterieTakeWord(&rest), &shape->rows) ||
       !CoterieParseCount(CoterieTakeWord(&rest), &shape->columns) ||
       (!shape->dense && !CoterieParseCount(CoterieTakeWord(&rest), &shape->entries)) || CoterieTrim(rest).length)
-    return CoterieLinesRefuse(lines, "Matrix Market's sizes were expected: %s",
-                              shape->dense ? "rows and columns" : "rows, columns and entries");
+    return CoterieLinesRefuse(
+        lines, "Matrix Market's sizes were expected: %s; --format edges reads a file that only lists edges",
+        shape->dense ? "rows and columns" : "rows, columns and entries");
   if (shape->symmetric && shape->rows != shape->columns)
     return CoterieLinesRefuse(lines, "a symmetric matrix must be square");
   if (shape->dense && (double)shape->rows * (double)shape->columns > 1e18)

@@ -33,31 +33,39 @@ static void FillNeighbors(const void *context, int64_t first, int64_t count, voi
 }
 
 /* A plain graph keeps version 1, which every release reads. */
-PetscErrorCode CoterieNativeWrite(CoterieGraph graph, const char path[], bool replace)
+PetscErrorCode CoterieNativeCreate(CoterieGraph graph, const char path[], bool replace, CoterieStoreWriter *file)
 {
-  const int64_t      entries = graph->rows->offset[graph->n];
-  const CoterieType  position = graph->layout->N <= INT32_MAX ? COTERIE_INT32 : COTERIE_INT64;
-  const int          version = CoterieGraphIsPlain(graph) ? 1 : 2;
-  CoterieStoreWriter file;
-  uint64_t           checksum, nodeChecksum;
+  const int64_t     entries = graph->rows->offset[graph->n];
+  const CoterieType position = graph->layout->N <= INT32_MAX ? COTERIE_INT32 : COTERIE_INT64;
+  const int         version = CoterieGraphIsPlain(graph) ? 1 : 2;
+  uint64_t          checksum, nodeChecksum;
 
   PetscFunctionBegin;
   PetscCall(CoterieGraphGetChecksum(graph, &checksum));
   PetscCall(HashNodes(graph, &nodeChecksum));
-  PetscCall(CoterieStoreCreate(graph->comm, path, COTERIE_STORED_GRAPH, version, replace, &file));
-  PetscCall(CoterieStoreSetChecksum(&file, "", "checksum", checksum));
-  PetscCall(CoterieStoreSetChecksum(&file, "nodes", "checksum", nodeChecksum));
-  PetscCall(CoterieStoreAddNodes(&file, graph));
-  PetscCall(CoterieStoreAddOffsets(&file, "graph/offset", graph->n, graph->rows->offset + 1));
-  PetscCall(CoterieStoreAdd(&file, "graph/neighbor",
+  PetscCall(CoterieStoreCreate(graph->comm, path, COTERIE_STORED_GRAPH, version, replace, file));
+  PetscCall(CoterieStoreSetChecksum(file, "", "checksum", checksum));
+  PetscCall(CoterieStoreSetChecksum(file, "nodes", "checksum", nodeChecksum));
+  PetscCall(CoterieStoreAddNodes(file, graph));
+  PetscCall(CoterieStoreAddOffsets(file, "graph/offset", graph->n, graph->rows->offset + 1));
+  PetscCall(CoterieStoreAdd(file, "graph/neighbor",
                             (CoterieDataset){position, COTERIE_PETSC_INT, entries, 0, graph->rows, FillNeighbors}));
-  if (graph->weighted) PetscCall(CoterieStoreAddList(&file, "graph/weight", COTERIE_FLOAT64, entries, graph->weight));
-  if (graph->hasLoops) PetscCall(CoterieStoreAddList(&file, "graph/loop", COTERIE_FLOAT64, graph->n, graph->loop));
+  if (graph->weighted) PetscCall(CoterieStoreAddList(file, "graph/weight", COTERIE_FLOAT64, entries, graph->weight));
+  if (graph->hasLoops) PetscCall(CoterieStoreAddList(file, "graph/loop", COTERIE_FLOAT64, graph->n, graph->loop));
   if (graph->directed)
-    PetscCall(CoterieStoreAddList(&file, "graph/out_weight", COTERIE_FLOAT64, entries, graph->outWeight));
-  if (graph->isSigned) PetscCall(CoterieStoreAddList(&file, "graph/negative", COTERIE_UINT8, entries, graph->negative));
+    PetscCall(CoterieStoreAddList(file, "graph/out_weight", COTERIE_FLOAT64, entries, graph->outWeight));
+  if (graph->isSigned) PetscCall(CoterieStoreAddList(file, "graph/negative", COTERIE_UINT8, entries, graph->negative));
   if (graph->isSigned && graph->hasLoops)
-    PetscCall(CoterieStoreAddList(&file, "graph/negative_loop", COTERIE_UINT8, graph->n, graph->negativeLoop));
+    PetscCall(CoterieStoreAddList(file, "graph/negative_loop", COTERIE_UINT8, graph->n, graph->negativeLoop));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieNativeWrite(CoterieGraph graph, const char path[], bool replace)
+{
+  CoterieStoreWriter file;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieNativeCreate(graph, path, replace, &file));
   PetscCall(CoterieStoreCommit(&file));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

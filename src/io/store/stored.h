@@ -1,7 +1,7 @@
 /* coterie's own HDF5 files, as the rest of the library uses them. All functions are collective. */
 #pragma once
 
-#include "io/store/format.h"
+#include "io/store/writer.h"
 #include "partition/partition.h"
 
 PetscErrorCode CoterieStoredIdentify(MPI_Comm comm, const char path[], CoterieStoredKind *kind);
@@ -14,6 +14,9 @@ PetscErrorCode CoterieResultReadLabels(CoterieGraph graph, const char path[], Co
 
 /* Writes the native graph. */
 PetscErrorCode CoterieNativeWrite(CoterieGraph graph, const char path[], bool replace);
+
+/* Collective. The same up to the commit, before which the caller may add attributes. */
+PetscErrorCode CoterieNativeCreate(CoterieGraph graph, const char path[], bool replace, CoterieStoreWriter *file);
 
 /* What a native graph holds, from its metadata alone. */
 typedef struct {
