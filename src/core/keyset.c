@@ -1,6 +1,7 @@
 #include "core/keyset.h"
 
 #include "core/sort.h"
+#include "core/threads.h"
 
 /* A bitmap may take four bytes for each addition, which is half of what the list could. */
 enum { KEYS_PER_ADDITION = 16, SMALL_RANGE = 1 << 12 };
@@ -13,7 +14,7 @@ PetscErrorCode CoterieKeySetOpen(CoterieKeySet *set, int64_t low, int64_t high, 
   const uint64_t span = high < low ? 0 : (uint64_t)high - (uint64_t)low;
 
   PetscFunctionBegin;
-  *set = (CoterieKeySet){.low = low};
+  *set = (CoterieKeySet){.low = low, .span = span};
   if (span < UINT32_MAX && span <= (uint64_t)(SMALL_RANGE + KEYS_PER_ADDITION * additions)) {
     set->wordCount = (int64_t)(span / 32 + 1);
     PetscCall(PetscCalloc1(set->wordCount, &set->words));
@@ -52,6 +53,48 @@ PetscErrorCode CoterieKeySetAppend(CoterieKeySet *set, uint64_t distance)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static void MarkKeys(const CoterieKeySet set, const CoterieIntegers keys, int64_t first, int64_t n)
+{
+  const int64_t count = CoterieIntegersCount(&keys);
+
+  COTERIE_PARALLEL_FOR(count, firstprivate(set, keys))
+  for (int64_t i = 0; i < count; i++) {
+    const uint64_t key = (uint64_t)CoterieIntegersGet(&keys, i), distance = key - (uint64_t)set.low;
+    const uint32_t wanted = (distance <= set.span) & (key - (uint64_t)first >= (uint64_t)n);
+    const uint32_t bit = wanted << distance % 32;
+    uint32_t      *present = &set.words[PetscMin(distance, set.span) / 32].present;
+
+    if (bit & ~CoterieSharedLoad(present)) __atomic_fetch_or(present, bit, __ATOMIC_RELAXED);
+  }
+}
+
+PetscErrorCode CoterieKeySetAddAll(CoterieKeySet *set, const CoterieIntegers *keys, int64_t first, int64_t n)
+{
+  PetscFunctionBegin;
+  if (set->words) MarkKeys(*set, *keys, first, n);
+  for (int64_t i = 0, count = CoterieIntegersCount(keys); !set->words && i < count; i++) {
+    const uint64_t key = (uint64_t)CoterieIntegersGet(keys, i);
+
+    if (key - (uint64_t)set->low <= set->span && key - (uint64_t)first >= (uint64_t)n)
+      PetscCall(CoterieKeySetAdd(set, (int64_t)key));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieKeySetOfLabels(int64_t count, const PetscInt labels[], CoterieKeySet *set)
+{
+  const CoterieIntegers keys = CoterieIntegersOver(labels, count);
+  int64_t               range[2] = COTERIE_EMPTY_RANGE;
+
+  PetscFunctionBegin;
+  CoterieIntegersCover(&keys, range);
+  PetscCall(CoterieKeySetOpen(set, PetscMax(range[0], 0), range[1], count));
+  PetscCall(CoterieKeySetAddAll(set, &keys, 0, 0));
+  PetscCall(CoterieKeySetSeal(set));
+  PetscCheck(set->count < COTERIE_LOCAL_MAX, PETSC_COMM_SELF, PETSC_ERR_SUP, "Too many labels on one rank");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* The table is at most half full. */
 static PetscErrorCode IndexList(CoterieKeySet *set)
 {
@@ -80,22 +123,34 @@ PetscErrorCode CoterieKeySetSeal(CoterieKeySet *set)
     set->words[w].before = (uint32_t)set->count;
     set->count += CoterieCountBits(set->words[w].present);
   }
+  set->gapless = set->words && (uint64_t)set->count == set->span + 1;
   if (set->words) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SortList(set));
   PetscCall(IndexList(set));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-void CoterieKeySetList(const CoterieKeySet *set, int64_t keys[])
+static void List(const CoterieKeySet *set, const CoterieIntegers keys)
 {
+  COTERIE_PARALLEL_FOR(set->words ? set->count : 0)
   for (int64_t w = 0; w < set->wordCount; w++) {
-    int64_t *key = keys ? keys + set->words[w].before : NULL;
+    int64_t i = set->words[w].before;
 
     for (uint32_t bits = set->words[w].present; bits; bits &= bits - 1)
-      *key++ = set->low + 32 * w + __builtin_ctz(bits);
+      CoterieIntegersSet(&keys, i++, set->low + 32 * w + __builtin_ctz(bits));
   }
   for (int64_t i = 0; !set->words && i < set->count; i++)
-    keys[i] = (int64_t)((uint64_t)set->low + ((const uint64_t *)set->list.data)[i]);
+    CoterieIntegersSet(&keys, i, (int64_t)((uint64_t)set->low + ((const uint64_t *)set->list.data)[i]));
+}
+
+void CoterieKeySetList(const CoterieKeySet *set, int64_t keys[])
+{
+  List(set, CoterieIntegersOver(keys, set->count));
+}
+
+void CoterieKeySetListIndices(const CoterieKeySet *set, PetscInt keys[])
+{
+  List(set, CoterieIntegersOver(keys, set->count));
 }
 
 PetscErrorCode CoterieKeySetClose(CoterieKeySet *set)

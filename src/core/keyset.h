@@ -4,7 +4,7 @@
    Either way the memory is bounded by the number of keys added. */
 #pragma once
 
-#include "core/buffer.h"
+#include "core/integers.h"
 
 enum { COTERIE_RECENT_KEY_BITS = 12 };
 
@@ -16,7 +16,9 @@ typedef struct {
 typedef struct {
   int64_t         count; /* once sealed */
   int64_t         low, wordCount;
-  CoterieKeyWord *words; /* NULL when the list is in use */
+  uint64_t        span;    /* the distance from `low` to the highest key allowed */
+  bool            gapless; /* once sealed: the keys are the `count` from `low` */
+  CoterieKeyWord *words;   /* NULL when the list is in use */
 
   CoterieBuffer list;  /* each key's distance from `low` */
   uint32_t     *place; /* a hash table of places in the list: of recent keys, and once sealed of all */
@@ -28,8 +30,15 @@ PetscErrorCode CoterieKeySetOpen(CoterieKeySet *set, int64_t low, int64_t high, 
 PetscErrorCode CoterieKeySetSeal(CoterieKeySet *set);
 PetscErrorCode CoterieKeySetClose(CoterieKeySet *set);
 
+/* Adds those of the keys that lie in the set's range, except the `n` from `first`. It uses all threads. */
+PetscErrorCode CoterieKeySetAddAll(CoterieKeySet *set, const CoterieIntegers *keys, int64_t first, int64_t n);
+
+/* Opens, fills and seals the set of those labels that are not negative. */
+PetscErrorCode CoterieKeySetOfLabels(int64_t count, const PetscInt labels[], CoterieKeySet *set);
+
 /* Writes the `count` keys of a sealed set in order. */
 void CoterieKeySetList(const CoterieKeySet *set, int64_t keys[]);
+void CoterieKeySetListIndices(const CoterieKeySet *set, PetscInt keys[]);
 
 /* For CoterieKeySetAdd(). */
 PetscErrorCode CoterieKeySetAppend(CoterieKeySet *set, uint64_t distance);
@@ -66,6 +75,7 @@ static inline int64_t CoterieKeySetFind(const CoterieKeySet *set, int64_t key)
 {
   const uint64_t distance = (uint64_t)key - (uint64_t)set->low, *list = set->list.data;
 
+  if (set->gapless) return (int64_t)distance;
   if (set->words) {
     const CoterieKeyWord word = set->words[distance / 32];
 

@@ -6,8 +6,11 @@
 /* Flips the sign bit, which turns the order of int64_t into that of uint64_t, and back. */
 #define COTERIE_SIGN_BIT (UINT64_C(1) << 63)
 
-/* Not collective. Stable; takes a second array of the same size. */
+/* Not collective. Stable, and on all threads; takes a second array of the same size. */
 PetscErrorCode CoterieSortLocal(void *records, int64_t count, size_t recordSize, int keyWords);
+
+/* The same inside a loop on threads, where the caller brings the second array. */
+void CoterieSortOnThread(void *records, void *spare, int64_t count, size_t recordSize, int keyWords);
 
 /* Collective. Afterwards the buffers of ranks 0, 1, ... hold the records in order, in nearly equal shares, except that
    equal keys always lie on one rank. */

@@ -1,5 +1,7 @@
 #include "core/sum.h"
 
+#include "core/threads.h"
+
 #include <float.h>
 
 /* Four digits of 20 bits each leave an int64_t room for 2^43 terms. */
@@ -12,6 +14,7 @@ PetscErrorCode CoterieExactSum(MPI_Comm comm, int64_t count, const double terms[
   int     exponent;
 
   PetscFunctionBegin;
+  COTERIE_PARALLEL_FOR(count, reduction(max : largest))
   for (int64_t i = 0; i < count; i++) largest = PetscMax(largest, fabs(terms[i]));
   PetscCall(CoterieAllreduce(comm, &largest, 1, MPI_DOUBLE, MPI_MAX));
   *sum = largest;
@@ -19,6 +22,7 @@ PetscErrorCode CoterieExactSum(MPI_Comm comm, int64_t count, const double terms[
   (void)frexp(largest, &exponent);
   exponent = PetscMax(exponent, DBL_MIN_EXP);
   const double scale = ldexp(1, -exponent);
+  COTERIE_PARALLEL_FOR(count, reduction(+ : digits))
   for (int64_t i = 0; i < count; i++) {
     double rest = terms[i] * scale;
 

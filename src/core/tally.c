@@ -1,5 +1,6 @@
 #include "core/tally.h"
 
+#include "core/counter.h"
 #include "core/exchange.h"
 #include "core/groups.h"
 #include "core/layout.h"
@@ -88,6 +89,7 @@ PetscErrorCode CoterieLayoutFetchShared(PetscLayout layout, size_t itemSize, con
   PetscCall(CoterieGroupsCreate(count, wanted, &groups));
   PetscCall(PetscMalloc1(groups.count * itemSize, &items));
   PetscCall(CoterieLayoutFetch(layout, itemSize, owned, groups.count, groups.label, items));
+  COTERIE_PARALLEL_FOR(count)
   for (int64_t i = 0; i < count; i++) {
     if (groups.group[i] < groups.count)
       memcpy((char *)found + i * itemSize, items + groups.group[i] * itemSize, itemSize);
@@ -105,7 +107,7 @@ PetscErrorCode CoterieLayoutCount(PetscLayout layout, int64_t items, const Petsc
   PetscFunctionBegin;
   PetscCall(CoterieGroupsCreate(items, labels, &groups));
   PetscCall(PetscCalloc1(groups.count + 1, &here));
-  for (int64_t i = 0; i < items; i++) here[groups.group[i]]++;
+  CoterieCountPlaces(&CoterieIntegersOver(groups.group, items), here);
   PetscCall(PetscCalloc1(layout->n, counts));
   PetscCall(
       CoterieLayoutCombine(layout, sizeof(int64_t), CoterieCombineSum, groups.count, groups.label, here, *counts));

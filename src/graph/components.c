@@ -3,55 +3,81 @@
    lower ones, and pointer jumping flattens the trees: O(log^2 N) exchanges on any graph. */
 #include "graph/components.h"
 
+#include "core/counter.h"
 #include "core/groups.h"
 #include "core/tally.h"
+#include "matrix/batch.h"
 
-enum { HALO_ROUNDS = 3, ENTRIES_AHEAD = 32 };
+enum { HALO_ROUNDS = 3 };
 
-/* The group lies beside the parent so that looking at a neighbour costs one cache miss. */
-typedef struct {
-  CoterieLocal parent;
-  PetscInt     group;
-} Member;
-
-static inline CoterieLocal FindRoot(Member forest[], CoterieLocal node)
+/* A parent is always lower than its child, so whichever ancestor a thread reads or writes, the forest stays one. */
+static inline CoterieLocal FindRoot(CoterieLocal parent[], CoterieLocal node)
 {
-  while (forest[node].parent != node) {
-    forest[node].parent = forest[forest[node].parent].parent;
-    node = forest[node].parent;
+  for (;;) {
+    const CoterieLocal above = CoterieSharedLoad(&parent[node]), beyond = CoterieSharedLoad(&parent[above]);
+
+    if (above == beyond) return above;
+    CoterieSharedStore(&parent[node], beyond);
+    node = beyond;
   }
-  return node;
 }
 
-/* The lower root stays one, and is returned. */
-static inline CoterieLocal Join(Member forest[], CoterieLocal root, CoterieLocal node)
+/* The lower root stays one. Another thread may hook the higher root first, and the search then goes on from there. */
+static inline void Join(CoterieLocal parent[], CoterieLocal a, CoterieLocal b)
 {
-  const CoterieLocal other = FindRoot(forest, node);
+  for (;;) {
+    a = FindRoot(parent, a);
+    b = FindRoot(parent, b);
+    CoterieLocal higher = PetscMax(a, b);
+    if (a == b || __atomic_compare_exchange_n(&parent[higher], &higher, PetscMin(a, b), false, __ATOMIC_RELAXED,
+                                              __ATOMIC_RELAXED))
+      return;
+  }
+}
 
-  return forest[PetscMax(root, other)].parent = PetscMin(root, other);
+static void JoinBatch(const PetscInt group[], const bool skipped[], CoterieEdgeBatch *batch, CoterieLocal parent[])
+{
+  int kept = 0;
+
+  for (int b = 0; b < batch->count; b++) {
+    const CoterieLocal row = batch->row[b], other = batch->neighbor[b];
+    const bool         inside = !group || ((group[row] == group[other]) & (group[row] >= 0));
+    const bool         connects = !skipped || !skipped[batch->firstEntry + batch->entry[b]];
+
+    __builtin_prefetch(&parent[other]);
+    batch->row[kept] = row;
+    batch->neighbor[kept] = other;
+    kept += inside & connects;
+  }
+  for (int b = 0; b < kept; b++) {
+    if (CoterieSharedLoad(&parent[batch->row[b]]) != CoterieSharedLoad(&parent[batch->neighbor[b]]))
+      Join(parent, batch->row[b], batch->neighbor[b]);
+  }
 }
 
 /* Own nodes come before ghosts, so the root of every tree is an own node, or a ghost that is alone. */
-static void JoinNeighbors(const CoterieRows *rows, const bool skipped[], Member forest[])
+static void FindRoots(const CoterieRows *rows, const PetscInt group[], const bool skipped[], CoterieLocal parent[])
 {
-  const CoterieLocal *neighbor = rows->neighbor, n = rows->n;
-  const int64_t       entries = rows->offset[n];
+  const CoterieLocal total = rows->n + rows->ghostCount;
+  const int64_t      entries = rows->offset[rows->n];
 
-  for (CoterieLocal i = 0; i < n; i++) {
-    const PetscInt group = forest[i].group;
-    CoterieLocal   root = FindRoot(forest, i);
+  COTERIE_PARALLEL_FOR(total)
+  for (CoterieLocal i = 0; i < total; i++) parent[i] = i;
+  COTERIE_PARALLEL_FOR_UNEVEN(COTERIE_BATCH_GRAIN, entries)
+  for (int64_t first = 0; first < entries; first += COTERIE_BATCH_ENTRIES) {
+    CoterieEdgeBatch batch;
 
-    for (int64_t e = rows->offset[i], end = rows->offset[i + 1]; e < end && group >= 0; e++) {
-      const CoterieLocal other = neighbor[e];
-
-      __builtin_prefetch(&forest[neighbor[PetscMin(e + ENTRIES_AHEAD, entries - 1)]]);
-      /* One branch, seldom taken once a piece has formed. */
-      if ((forest[other].group == group) & (forest[other].parent != root) && !(skipped && skipped[e]))
-        root = Join(forest, root, other);
-    }
+    CoterieRowsGetBatch(rows, first, &batch);
+    JoinBatch(group, skipped, &batch, parent);
   }
-  /* A parent is lower, and so points at its root already. */
-  for (CoterieLocal i = 0; i < n + rows->ghostCount; i++) forest[i].parent = forest[forest[i].parent].parent;
+  /* FindRoot() could put a nearer ancestor back where another thread has just put the root. */
+  COTERIE_PARALLEL_FOR_UNEVEN(8 * COTERIE_ROW_GRAIN, total)
+  for (CoterieLocal i = 0; i < total; i++) {
+    CoterieLocal root = CoterieSharedLoad(&parent[parent[i]]);
+
+    for (CoterieLocal above; (above = CoterieSharedLoad(&parent[root])) != root;) root = above;
+    CoterieSharedStore(&parent[i], root);
+  }
 }
 
 /* Pairs of positions that are known to be connected. */
@@ -64,23 +90,22 @@ typedef struct {
 static PetscErrorCode Contract(Links *links)
 {
   CoterieGroups roots;
-  Member       *forest;
+  CoterieLocal *parent;
   int64_t       kept = 0;
 
   PetscFunctionBegin;
   PetscCall(CoterieGroupsCreate(2 * links->count, links->ends, &roots));
-  PetscCall(PetscMalloc1(roots.count, &forest));
-  for (CoterieLocal r = 0; r < roots.count; r++) forest[r].parent = r;
-  for (int64_t l = 0; l < links->count; l++)
-    Join(forest, FindRoot(forest, roots.group[l]), roots.group[links->count + l]);
-  for (CoterieLocal r = 0; r < roots.count; r++) kept += forest[r].parent != r;
+  PetscCall(PetscMalloc1(roots.count, &parent));
+  for (CoterieLocal r = 0; r < roots.count; r++) parent[r] = r;
+  for (int64_t l = 0; l < links->count; l++) Join(parent, roots.group[l], roots.group[links->count + l]);
+  for (CoterieLocal r = 0; r < roots.count; r++) kept += parent[r] != r;
   links->count = 0;
   for (CoterieLocal r = 0; r < roots.count; r++) {
-    if (forest[r].parent == r) continue;
+    if (parent[r] == r) continue;
     links->ends[links->count] = roots.label[r];
-    links->ends[kept + links->count++] = roots.label[FindRoot(forest, r)];
+    links->ends[kept + links->count++] = roots.label[FindRoot(parent, r)];
   }
-  PetscCall(PetscFree(forest));
+  PetscCall(PetscFree(parent));
   PetscCall(CoterieGroupsClear(&roots));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -179,23 +204,22 @@ static PetscErrorCode FollowLinks(PetscLayout layout, Links *links, PetscInt low
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Gives each own node the lowest value in its tree, and lists those that change. */
+/* Gives each own node the lowest value in its tree. It lists those that change, unless `changed` is NULL. */
 static int64_t ShareLowest(const CoterieRows *rows, const CoterieLocal root[], PetscInt lowest[], PetscInt ofTree[],
                            CoterieLocal changed[])
 {
-  const CoterieLocal n = rows->n;
+  const CoterieLocal n = rows->n, total = n + rows->ghostCount;
   int64_t            count = 0;
 
-  memcpy(ofTree, lowest, n * sizeof(PetscInt));
-  ofTree[n] = 0;
-  for (CoterieLocal i = 0; i < n + rows->ghostCount; i++) {
-    PetscInt *tree = &ofTree[PetscMin(root[i], n)];
-
-    if (lowest[i] < *tree) *tree = lowest[i];
+  /* No own node is lower than its root, so only the ghosts bring news. */
+  CoterieCopy(ofTree, lowest, n * sizeof(PetscInt));
+  COTERIE_PARALLEL_FOR(total - n)
+  for (CoterieLocal i = n; i < total; i++) {
+    if (root[i] < n) CoterieSharedLower(&ofTree[root[i]], lowest[i]);
   }
+  COTERIE_PARALLEL_FOR(n)
   for (CoterieLocal i = 0; i < n; i++) {
-    changed[count] = i;
-    count += lowest[i] != ofTree[root[i]];
+    if (changed && lowest[i] != ofTree[root[i]]) changed[CoterieSharedAdd(&count, 1)] = i;
     lowest[i] = ofTree[root[i]];
   }
   return count;
@@ -210,9 +234,10 @@ static PetscErrorCode JoinRanks(CoterieRows *rows, const CoterieLocal root[], Pe
 
   PetscFunctionBegin;
   PetscCall(PetscMalloc3(total + 1, &lowest, n + 1, &ofTree, n + 1, &changed));
+  COTERIE_PARALLEL_FOR(total)
   for (CoterieLocal i = 0; i < total; i++) lowest[i] = CoterieRowsPosition(rows, i);
   for (int round = 0; round < HALO_ROUNDS; round++) {
-    int64_t count = ShareLowest(rows, root, lowest, ofTree, changed);
+    const int64_t count = ShareLowest(rows, root, lowest, ofTree, round < 2 ? NULL : changed);
 
     if (round < 2) PetscCall(CoterieRowsUpdateGhosts(rows, sizeof(PetscInt), lowest));
     else PetscCall(CoterieRowsUpdateChangedGhosts(rows, sizeof(PetscInt), lowest, count, changed, 0, NULL));
@@ -224,7 +249,7 @@ static PetscErrorCode JoinRanks(CoterieRows *rows, const CoterieLocal root[], Pe
     links.ends[l] = lowest[i];
     links.ends[links.count + l++] = lowest[root[i]];
   }
-  PetscCall(PetscArraycpy(component, lowest, n));
+  CoterieCopy(component, lowest, n * sizeof(PetscInt));
   PetscCall(PetscFree3(lowest, ofTree, changed));
   PetscCall(FollowLinks(rows->layout, &links, component));
   PetscCall(PetscFree(links.ends));
@@ -234,6 +259,7 @@ static PetscErrorCode JoinRanks(CoterieRows *rows, const CoterieLocal root[], Pe
 PetscErrorCode CoterieRowsComponentsFromRoots(CoterieRows *rows, const CoterieLocal root[], PetscInt component[])
 {
   if (rows->layout->size > 1) return JoinRanks(rows, root, component);
+  COTERIE_PARALLEL_FOR(rows->n)
   for (CoterieLocal i = 0; i < rows->n; i++) component[i] = root[i];
   return PETSC_SUCCESS;
 }
@@ -241,17 +267,11 @@ PetscErrorCode CoterieRowsComponentsFromRoots(CoterieRows *rows, const CoterieLo
 PetscErrorCode CoterieRowsComponents(CoterieRows *rows, const PetscInt group[], const bool skipped[],
                                      PetscInt component[])
 {
-  const CoterieLocal total = rows->n + rows->ghostCount;
-  Member            *forest;
-  CoterieLocal      *root;
+  CoterieLocal *root;
 
   PetscFunctionBegin;
-  PetscCall(PetscMalloc1(total, &forest));
-  for (CoterieLocal i = 0; i < total; i++) forest[i] = (Member){i, group ? group[i] : 0};
-  JoinNeighbors(rows, skipped, forest);
-  PetscCall(PetscMalloc1(total, &root));
-  for (CoterieLocal i = 0; i < total; i++) root[i] = forest[i].parent;
-  PetscCall(PetscFree(forest));
+  PetscCall(PetscMalloc1(rows->n + rows->ghostCount, &root));
+  FindRoots(rows, group, skipped, root);
   PetscCall(CoterieRowsComponentsFromRoots(rows, root, component));
   PetscCall(PetscFree(root));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -266,12 +286,16 @@ PetscErrorCode CoterieGraphComponents(CoterieGraph graph, const PetscInt group[]
   PetscInt     *extended;
 
   PetscFunctionBegin;
-  PetscCall(PetscCalloc1(graph->n + graph->rows->ghostCount + 1, &extended));
-  if (group) PetscCall(PetscArraycpy(extended, group, graph->n));
+  PetscCall(PetscMalloc1(graph->n + graph->rows->ghostCount + 1, &extended));
+  if (group) CoterieCopy(extended, group, graph->n * sizeof(PetscInt));
+  else CoterieFill(extended, 0, graph->n * sizeof(PetscInt));
   PetscCall(CoterieRowsUpdateGhosts(graph->rows, sizeof(PetscInt), extended));
-  if (zeros || graph->isSigned) PetscCall(PetscMalloc1(entries, &skipped));
-  for (int64_t e = 0; skipped && e < entries; e++)
-    skipped[e] = (zeros && graph->weight[e] == 0) || (graph->isSigned && graph->negative[e]);
+  if (zeros || graph->isSigned) {
+    PetscCall(PetscMalloc1(entries, &skipped));
+    COTERIE_PARALLEL_FOR(entries)
+    for (int64_t e = 0; e < entries; e++)
+      skipped[e] = (zeros && graph->weight[e] == 0) || (graph->isSigned && graph->negative[e]);
+  }
   PetscCall(CoterieRowsComponents(graph->rows, extended, skipped, component));
   PetscCall(PetscFree(skipped));
   PetscCall(PetscFree(extended));

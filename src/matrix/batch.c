@@ -1,0 +1,32 @@
+#include "matrix/batch.h"
+
+static CoterieLocal RowOfEntry(const CoterieRows *rows, int64_t entry)
+{
+  CoterieLocal row = 0;
+
+  for (CoterieLocal span = rows->n; span > 1; span -= span / 2)
+    row += rows->offset[row + span / 2] <= entry ? span / 2 : 0;
+  return row;
+}
+
+void CoterieRowsGetBatch(const CoterieRows *rows, int64_t firstEntry, CoterieEdgeBatch *batch)
+{
+  const int64_t       end = PetscMin(firstEntry + COTERIE_BATCH_ENTRIES, rows->offset[rows->n]);
+  const CoterieLocal *neighbor = rows->neighbor + firstEntry, n = rows->n;
+  CoterieLocal        row = RowOfEntry(rows, firstEntry), starting[COTERIE_BATCH_ENTRIES] = {0};
+  int                 count = 0;
+
+  /* Marks each entry that starts a row with that row. */
+  for (CoterieLocal i = row + 1; rows->offset[i] < end; i++) starting[rows->offset[i] - firstEntry] = i;
+  for (int e = 0; e < end - firstEntry; e++) {
+    const CoterieLocal other = neighbor[e];
+
+    row = PetscMax(row, starting[e]);
+    batch->row[count] = row;
+    batch->neighbor[count] = other;
+    batch->entry[count] = (uint16_t)e;
+    count += (other < row) | (other >= n);
+  }
+  batch->count = count;
+  batch->firstEntry = firstEntry;
+}
