@@ -52,6 +52,21 @@ def test_a_saved_model_labels_any_graph_as_dense_matrices_do(coterie, width, blo
         assert result.summary["loss"] == pytest.approx(loss, abs=1e-5)
 
 
+def test_a_saved_model_keeps_the_numbers_of_its_training_run(coterie, ranks):
+    """Each other graph is a part of the first, in which the blocks have other sizes, and some have no nodes."""
+    planted = Planted(coterie, blocks=4, width=12)
+    features = coterie.write("features.txt", lines((node, *row * 1) for node, row in enumerate(planted.features, 1)))
+    words = [*CLUSTERNET, "--features", features, "--soft"]
+    trained = coterie.detect(planted.graph, *words, "-k", 4, "--epochs", 30, "--save-model", "model.h5").labels
+    for gone, thinned in ((None, 0), (1, 2), (3, 0)):
+        kept = {node for node, c in trained.items() if c != gone and (c != thinned or node > 30)}
+        part = coterie.write("part.txt", lines(edge for edge in planted.edges if kept.issuperset(edge)))
+        applied = coterie.detect(part, *words, "--model", "model.h5", ranks=ranks)
+        exported = dict(map(int, row.split()) for row in coterie("export", applied.path).stdout.splitlines())
+        assert exported == applied.labels and (applied["soft"].argmax(axis=1) == applied.community).all()
+        assert np.mean([trained[node] == c for node, c in exported.items()]) > 0.85
+
+
 def test_a_model_needs_the_same_features_and_no_training_options(coterie):
     planted = Planted(coterie, width=12)
     coterie.detect(*planted.options, *CLUSTERNET, "--epochs", 1, "--save-model", "model.h5")

@@ -16,7 +16,9 @@ struct _p_CoteriePartition {
   PetscInt     count;      /* set by renumbering */
   const char  *stopReason; /* a literal in lower case with underscores, such as "converged" */
 
-  bool numbered;  /* the method vouches that labels and count are as renumbering would leave them */
+  PetscInt emptyNumbers; /* below `count`; only the numbers that a saved model keeps can have no nodes */
+
+  bool numbered;  /* the method vouches for labels and count: as renumbering would leave them, or a saved model's */
   bool connected; /* the method vouches that every community is connected */
 
   /* Optional parts, which renumbering keeps in step with `community`. */

@@ -11,6 +11,7 @@
 #include "methods/clusternet/links.h"
 #include "methods/clusternet/saved.h"
 #include "methods/clusternet/tuning.h"
+#include "methods/neural/numbers.h"
 #include "methods/neural/settings.h"
 #include "methods/neural/tuning.h"
 #include "methods/neural/upgrade.h"
@@ -60,6 +61,7 @@ typedef struct {
 
   CoterieDense  keptShares, keptEmbedding;
   CoterieBundle keptModel;
+  PetscInt     *number; /* of each column, from a saved model; NULL to number by size */
 
   PetscInt *bestStart; /* of all attempts, unless the start is random */
   double    bestStartModularity;
@@ -309,6 +311,7 @@ static PetscErrorCode ApplyModel(ClusterNet *net, CoterieDetector detector, Cote
   PetscFunctionBegin;
   PetscCall(OpenModel(net, 0));
   PetscCall(CoterieClusterModelLoad(&net->model, &detector->model));
+  PetscCall(CoterieModelGetNumbers(detector->comm, &detector->model, net->design.k, &net->number));
   if (net->task.device) PetscCall(CoterieClusterModelUseDevice(&net->model, net->task.device));
   PetscCall(Check(net, 0, &loss));
   PetscCheck(isfinite(loss), detector->comm, COTERIE_ERR_INPUT, "--model: the model gives values that are not finite");
@@ -333,6 +336,12 @@ static PetscErrorCode Deliver(ClusterNet *net, CoteriePartition partition)
   }
   PetscCall(CoterieTaskReturn(&net->task, k, net->keptShares.data, &rows));
   for (int64_t i = 0; i < partition->n; i++) partition->community[i] = CoterieLargestColumn(k, rows + i * k);
+  PetscCall(CoterieModelRecordNumbers(net->task.given, k, partition));
+  if (net->number) {
+    for (int64_t i = 0; i < partition->n; i++) partition->community[i] = net->number[partition->community[i]];
+    CoterieNumberColumns(partition->n, k, net->number, rows);
+    PetscCall(CoteriePartitionKeepNumbers(partition, k));
+  }
   if (CoterieOptionGiven(net->options, "soft")) {
     partition->soft = rows;
     partition->softWidth = k;
@@ -393,6 +402,7 @@ static PetscErrorCode Detect(CoterieDetector detector, CoterieGraph graph, Coter
   PetscCall(CoterieDenseClear(&net.keptEmbedding));
   PetscCall(CoterieBundleClear(&net.keptModel));
   PetscCall(PetscFree(net.bestStart));
+  PetscCall(PetscFree(net.number));
   PetscCall(CoterieTaskClose(&net.task));
   PetscCall(status);
   PetscFunctionReturn(PETSC_SUCCESS);
