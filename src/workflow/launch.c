@@ -1,0 +1,133 @@
+/* What the launchers leave in the environment, and what MPI must find there. */
+#include <coterie/launch.h>
+#include <coterie/workflow.h>
+#include <unistd.h>
+
+#define WRONG_LAUNCHER                                                                                                 \
+  "%s started %ld tasks, but MPI sees only one: launch with %s, or with the mpirun of the MPI that coterie was built " \
+  "with"
+
+extern char **environ;
+
+static long EnvironmentNumber(const char name[])
+{
+  const char *text = getenv(name);
+
+  return text ? strtol(text, NULL, 10) : 0;
+}
+
+static bool HasLauncher(void)
+{
+  return getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMIX_RANK") || getenv("PMI_RANK");
+}
+
+/* The number of tasks, or 0 where no launcher says it. A shell inside a Slurm step inherits the step's variable, so the
+   others come first: they belong to a launcher that the shell started. */
+static long CountTasks(const char *launcher[])
+{
+  static const char *const counts[][2] = {{"OMPI_COMM_WORLD_SIZE", "Open MPI's mpirun"},
+                                          {"MV2_COMM_WORLD_SIZE", "MVAPICH's mpirun"},
+                                          {"MPI_LOCALNRANKS", "MPICH's mpiexec"},
+                                          {"PALS_LOCAL_SIZE", "PALS"},
+                                          {"PMI_SIZE", "the launcher"},
+                                          {"SLURM_STEP_NUM_TASKS", "Slurm"}};
+
+  for (size_t c = 0; c < PETSC_STATIC_ARRAY_LENGTH(counts); c++) {
+    const bool local = strstr(counts[c][0], "LOCAL");
+
+    if (!getenv(counts[c][0])) continue;
+    *launcher = counts[c][1];
+    return PetscMax(EnvironmentNumber(counts[c][0]), local ? EnvironmentNumber("PMI_SIZE") : 0);
+  }
+  return 0;
+}
+
+static bool LeadsToLauncher(const char entry[])
+{
+  static const char *const starts[] = {"SLURM_STEP", "SLURM_NODELIST=", "PMI_",          "PMIX_",
+                                       "MPI_LOCAL",  "MV2_COMM_WORLD_", "PALS_",         "OMPI_COMM_WORLD_",
+                                       "OMPI_APP_",  "OMPI_MCA_ess",    "OMPI_MCA_pmix", "OMPI_MCA_orte_"};
+
+  for (size_t s = 0; s < PETSC_STATIC_ARRAY_LENGTH(starts); s++) {
+    if (!strncmp(entry, starts[s], strlen(starts[s]))) return true;
+  }
+  return false;
+}
+
+/* Removes the variables by which MPI would look for a launcher. Each removal moves the later entries up. */
+static void HideLauncher(void)
+{
+  for (size_t e = 0; environ && environ[e];) {
+    const char *entry = environ[e];
+    char        name[256];
+
+    snprintf(name, sizeof(name), "%.*s", (int)strcspn(entry, "="), entry);
+    if (LeadsToLauncher(entry)) unsetenv(name);
+    if (environ[e] == entry) e++;
+  }
+}
+
+/* srun --pty gives its terminal to the first task, which is a shell. A command typed there is no task of the step. */
+static bool IsTypedInStep(void)
+{
+  return getenv("SLURM_PTY_PORT") && EnvironmentNumber("SLURM_TASK_PID") != getpid() &&
+         !EnvironmentNumber("SLURM_PROCID") && !getenv("OMPI_COMM_WORLD_SIZE") && !getenv("MPI_LOCALNRANKS");
+}
+
+/* Open MPI probes every kind of network, and without a launcher starts a daemon, which takes longer than most small
+   runs. A job on one machine needs neither, unless the user chose a transport. */
+static void SkipNetworksOnOneMachine(void)
+{
+  const long ranks = EnvironmentNumber("OMPI_COMM_WORLD_SIZE");
+  const bool alone = !HasLauncher() && EnvironmentNumber("SLURM_STEP_NUM_TASKS") < 2;
+
+  if (alone) {
+    setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+    /* All isolated processes would share one session folder, and remove it under each other. */
+    setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
+  }
+  if (!alone && (!ranks || ranks != EnvironmentNumber("OMPI_COMM_WORLD_LOCAL_SIZE"))) return;
+  if (getenv("OMPI_MCA_pml") || getenv("OMPI_MCA_btl") || getenv("OMPI_MCA_mtl")) return;
+  setenv("OMPI_MCA_pml", "ob1", 0);
+  setenv("OMPI_MCA_btl", ranks > 1 ? "self,vader" : "self", 0);
+}
+
+/* In a Slurm step that offers it no launcher, Open MPI aborts in MPI_Init() with a message that names no cause. */
+static bool WouldAbort(void)
+{
+#if defined(OPEN_MPI)
+  return getenv("SLURM_STEP_NUM_TASKS") && !HasLauncher();
+#else
+  return false;
+#endif
+}
+
+const char *CoterieLaunchPrepare(CoterieLaunchMode mode)
+{
+  static char refusal[256];
+  const char *launcher = "";
+  const long  tasks = CountTasks(&launcher);
+
+  if (mode == COTERIE_LAUNCH_ALONE || IsTypedInStep() || (mode == COTERIE_LAUNCH_FLEXIBLE && tasks == 1))
+    HideLauncher();
+  if (WouldAbort() && mode == COTERIE_LAUNCH_TOGETHER && tasks > 1) {
+    snprintf(refusal, sizeof(refusal), WRONG_LAUNCHER, launcher, tasks, CoterieDefaultLauncher());
+    return refusal;
+  }
+  if (WouldAbort()) HideLauncher();
+  SkipNetworksOnOneMachine();
+  return NULL;
+}
+
+PetscErrorCode CoterieLaunchCheck(MPI_Comm world)
+{
+  const char *launcher = "";
+  const long  tasks = CountTasks(&launcher);
+  PetscMPIInt size;
+
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Comm_size(world, &size));
+  PetscCheck(size > 1 || tasks <= 1, world, COTERIE_ERR_INPUT, WRONG_LAUNCHER, launcher, tasks,
+             CoterieDefaultLauncher());
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
