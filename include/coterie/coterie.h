@@ -1,9 +1,11 @@
 /* libcoterie: distributed community detection. Call PetscInitialize() first. */
 #pragma once
 
+#include <coterie/arrays.h>
 #include <coterie/detect.h>
 #include <coterie/graph.h>
 #include <coterie/io.h>
+#include <coterie/launch.h>
 #include <coterie/matrix.h>
 #include <coterie/monitor.h>
 #include <coterie/options.h>

@@ -34,6 +34,11 @@ PETSC_EXTERN PetscErrorCode CoteriePartitionGetLevels(CoteriePartition partition
 /* What seeds or a table called the communities; a name may be empty. Each rank has a run of them, in rank order. */
 PETSC_EXTERN PetscErrorCode CoteriePartitionGetNames(CoteriePartition partition, bool *present, CoterieStrings *names);
 
+/* After a start from an earlier partition, the earlier community that each continues, or -1. Each rank has a run of
+   them, in rank order. */
+PETSC_EXTERN PetscErrorCode CoteriePartitionGetPrevious(CoteriePartition partition, bool *present, PetscInt64 *count,
+                                                        const int64_t *previous[]);
+
 /* A row of `width` values for each of this rank's nodes: "soft", "embedding" or "confidence". The width is 0 where
    there is none. */
 PETSC_EXTERN PetscErrorCode CoteriePartitionGetNodeValues(CoteriePartition partition, const char name[],

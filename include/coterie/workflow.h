@@ -15,6 +15,12 @@ PETSC_EXTERN PetscErrorCode CoterieWorkflowScore(const CoterieOptions *options, 
                                                  const char *const graphs[], const char partition[],
                                                  CoterieSummary summary);
 
+/* The same for a graph and a partition that exist. It renumbers the partition. `truth` may be NULL, and else takes the
+   place of that option. */
+PETSC_EXTERN PetscErrorCode CoterieWorkflowScorePartition(const CoterieOptions *options, CoterieGraph graph,
+                                                          CoteriePartition partition, CoteriePartition truth,
+                                                          CoterieSummary summary);
+
 /* Export or Report, and Selection. */
 PETSC_EXTERN PetscErrorCode CoterieWorkflowExport(const CoterieOptions *options, const char result[]);
 PETSC_EXTERN PetscErrorCode CoterieWorkflowReport(const CoterieOptions *options, const char result[],

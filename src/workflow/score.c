@@ -23,38 +23,40 @@ typedef struct {
   CoterieRun            run;
 } Scoring;
 
-static PetscErrorCode LoadPartition(Scoring *s, const char path[])
+/* Numbers the partition, and reads the truth unless there is one. */
+static PetscErrorCode Prepare(Scoring *s)
 {
-  PetscFunctionBegin;
-  PetscCall(CoteriePartitionLoad(s->graph, path, s->options, s->summary, &s->run.partition));
   const CoteriePartition partition = s->run.partition;
+
+  PetscFunctionBegin;
   if (partition->cover.offset && partition->hasNames)
     CoterieSummaryNote(s->summary, "Communities overlap. All scores but onmi count a node in its first one.");
   partition->hasNames = false;
   PetscCall(CoteriePartitionRenumber(s->graph, partition));
   PetscCall(CoteriePartitionGetChecksum(partition, &s->run.checksum));
-  PetscCall(CoterieLoadTruth(s->graph, s->options, s->summary, &s->truth));
+  if (!s->truth.offset) PetscCall(CoterieLoadTruth(s->graph, s->options, s->summary, &s->truth));
   s->run.hasTruth = s->truth.offset != NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ScoreInGraph(Scoring *s, int graphCount, const char *const graphs[], const char path[])
+static PetscErrorCode CheckObjective(const CoterieOptions *options)
 {
-  const char  *truth = CoterieOptionText(s->options, "truth");
-  const int    objective = PetscMax(CoterieOptionChoice(s->options, "objective"), 0);
-  const bool   hasResolution = CoterieOptionGiven(s->options, "resolution");
-  const double started = MPI_Wtime();
-  CoterieRun  *run = &s->run;
+  PetscFunctionBegin;
+  PetscCheck(!CoterieOptionIs(options, "objective", "map") || !CoterieOptionGiven(options, "resolution") ||
+                 CoterieOptionReal(options, "resolution") == 1,
+             options->comm, COTERIE_ERR_INPUT,
+             "the map equation has no resolution; --objective modularity and cpm have one");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Score(Scoring *s, double started)
+{
+  const int   objective = PetscMax(CoterieOptionChoice(s->options, "objective"), 0);
+  const bool  hasResolution = CoterieOptionGiven(s->options, "resolution");
+  CoterieRun *run = &s->run;
 
   PetscFunctionBegin;
-  PetscCheck(path[0] != '@' || !truth || truth[0] != '@' || !strcmp(path, truth), s->options->comm, COTERIE_ERR_INPUT,
-             "only one of PARTITION and --truth can be an attribute of the graph");
-  PetscCheck(objective != COTERIE_MAP_EQUATION || !hasResolution || CoterieOptionReal(s->options, "resolution") == 1,
-             s->options->comm, COTERIE_ERR_INPUT,
-             "the map equation has no resolution; --objective modularity and cpm have one");
-  PetscCall(CoterieLoadGraph(s->options, graphCount, graphs, path[0] == '@' ? path : truth, &s->graph));
-  PetscCall(CoterieGraphSummarize(s->graph, s->summary));
-  PetscCall(LoadPartition(s, path));
+  PetscCall(Prepare(s));
   const double read = MPI_Wtime();
   run->partition->objective = CoterieObjectiveName((CoterieObjectiveKind)objective);
   run->partition->resolution = hasResolution              ? CoterieOptionReal(s->options, "resolution")
@@ -68,6 +70,22 @@ static PetscErrorCode ScoreInGraph(Scoring *s, int graphCount, const char *const
   CoterieSummarySetScores(s->summary, run);
   PetscCall(CoterieSummaryAddCost(s->options->comm, s->summary, started,
                                   json_pack("{s:f, s:f}", "read", read - started, "score", MPI_Wtime() - read)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ScoreInGraph(Scoring *s, int graphCount, const char *const graphs[], const char path[])
+{
+  const char  *truth = CoterieOptionText(s->options, "truth");
+  const double started = MPI_Wtime();
+
+  PetscFunctionBegin;
+  PetscCheck(path[0] != '@' || !truth || truth[0] != '@' || !strcmp(path, truth), s->options->comm, COTERIE_ERR_INPUT,
+             "only one of PARTITION and --truth can be an attribute of the graph");
+  PetscCall(CheckObjective(s->options));
+  PetscCall(CoterieLoadGraph(s->options, graphCount, graphs, path[0] == '@' ? path : truth, &s->graph));
+  PetscCall(CoterieGraphSummarize(s->graph, s->summary));
+  PetscCall(CoteriePartitionLoad(s->graph, path, s->options, s->summary, &s->run.partition));
+  PetscCall(Score(s, started));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -91,7 +109,8 @@ static PetscErrorCode CompareAlone(Scoring *s, const char path[])
   PetscCall(PetscObjectReference((PetscObject)s->graph));
   CoterieGraphSetMatching(s->graph, s->options);
   CoterieSummarySetInteger(s->summary, "nodes", s->graph->layout->N);
-  PetscCall(LoadPartition(s, path));
+  PetscCall(CoteriePartitionLoad(s->graph, path, s->options, s->summary, &s->run.partition));
+  PetscCall(Prepare(s));
   PetscCall(CoteriePartitionAgreement(s->graph, s->run.partition, &s->truth, &s->run.agreement));
   CoterieSummarySetInteger(s->summary, "communities", s->run.partition->count);
   CoterieSummarySetAgreement(s->summary, &s->run.agreement);
@@ -113,6 +132,21 @@ PetscErrorCode CoterieWorkflowScore(const CoterieOptions *options, int graphCoun
   PetscCall(CoteriePartitionDestroy(&s.run.partition));
   PetscCall(CoterieGraphDestroy(&s.graph));
   PetscCall(CoterieResultDestroy(&s.result));
+  PetscCall(outcome);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieWorkflowScorePartition(const CoterieOptions *options, CoterieGraph graph,
+                                             CoteriePartition partition, CoteriePartition truth, CoterieSummary summary)
+{
+  Scoring s = {.options = options, .summary = summary, .graph = graph, .run = {.partition = partition}};
+
+  PetscFunctionBegin;
+  PetscCall(CheckObjective(options));
+  PetscCall(CoterieGraphSummarize(graph, summary));
+  if (truth) PetscCall(CoteriePartitionCopyAsCover(truth, &s.truth));
+  const PetscErrorCode outcome = Score(&s, MPI_Wtime());
+  PetscCall(CoterieCoverClear(&s.truth));
   PetscCall(outcome);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,0 +1,248 @@
+/* Checks a caller's arrays, and hands them to the builder. */
+#include "graph/arrays.h"
+
+#include "core/monitor.h"
+#include "core/threads.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+enum { BATCHES_BETWEEN_FLUSHES = 256, LONGEST_ID = 64 << 10 };
+
+static bool HoldsIntegers(const CoterieColumn *column)
+{
+  return column->type == COTERIE_COLUMN_INT32 || column->type == COTERIE_COLUMN_INT64;
+}
+
+static bool HoldsIds(const CoterieColumn *column)
+{
+  return HoldsIntegers(column) || column->type == COTERIE_COLUMN_UINT64 || column->type == COTERIE_COLUMN_TEXT;
+}
+
+static bool JoinsIntegers(const CoterieEdgeArrays *edges)
+{
+  return HoldsIntegers(edges->offsets.type ? &edges->offsets : &edges->sources) && HoldsIntegers(&edges->targets);
+}
+
+static bool OffsetsAreSound(const CoterieColumn *offsets, int64_t entries)
+{
+  bool sound = offsets->count > 0 && !CoterieColumnInteger(offsets, 0) &&
+               CoterieColumnInteger(offsets, offsets->count - 1) == entries;
+
+  COTERIE_PARALLEL_FOR(offsets->count, reduction(&& : sound))
+  for (int64_t i = 1; i < offsets->count; i++)
+    sound = sound && CoterieColumnInteger(offsets, i - 1) <= CoterieColumnInteger(offsets, i);
+  return sound;
+}
+
+static const char *FlawOfColumns(const CoterieEdgeArrays *edges)
+{
+  if ((edges->offsets.type || edges->isMatrix || edges->nodeCount) && !JoinsIntegers(edges))
+    return "the nodes are numbered, so the ids must be integers";
+  if (!HoldsIds(&edges->targets) || !(edges->offsets.type || HoldsIds(&edges->sources)) ||
+      (edges->nodes[0].count && !HoldsIds(&edges->nodes[0])) || (edges->nodes[1].count && !HoldsIds(&edges->nodes[1])))
+    return "ids are integers or text";
+  if (edges->offsets.type && !OffsetsAreSound(&edges->offsets, edges->targets.count))
+    return "the offsets do not rise from 0 to the number of entries";
+  if (!edges->offsets.type && edges->sources.count != edges->targets.count)
+    return "there are not as many targets as sources";
+  if (edges->weights.type &&
+      (edges->weights.type == COTERIE_COLUMN_TEXT || edges->weights.count != edges->targets.count))
+    return "the weights are not one number for each edge";
+  return edges->nodeCount < 0 || edges->nodeCount >= PETSC_MAX_INT ? "the number of nodes is out of range" : NULL;
+}
+
+static void CheckTexts(const CoterieColumn *ids, const char source[], CoterieFault *fault)
+{
+  char digits[COTERIE_INTEGER_TEXT];
+
+  for (int64_t i = 0; ids->type == COTERIE_COLUMN_TEXT && i < ids->count && !fault->found; i++) {
+    const CoterieString id = CoterieColumnText(ids, i, digits);
+
+    if (!id.length || id.length > LONGEST_ID)
+      CoterieFaultNote(fault, i, "%s: an id of edge %" PRId64 " is %s", source, i,
+                       id.length ? "longer than the limit of 64 KiB" : "empty");
+  }
+}
+
+/* `varied` tells whether some weight is neither 0 nor 1, and `zeros` whether some is 0. */
+static void CheckWeights(const CoterieBuilder *builder, const CoterieEdgeArrays *edges, bool *varied, bool *zeros,
+                         CoterieFault *fault)
+{
+  const CoterieColumn *weights = &edges->weights;
+  const double         least = builder->kind.isSigned ? -PETSC_MAX_REAL : 0;
+  int64_t              flawed = INT64_MAX, notOne = 0, zero = 0;
+
+  COTERIE_PARALLEL_FOR(weights->count, reduction(min : flawed) reduction(+ : notOne, zero))
+  for (int64_t first = 0; first < weights->count; first += COTERIE_BATCH_EDGES) {
+    const int64_t count = PetscMin(weights->count - first, COTERIE_BATCH_EDGES);
+    double        weight[COTERIE_BATCH_EDGES];
+
+    CoterieColumnLoadReals(weights, first, count, weight);
+    for (int64_t e = 0; e < count; e++) {
+      if (weight[e] == 1) continue;
+      notOne++;
+      zero += weight[e] == 0;
+      if (!(weight[e] >= least && weight[e] <= PETSC_MAX_REAL)) flawed = PetscMin(flawed, first + e);
+    }
+  }
+  *varied = notOne > zero;
+  *zeros = zero > 0;
+  if (flawed == INT64_MAX || builder->ignoreWeights) return;
+  double weight;
+  CoterieColumnLoadReals(weights, flawed, 1, &weight);
+  CoterieFaultNote(fault, flawed, "%s: the weight of %s %" PRId64 " is %s", builder->source,
+                   edges->isMatrix ? "entry" : "edge", flawed, CoterieWeightFlaw(weight, builder->kind.isSigned));
+}
+
+/* Refuses unsound arrays, and takes away weights that say nothing. */
+static PetscErrorCode Check(CoterieBuilder *builder, CoterieEdgeArrays *edges)
+{
+  const CoterieGraphKind kind = builder->kind;
+  const char            *flaw = FlawOfColumns(edges);
+  CoterieFault           fault = {0};
+  bool                   varied = false, zeros = false;
+  bool any = edges->targets.count || edges->nodeCount || edges->nodes[0].count || edges->nodes[1].count;
+
+  PetscFunctionBegin;
+  if (flaw) CoterieFaultNote(&fault, 0, "%s: %s", builder->source, flaw);
+  CheckTexts(&edges->sources, builder->source, &fault);
+  CheckTexts(&edges->targets, builder->source, &fault);
+  if (edges->weights.type && !fault.found) CheckWeights(builder, edges, &varied, &zeros, &fault);
+  PetscCall(CoterieFaultRaise(builder->comm, &fault, COTERIE_ERR_INPUT));
+  PetscCall(CoterieAny(builder->comm, &any));
+  PetscCheck(any, builder->comm, COTERIE_ERR_INPUT, "the graph has no nodes");
+  PetscCheck(!kind.directed || !(kind.bipartite || kind.isSigned), builder->comm, COTERIE_ERR_INPUT,
+             "a graph cannot be both directed and %s", kind.bipartite ? "bipartite" : "signed");
+  PetscCall(CoterieAny(builder->comm, &varied));
+  builder->ignoreWeights |= edges->isMatrix && !varied;
+  if (builder->ignoreWeights && !(edges->isMatrix && zeros)) edges->weights = (CoterieColumn){0};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Each listing's hash is added in one direction and taken off in the other, so that twins cancel. */
+static CoterieEdgeSurvey Survey(const CoterieBuilder *builder, const CoterieEdgeArrays *edges)
+{
+  const bool weighted = edges->weights.type && !builder->ignoreWeights;
+  int64_t    lowest = INT64_MAX, highest = INT64_MIN, listed = 0;
+  uint64_t   balance = 0;
+
+  COTERIE_PARALLEL_FOR(edges->targets.count, reduction(min : lowest) reduction(max : highest) reduction(+ : listed, balance))
+  for (int64_t b = 0; b < CoterieEdgeBatchCount(edges); b++) {
+    CoterieEdgeBatch batch;
+
+    CoterieEdgeBatchLoad(edges, b, &batch);
+    listed += batch.count;
+    for (int64_t e = 0; e < batch.count; e++) {
+      const int64_t from = batch.from[e], to = batch.to[e], low = PetscMin(from, to), high = PetscMax(from, to);
+      const struct {
+        uint64_t pair; /* exact for the ids that CoterieEdgesFitDirectly() accepts */
+        double   weight;
+      } edge = {(uint64_t)low << 32 | (uint32_t)high, weighted ? batch.weight[e] : 1};
+
+      lowest = PetscMin(lowest, low);
+      highest = PetscMax(highest, high);
+      balance += (uint64_t)((from < to) - (to < from)) * XXH3_64bits(&edge, sizeof(edge));
+    }
+  }
+  return (CoterieEdgeSurvey){lowest, highest, listed, !balance};
+}
+
+static PetscErrorCode CheckRange(const CoterieBuilder *builder, int64_t nodes, const CoterieEdgeSurvey *survey)
+{
+  CoterieFault fault = {0};
+
+  if (nodes && (survey->lowest < 0 || survey->highest >= nodes))
+    CoterieFaultNote(&fault, 0, "%s: the %" PRId64 " nodes are 0 to %" PRId64 ", but an edge has the id %" PRId64,
+                     builder->source, nodes, nodes - 1, survey->lowest < 0 ? survey->lowest : survey->highest);
+  return CoterieFaultRaise(builder->comm, &fault, COTERIE_ERR_INPUT);
+}
+
+static PetscErrorCode AddNumberedBatch(CoterieBuilder *builder, const CoterieEdgeArrays *edges, int64_t number)
+{
+  CoterieEdgeBatch batch;
+
+  PetscFunctionBegin;
+  CoterieEdgeBatchLoad(edges, number, &batch);
+  for (int64_t e = 0; e < batch.count; e++) {
+    PetscCall(CoterieBuilderAddEdge(builder, batch.from[e], batch.to[e]));
+    if (edges->weights.type) PetscCall(CoterieBuilderSetWeight(builder, batch.weight[e] + 0.0));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode AddTextBatch(CoterieBuilder *builder, const CoterieEdgeArrays *edges, int64_t number)
+{
+  char   digits[2][COTERIE_INTEGER_TEXT];
+  double weight;
+
+  PetscFunctionBegin;
+  for (int64_t e = number * COTERIE_BATCH_EDGES; e < CoterieChunkEnd(edges->targets.count, COTERIE_BATCH_EDGES, number);
+       e++) {
+    PetscCall(CoterieBuilderAddTextEdge(builder, CoterieColumnText(&edges->sources, e, digits[0]),
+                                        CoterieColumnText(&edges->targets, e, digits[1])));
+    if (!edges->weights.type) continue;
+    CoterieColumnLoadReals(&edges->weights, e, 1, &weight);
+    PetscCall(CoterieBuilderSetWeight(builder, weight + 0.0));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode AddEdges(CoterieBuilder *builder, const CoterieEdgeArrays *edges)
+{
+  const int64_t batches = CoterieEdgeBatchCount(edges);
+  int64_t       b = 0;
+
+  PetscFunctionBegin;
+  for (bool more = true; more;) {
+    for (const int64_t end = PetscMin(batches, b + BATCHES_BETWEEN_FLUSHES); b < end; b++)
+      PetscCall((JoinsIntegers(edges) ? AddNumberedBatch : AddTextBatch)(builder, edges, b));
+    more = b < batches;
+    PetscCall(CoterieBuilderFlush(builder));
+    PetscCall(CoterieAny(builder->comm, &more));
+    PetscCall(CoterieStopCheck(builder->comm));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode AddNodes(CoterieBuilder *builder, const CoterieEdgeArrays *edges)
+{
+  PetscMPIInt rank, size;
+  char        digits[COTERIE_INTEGER_TEXT];
+
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Comm_rank(builder->comm, &rank));
+  PetscCallMPI(MPI_Comm_size(builder->comm, &size));
+  const int64_t end = CoterieEvenStart(edges->nodeCount, rank + 1, size);
+  for (int64_t id = CoterieEvenStart(edges->nodeCount, rank, size); id < end; id++)
+    PetscCall(CoterieBuilderAddNode(builder, id));
+  for (int side = 0; side <= builder->kind.bipartite; side++) {
+    const CoterieColumn *nodes = &edges->nodes[side];
+
+    for (int64_t i = 0; i < nodes->count; i++) {
+      PetscCall(HoldsIntegers(nodes) ? CoterieBuilderAddNode(builder, CoterieColumnInteger(nodes, i))
+                                     : CoterieBuilderAddTextNode(builder, CoterieColumnText(nodes, i, digits)));
+      if (side) PetscCall(CoterieBuilderSetSecondSide(builder));
+    }
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieBuilderFinishArrays(CoterieBuilder *builder, const CoterieEdgeArrays *edges, CoterieGraph *graph)
+{
+  CoterieEdgeArrays checked = *edges;
+  CoterieEdgeSurvey survey = {0};
+
+  PetscFunctionBegin;
+  PetscCall(Check(builder, &checked));
+  if (JoinsIntegers(&checked)) survey = Survey(builder, &checked);
+  PetscCall(CheckRange(builder, checked.nodeCount, &survey));
+  if (CoterieEdgesFitDirectly(builder, &checked, &survey))
+    PetscCall(CoterieBuilderFinishDirectly(builder, &checked, &survey, graph));
+  else {
+    PetscCall(AddEdges(builder, &checked));
+    PetscCall(AddNodes(builder, &checked));
+    PetscCall(CoterieBuilderFinish(builder, graph));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
