@@ -7,6 +7,7 @@
 #include <coterie/base.h>
 #include <malloc.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -57,18 +58,20 @@ static char *MapAligned(size_t length, int protection)
   return wide + lead;
 }
 
+/* MPI libraries hook mremap(), to learn that pages which they have registered with the network are about to go. Some
+   releases of UCX drop its last argument. So the first try, in place, goes through the hook and tells it of the whole
+   range, and the move goes straight to the system. */
 static bool Remap(Mapping *mapping, size_t length)
 {
-  char *base = mremap(mapping->base, mapping->length, length, 0);
-
-  if (base == MAP_FAILED) {
+  if (mremap(mapping->base, mapping->length, length, 0) == MAP_FAILED) {
     char *place = MapAligned(length, PROT_NONE);
 
     if (!place) return false;
-    base = mremap(mapping->base, mapping->length, length, MREMAP_MAYMOVE | MREMAP_FIXED, place);
-    if (base == MAP_FAILED) return false;
+    if (syscall(SYS_mremap, mapping->base, mapping->length, length, (long)(MREMAP_MAYMOVE | MREMAP_FIXED), place) == -1)
+      return false;
+    mapping->base = place;
   }
-  *mapping = (Mapping){base, length};
+  mapping->length = length;
   return true;
 }
 
@@ -180,14 +183,24 @@ static PetscErrorCode Reallocate(size_t size, int line, const char function[], c
   return PETSC_SUCCESS;
 }
 
-void CoterieMemoryInstall(void)
+void CoterieMemoryServePetsc(void)
 {
   if (COTERIE_SANITIZE) return; /* the sanitizer watches only what comes from malloc() */
-  /* Smaller blocks are reused too: left alone, the C library would map and unmap many of them. */
-  mallopt(M_MMAP_THRESHOLD, 2 * HUGE_PAGE);
-  mallopt(M_TRIM_THRESHOLD, 8 * HUGE_PAGE);
   /* After PetscMallocSet(), PETSc would refuse to install its debugging allocator. */
   PetscTrMalloc = Allocate;
   PetscTrFree = Free;
   PetscTrRealloc = Reallocate;
+}
+
+void CoterieMemoryInstall(void)
+{
+  /* Smaller blocks are reused too: left alone, the C library would map and unmap many of them. */
+  mallopt(M_MMAP_THRESHOLD, 2 * HUGE_PAGE);
+  mallopt(M_TRIM_THRESHOLD, 8 * HUGE_PAGE);
+  CoterieMemoryServePetsc();
+}
+
+void CoterieMemoryReleaseSpares(void)
+{
+  ReleaseSpares(SIZE_MAX);
 }

@@ -2,12 +2,13 @@
 
 #include "core/monitor.h"
 #include "io/text/print.h"
+#include "io/write/mpi_path.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { PIECE_BYTES = 1 << 20 };
+enum { PIECE_BYTES = 1 << 20, LARGEST_WRITE = 1 << 30 };
 
 typedef struct {
   CoterieItemPrinter *print;
@@ -61,36 +62,85 @@ static PetscErrorCode WriteToStandardOutput(const CoterieTextFile *file, Pieces 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static int WriteAt(int descriptor, const CoterieBuffer *text, int64_t *place)
+/* These two return an errno value. */
+static int WriteAlone(int descriptor, const CoterieBuffer *text, int64_t place)
 {
   for (size_t done = 0; done < text->size;) {
-    const ssize_t written = pwrite(descriptor, (const char *)text->data + done, text->size - done, *place);
+    const ssize_t written = pwrite(descriptor, (const char *)text->data + done, text->size - done, place + (off_t)done);
 
     if (written < 0 && errno != EINTR) return errno;
     done += PetscMax(written, 0);
-    *place += PetscMax(written, 0);
   }
   return 0;
 }
 
-/* Each rank prints its items once to learn where the next rank starts, and again to write them. */
-static PetscErrorCode WriteToFile(CoterieTextFile *file, Pieces *pieces)
+static int WriteShared(MPI_File shared, const CoterieBuffer *text, int64_t place)
 {
-  int64_t length = 0, place;
-  int     error = 0;
+  for (size_t done = 0; done < text->size; done += LARGEST_WRITE) {
+    const int  bytes = (int)PetscMin(text->size - done, LARGEST_WRITE);
+    MPI_Status status;
+    int        written = 0;
 
+    if (MPI_File_write_at(shared, place + (MPI_Offset)done, (const char *)text->data + done, bytes, MPI_BYTE,
+                          &status) ||
+        MPI_Get_count(&status, MPI_BYTE, &written) || written != bytes)
+      return EIO;
+  }
+  return 0;
+}
+
+/* Writes this rank's pieces from `place` on, and moves that to their end. `shared` is MPI_FILE_NULL on a single rank.
+ */
+static PetscErrorCode WritePieces(const CoterieTextFile *file, MPI_File shared, Pieces *pieces, int64_t *place,
+                                  int *error)
+{
   PetscFunctionBegin;
-  for (; file->rank + 1 < file->size && pieces->next < pieces->count; length += (int64_t)pieces->text.size)
-    PetscCall(PrintNextPiece(pieces));
-  PetscCall(CoteriePrefixSum(file->comm, length, &place, NULL));
-  place += file->length;
-  for (pieces->next = 0; pieces->next < pieces->count && !error;) {
+  for (pieces->next = 0; pieces->next < pieces->count && !*error; *place += (int64_t)pieces->text.size) {
     if (pieces->next) CoterieProgress("write", (double)pieces->next / (double)pieces->count, "%s", file->output.path);
     PetscCall(PrintNextPiece(pieces));
-    error = WriteAt(file->descriptor, &pieces->text, &place);
+    *error = shared == MPI_FILE_NULL ? WriteAlone(file->descriptor, &pieces->text, *place)
+                                     : WriteShared(shared, &pieces->text, *place);
   }
-  file->length = place;
-  PetscCall(CoterieAllreduce(file->comm, &file->length, 1, MPI_INT64_T, MPI_MAX));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Two hosts that write neighbouring ranges of a file may overwrite each other's ends, as NFS clients do when they send
+   whole pages. MPI-IO knows which file systems need locks against that. It does not tell why a write failed, so the
+   room is reserved first. Each rank prints its items once to learn their length, and again to write them. */
+static PetscErrorCode WriteTogether(CoterieTextFile *file, Pieces *pieces, int *error)
+{
+  int64_t  length = 0, place, total;
+  char     simple[PATH_MAX];
+  int      folder;
+  MPI_File shared = MPI_FILE_NULL;
+
+  PetscFunctionBegin;
+  for (; pieces->next < pieces->count; length += (int64_t)pieces->text.size) PetscCall(PrintNextPiece(pieces));
+  PetscCall(CoteriePrefixSum(file->comm, length, &place, &total));
+  place += file->length;
+  file->length += total;
+  if (!total) PetscFunctionReturn(PETSC_SUCCESS);
+  *error = CoterieOutputReserveAlone(&file->output, file->length);
+  file->output.reserved = file->length;
+  PetscCall(CoterieAllreduce(file->comm, error, 1, MPI_INT, MPI_MAX));
+  if (*error) PetscFunctionReturn(PETSC_SUCCESS);
+  const char *path = CoteriePathForMpi(file->output.temporary, simple, &folder);
+  if (MPI_File_open(file->comm, path, MPI_MODE_RDWR, MPI_INFO_NULL, &shared)) *error = EIO;
+  else {
+    PetscCall(WritePieces(file, shared, pieces, &place, error));
+    if (MPI_File_close(&shared) && !*error) *error = EIO;
+  }
+  if (folder >= 0) close(folder);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode WriteToFile(CoterieTextFile *file, Pieces *pieces)
+{
+  int error = 0;
+
+  PetscFunctionBegin;
+  if (file->size > 1) PetscCall(WriteTogether(file, pieces, &error));
+  else PetscCall(WritePieces(file, MPI_FILE_NULL, pieces, &file->length, &error));
   const PetscErrorCode code = CoterieOutputAgree(&file->output, error);
   if (code) close(file->descriptor);
   PetscCall(code);
