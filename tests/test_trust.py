@@ -3,12 +3,15 @@
 import csv
 import io
 
+import h5py
 import networkx as nx
 import numpy as np
 import pytest
 from harness import INPUTS
 from harness.graphs import awkward_edges, lfr, pieces, save
+from scipy import stats
 from sklearn.metrics import normalized_mutual_info_score
+from structureless import KINDS, draw
 
 KARATE = INPUTS / "karate.tsv"
 
@@ -41,15 +44,108 @@ def test_consensus_beats_every_run_and_doubts_the_misplaced(coterie):
     assert confidence[misplaced].mean() < confidence[~misplaced].mean()
 
 
-def test_null_models_tell_structure_from_chance(coterie):
-    chance = coterie.detect(
-        save(coterie, list(nx.gnm_random_graph(2000, 5000, seed=1).edges)), "--null-models", 8
-    ).summary
-    assert abs(chance["z_score"]) < 4 and "no better than chance" in " ".join(chance["notes"])
-    graph = lfr(coterie, 2000, "--max-community", 100)
-    real, again = (coterie.detect(graph, "--null-models", 5, ranks=ranks).summary for ranks in (1, 3))
-    assert real["z_score"] > 20 and real["null_quality"] < real["quality"] / 2
-    assert again["z_score"] == real["z_score"]
+@pytest.mark.parametrize("kind", ["loops", "directed weights", "mutual", "two-mode", "signed"])
+def test_consensus_and_null_models_take_every_kind_on_any_ranks(coterie, kind):
+    graph = save(coterie, draw(kind, 160, 1, groups=4))
+    words = (graph, *KINDS[kind], "--consensus", 2, "--null-models", 2, "--effort", "fast")
+    alone, spread = coterie.detect(*words), coterie.detect(*words, ranks=3)
+    assert np.array_equal(alone.community, spread.community) and alone.summary["disconnected"] == 0
+    assert alone.summary["null_quality"] == spread.summary["null_quality"] < alone.summary["quality"]
+    assert alone.summary["quality"] > 0.95 * coterie.detect(graph, *KINDS[kind]).summary["quality"]
+
+
+@pytest.mark.parametrize("kind", ["sparse", "directed", "signed"])
+def test_a_consensus_keeps_the_constraints(coterie, kind):
+    words = (save(coterie, draw(kind, 120, 2, groups=4)), *KINDS[kind], "--consensus", 2, "--effort", "fast")
+    halves = coterie.write("halves.tsv", "".join(f"{node}\t{node // 60}\n" for node in range(120)))
+    fixed = coterie.write("fixed.tsv", "0\ta\n1\ta\n4\tb\n")
+    assert np.bincount(coterie.detect(*words, "--max-size", 9).community).max() <= 9
+    assert coterie.detect(*words, "-k", 7).summary["communities"] == 7
+    labels = coterie.detect(*words, "--fixed", fixed).labels
+    assert labels[0] == labels[1] != labels[4]
+    labels = coterie.detect(*words, "--within", halves, ranks=2).labels
+    assert len({(c, node // 60) for node, c in labels.items()}) == len(set(labels.values()))
+
+
+PROCEDURES = {
+    "modularity": ([], KINDS),
+    "auto": (["--resolution", "auto"], KINDS.keys() - {"signed"}),
+    "consensus": (["--consensus", 2], ["sparse", "product weights", "directed", "signed"]),
+    "cpm": (["--objective", "cpm"], [kind for kind in KINDS if "--directed" not in KINDS[kind]]),
+    "map": (["--objective", "map"], KINDS.keys() - {"signed"}),
+}
+
+
+def judge(coterie, kind, edges, *words):
+    return coterie.detect(save(coterie, edges), *KINDS[kind], "--effort", "fast", "--null-models", 8, *words).summary
+
+
+@pytest.mark.parametrize("seeds", [1, pytest.param(4, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("procedure", PROCEDURES)
+def test_graphs_without_structure_do_not_beat_chance(coterie, procedure, seeds):
+    """Each case draws graphs of its own. Were the verdicts exact, one in 20 would be unclear."""
+    words, kinds = PROCEDURES[procedure]
+    graphs = [(kind, draw(kind, 200, seed)) for kind in sorted(kinds) for seed in range(seeds, 2 * seeds)]
+    summaries = [judge(coterie, kind, edges, *words) for kind, edges in graphs]
+    verdicts = [summary["null_verdict"] for summary in summaries]
+    assert "better" not in verdicts and verdicts.count("unclear") <= 1 + len(verdicts) / 4
+    assert abs(np.median([summary["z_score"] or 0 for summary in summaries])) < 1.5
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_planted_groups_beat_chance(coterie, kind):
+    summary = judge(coterie, kind, draw(kind, 600 if "weights" in kind else 300, 0, groups=8))
+    assert summary["null_verdict"] == "better" and "clearly better" in " ".join(summary["notes"])
+
+
+def test_a_partition_made_from_a_random_graph_lends_it_no_structure(coterie):
+    edges = draw("sparse", 600, 0)
+    earlier = coterie.detect(save(coterie, edges))
+    for option in ("--initial", "--within"):
+        assert judge(coterie, "sparse", edges, option, earlier.path)["null_verdict"] != "better"
+
+
+@pytest.mark.parametrize("count", [2, 3, 5, 10])
+def test_the_verdict_allows_for_the_number_of_random_graphs(coterie, count):
+    summary = coterie.detect(KARATE, "--null-models", count, "--effort", "fast").summary
+    z = (summary["quality"] - summary["null_quality"]) / max(summary["null_deviation"], summary["null_quality"] / 200)
+    telling = max(4, stats.t.isf(1e-3, count - 1) * np.sqrt(1 + 1 / count))
+    assert summary["null_verdict"] == ("better" if z > telling else "unclear") and summary["null_models"] == count
+    assert count > 2 or "unclear" in " ".join(summary["notes"])
+
+
+def test_null_models_do_not_depend_on_the_ranks(coterie, ranks):
+    words = (INPUTS / "lesmis.csv", "--null-models", 2, "--effort", "fast")
+    assert coterie.detect(*words, ranks=ranks).summary["z_score"] == coterie.detect(*words).summary["z_score"]
+
+
+def test_the_time_limit_holds_for_the_whole_command(coterie):
+    """Without the limit, each command would make thousands of runs."""
+    many = ("--consensus", 1000, "--null-models", 1000)
+    for ranks in (1, 2):
+        summary = coterie.detect(KARATE, *many, "--time-limit", 0.2, ranks=ranks).summary
+        assert summary["stop_reason"] == "time_limit" and "z_score" not in summary
+        assert "room for 0 of the 1000 random graphs" in " ".join(summary["notes"])
+    result = coterie.detect(KARATE, "--resolution", "1,2,3", "--time-limit", 1e-9)
+    assert "room for 1 of the 3 runs" in " ".join(result.summary["notes"])
+    assert "--time-limit 1e-09" in coterie.json("info", result.path)["options"]
+    compared = coterie.json("compare", KARATE, "--methods", "leiden,dhnn", "-k", "2:30", "--time-limit", 1e-9)
+    assert len(compared["runs"]) == 1
+
+
+def test_a_time_limit_that_is_not_reached_changes_nothing(coterie):
+    words = (KARATE, "--consensus", 2, "--null-models", 2, "--resolution", "1,2", "--effort", "fast")
+    free, limited = coterie.detect(*words).summary, coterie.detect(*words, "--time-limit", 1e9).summary
+    assert (free["checksum"], free["z_score"]) == (limited["checksum"], limited["z_score"])
+
+
+def test_a_checkpoint_keeps_one_number_of_each_random_graph(coterie):
+    words = (KARATE, "--consensus", 2, "--null-models", 3, "--resolution", "1,2", "--effort", "fast")
+    first = coterie.detect(*words, "--checkpoint", "saved.h5").summary
+    with h5py.File("saved.h5") as file:
+        assert sum("done" in file[run] for run in file if run.startswith("run")) == 3 * 7
+    again = coterie.detect(*words, "--checkpoint", "saved.h5", "--resume", ranks=2).summary
+    assert [run["z_score"] for run in again["runs"]] == [run["z_score"] for run in first["runs"]]
 
 
 def test_the_table_of_communities(coterie, ranks):

@@ -2,20 +2,13 @@
 
 #include "core/groups.h"
 #include "core/tally.h"
+#include "graph/like.h"
 #include "partition/renumber.h"
 
 /* What an edge keeps that no run has inside a community. With none, a node that the runs cannot place would be lost. */
 #define LEAST_SHARE 0.02
 
 #define CONFIDENCE_UNIT 0x1p24
-
-static PetscErrorCode CopyArray(int64_t count, size_t itemSize, const void *items, void *copy)
-{
-  PetscFunctionBegin;
-  PetscCall(PetscMalloc(count * itemSize, copy));
-  PetscCall(PetscMemcpy(*(void **)copy, items, count * itemSize));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 static PetscErrorCode CountAgreement(CoterieGraph graph, int count, const CoteriePartition runs[], double together[])
 {
@@ -38,27 +31,20 @@ static PetscErrorCode CountAgreement(CoterieGraph graph, int count, const Coteri
 PetscErrorCode CoterieWeighByAgreement(CoterieGraph graph, int count, const CoteriePartition runs[],
                                        CoterieGraph *weighed)
 {
-  const int64_t     n = graph->n, entries = graph->rows->offset[n];
-  CoterieGlobalRows rows = {
-      .n = graph->n, .directed = graph->directed, .bipartite = graph->bipartite, .isSigned = graph->isSigned};
+  const int64_t     entries = graph->rows->offset[graph->n];
+  CoterieGlobalRows rows;
 
   PetscFunctionBegin;
-  PetscCall(CopyArray(n + 1, sizeof(int64_t), graph->rows->offset, &rows.offset));
-  if (graph->hasLoops) PetscCall(CopyArray(n, sizeof(double), graph->loop, &rows.loop));
-  if (graph->directed) PetscCall(CopyArray(entries, sizeof(double), graph->outWeight, &rows.outWeight));
-  if (graph->bipartite) PetscCall(CopyArray(n, sizeof(int8_t), graph->side, &rows.side));
-  if (graph->isSigned) PetscCall(CopyArray(entries, sizeof(bool), graph->negative, &rows.negative));
-  if (graph->isSigned && graph->hasLoops)
-    PetscCall(CopyArray(n, sizeof(bool), graph->negativeLoop, &rows.negativeLoop));
-  PetscCall(PetscMalloc1(entries, &rows.column));
-  PetscCall(PetscCalloc1(entries, &rows.weight));
+  PetscCall(CoterieRowsLikeGraph(graph, entries, &rows));
+  PetscCall(PetscArraycpy(rows.offset, graph->rows->offset, graph->n + 1));
   PetscCall(CountAgreement(graph, count, runs, rows.weight));
   for (int64_t e = 0; e < entries; e++) {
     const double share = graph->isSigned && graph->negative[e] ? 1 : PetscMax(rows.weight[e] / count, LEAST_SHARE);
 
     rows.column[e] = CoterieGraphPosition(graph, graph->rows->neighbor[e]);
     rows.weight[e] = share * CoterieGraphWeight(graph, e);
-    if (graph->directed) rows.outWeight[e] *= share;
+    if (graph->directed) rows.outWeight[e] = share * graph->outWeight[e];
+    if (graph->isSigned) rows.negative[e] = graph->negative[e];
   }
   PetscCall(CoterieGraphCreateFromRows(graph->comm, &rows, weighed));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -153,14 +139,16 @@ PetscErrorCode CoterieConsensusCreate(CoterieGraph graph, CoteriePartition agree
   p->count = agreed->count;
   p->method = agreed->method;
   p->objective = agreed->objective;
-  p->seed = agreed->seed;
+  p->seed = runs[0]->seed;
   p->resolution = agreed->resolution;
   CoteriePartitionCopyStopReason(p, agreed->stopReason);
   PetscCall(PetscStrallocpy(runs[0]->options, &p->options));
   p->levelCount = agreed->levelCount;
   PetscCall(PetscCalloc1(p->levelCount, &p->level));
-  for (int l = 0; l < p->levelCount; l++)
-    PetscCall(CopyArray(graph->n, sizeof(PetscInt), agreed->level[l], &p->level[l]));
+  for (int l = 0; l < p->levelCount; l++) {
+    PetscCall(PetscMalloc1(graph->n, &p->level[l]));
+    PetscCall(PetscArraycpy(p->level[l], agreed->level[l], graph->n));
+  }
   PetscCall(CoterieBundleCopy(&agreed->details, "communities/", &p->details));
   PetscCall(CoteriePartitionNote(p, "consensus", count));
   PetscCall(PetscMalloc1(graph->n, &confidence));

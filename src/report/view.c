@@ -1,7 +1,7 @@
 /* The part of the page that describes one partition. The script swaps it for that of another run or level. */
 #include "report/data.h"
 #include "report/report.h"
-#include "score/quality.h"
+#include "score/chance.h"
 
 static void PutScore(CoterieMarkup *markup, const char name[], CoterieNumeral value, const char meaning[])
 {
@@ -60,8 +60,9 @@ static double Note(const CoterieDigest *digest, const char name[])
 static void PutTrust(CoterieMarkup *markup, const CoterieDigest *digest)
 {
   const CoterieListedRun *result = &digest->result;
-  const double            confidence = Note(digest, "confidence"), null = Note(digest, "null_quality"),
-               deviation = Note(digest, "null_deviation");
+  const double            confidence = Note(digest, "confidence"), compared = Note(digest, "compared_quality");
+  const CoterieChance     chance = {isnan(compared) ? result->quality : compared, Note(digest, "null_quality"),
+                                Note(digest, "null_deviation"), Note(digest, "null_models")};
 
   CoteriePut(markup, "<section id=\"trust\"><h2>How far to trust it</h2>\n<p>");
   if (isnan(confidence))
@@ -73,16 +74,14 @@ static void PutTrust(CoterieMarkup *markup, const CoterieDigest *digest)
                "often the runs put it with the other members of its community, from 0 for never to 1 for always.",
                CoterieFormatCount(Note(digest, "consensus")).text, CoterieFormatScore(confidence).text);
   CoteriePut(markup, "</p>\n<p>");
-  if (isnan(null))
+  if (isnan(chance.mean))
     CoteriePut(markup, "Even a random graph has communities that score well. <code>coterie detect --null-models "
                        "10</code> compares the result with chance.");
   else
     CoteriePut(markup, "Random graphs with the same degrees score %s ± %s, where this graph scores %s. <b>%s</b>",
-               CoterieFormatScore(null).text, CoterieFormatScore(deviation).text,
-               CoterieFormatScore(result->quality).text,
-               CoterieBeatsChance(result->objective.text, result->quality, null, deviation)
-                   ? "Its communities are clearly better than chance."
-                   : "It is no better than chance.");
+               CoterieFormatScore(chance.mean).text, CoterieFormatScore(chance.deviation).text,
+               CoterieFormatScore(chance.quality).text,
+               CoterieChanceSentences(CoterieJudgeChance(result->objective.text, chance)));
   CoteriePut(markup, "</p></section>\n");
 }
 

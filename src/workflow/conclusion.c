@@ -209,7 +209,7 @@ static void Advise(CoterieStudy study)
   const json_t *suggested = json_object_get(study->summary, "suggested_resolution");
 
   if (!study->summary) return;
-  CoterieSummaryJudgeChance(study->summary);
+  CoterieStudyJudgeChance(study);
   CoterieSummaryHide(study->summary, "suggested_resolution");
   if (suggested && study->findings.size == sizeof(CoterieFinding))
     CoterieSummaryNote(study->summary,

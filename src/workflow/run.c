@@ -95,6 +95,10 @@ static PetscErrorCode SettleOptions(CoterieStudy study)
   PetscCall(CoterieBufferClear(&values));
   PetscCall(outcome);
   const int64_t runsEach = CountValues(study) * CoterieStudyRunsPerFinding(study);
+  PetscCheck(runsEach * CoterieStudyDetectorCount(study) < INT_MAX, study->comm, COTERIE_ERR_INPUT,
+             "these options ask for %" PRId64 " runs of each method, which are too many", runsEach);
+  if (CoterieOptionGiven(&study->options, "null-models"))
+    PetscCall(CoterieCheckpointerTakeUpNullModels(&study->checkpointer, CoterieStudyRunsPerSearch(study)));
   for (int d = 0; d < CoterieStudyDetectorCount(study); d++) {
     CoterieDetector detector = CoterieStudyDetector(study, d);
 
@@ -233,26 +237,47 @@ static PetscErrorCode OpenDevices(CoterieStudy study)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* The shortest --time-limit among the detectors holds for them all. */
+static double TimeLimit(CoterieStudy study)
+{
+  double limit = INFINITY;
+
+  for (int d = 0; d < CoterieStudyDetectorCount(study); d++) {
+    const CoterieOptions *options = &CoterieStudyDetector(study, d)->options;
+
+    if (CoterieOptionGiven(options, "time-limit")) limit = fmin(limit, CoterieOptionReal(options, "time-limit"));
+  }
+  return limit;
+}
+
+/* Each finding may take an equal share of the time that is left. None but the first begins after the limit. */
 static PetscErrorCode FindAll(CoterieStudy study)
 {
-  const double start = MPI_Wtime();
+  const int64_t count = CoterieStudyDetectorCount(study) * CountValues(study);
+  const double  start = MPI_Wtime(), end = start + TimeLimit(study);
 
   PetscFunctionBegin;
-  for (int d = 0; d < CoterieStudyDetectorCount(study); d++) {
-    for (int64_t v = 0; v < CountValues(study); v++) {
-      const CoterieDetector detector = CoterieStudyDetector(study, d);
-      CoterieFinding        finding = {.follows = v > 0};
+  for (int64_t f = 0; f < count; f++) {
+    const CoterieDetector detector = CoterieStudyDetector(study, (int)(f / CountValues(study)));
+    const double          now = MPI_Wtime();
+    CoterieFinding        finding = {.follows = f % CountValues(study) > 0};
+    bool                  isLate = f > 0 && now > end && !CoterieCheckpointerHoldsNextRun(&study->checkpointer);
 
-      PetscCall(SetValue(study, detector, v));
-      finding.k = CoterieOptionInteger(&detector->options, "k");
-      PetscCall(CoteriePhaseBegin("detect"));
-      detector->inStudy = true;
-      const PetscErrorCode outcome = CoterieStudyFind(study, detector, &finding.partition);
-      detector->inStudy = false;
-      PetscCall(CoteriePhaseEnd("detect"));
-      PetscCall(outcome);
-      PetscCall(CoterieBufferPush(&study->findings, &finding));
+    PetscCall(CoterieAny(study->comm, &isLate));
+    if (isLate) {
+      CoterieSummaryNote(study->summary, "The time limit left room for %" PRId64 " of the %" PRId64 " runs.", f, count);
+      break;
     }
+    PetscCall(SetValue(study, detector, f % CountValues(study)));
+    finding.k = CoterieOptionInteger(&detector->options, "k");
+    PetscCall(CoteriePhaseBegin("detect"));
+    detector->inStudy = true;
+    const PetscErrorCode outcome =
+        CoterieStudyFind(study, detector, now + (end - now) / (double)(count - f), &finding.partition);
+    detector->inStudy = false;
+    PetscCall(CoteriePhaseEnd("detect"));
+    PetscCall(outcome);
+    PetscCall(CoterieBufferPush(&study->findings, &finding));
   }
   study->detectSeconds = MPI_Wtime() - start;
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -49,14 +49,20 @@ static inline CoterieDetector CoterieStudyDetector(CoterieStudy study, int i)
   return ((CoterieDetector *)study->detectors.data)[i];
 }
 
-/* Not collective. How many runs of the detector one finding takes. */
+/* The stop reason of a run that --time-limit cut short. */
+#define COTERIE_OUT_OF_TIME "time_limit"
+
+/* Not collective. How many runs of the detector it takes to search one graph, and at most to make one finding. */
+int     CoterieStudyRunsPerSearch(CoterieStudy study);
 int64_t CoterieStudyRunsPerFinding(CoterieStudy study);
 
-/* Collective. One finding, with its consensus and its null models where the options ask for them. */
-PetscErrorCode CoterieStudyFind(CoterieStudy study, CoterieDetector detector, CoteriePartition *partition);
+/* Collective. One finding, with its consensus and its null models where the options ask for them, as far as there is
+   time for them. The deadline is on this rank's clock, and may be infinite. */
+PetscErrorCode CoterieStudyFind(CoterieStudy study, CoterieDetector detector, double deadline,
+                                CoteriePartition *partition);
 
-/* Not collective. Says in words what the null models in a summary show, if it has any. */
-void CoterieSummaryJudgeChance(json_t *summary);
+/* Not collective. Says in words what the null models in the summary show, if it has any. */
+void CoterieStudyJudgeChance(CoterieStudy study);
 
 /* Collective. Scores the findings, writes them with the best one on top, and reports them. */
 PetscErrorCode CoterieStudyConclude(CoterieStudy study);

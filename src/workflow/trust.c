@@ -1,18 +1,38 @@
-/* How far a result can be trusted: what several seeds agree on, and what random graphs score. Every run goes through
-   the checkpointer. */
+/* How far a result can be trusted: what several seeds agree on, and what random graphs score.
+
+   A search is what the options ask to be done to a graph: one run, or the runs of a consensus. The real graph and each
+   random one get the same search. Every run goes through the checkpointer, and has a number there even if the time
+   limit leaves it out. */
 #include "core/random.h"
 #include "generate/rewire.h"
 #include "partition/consensus.h"
+#include "score/chance.h"
 #include "score/quality.h"
 #include "workflow/study.h"
 
 /* The runs of a consensus are repeated on the graph that the earlier ones weighed, until one run is enough. */
 enum { CONSENSUS_ROUNDS = 3 };
 
+typedef struct {
+  CoterieStudy      study;
+  CoterieDetector   detector;
+  double            deadline;
+  CoteriePartition *runs;            /* of the search in progress; the checkpointer owns them */
+  CoterieGraph      weighed, random; /* here, so that they are freed after a failure too */
+  CoteriePartition  compared;
+} Finder;
+
+int CoterieStudyRunsPerSearch(CoterieStudy study)
+{
+  return 1 + CONSENSUS_ROUNDS * (int)CoterieOptionInteger(&study->options, "consensus");
+}
+
+/* With null models, the real graph may be searched a second time. */
 int64_t CoterieStudyRunsPerFinding(CoterieStudy study)
 {
-  return 1 + CONSENSUS_ROUNDS * CoterieOptionInteger(&study->options, "consensus") +
-         CoterieOptionInteger(&study->options, "null-models");
+  const int64_t nulls = CoterieOptionInteger(&study->options, "null-models");
+
+  return CoterieStudyRunsPerSearch(study) * (nulls ? 2 + nulls : 1);
 }
 
 static PetscErrorCode SetNumber(CoterieDetector detector, const char option[], const char format[], ...)
@@ -28,124 +48,197 @@ static PetscErrorCode SetNumber(CoterieDetector detector, const char option[], c
   return CoterieDetectorSetOption(detector, option, text);
 }
 
-/* The seeds of two studies share nothing, even where the studies' own are neighbours. */
-static PetscErrorCode RunSeeds(CoterieStudy study, CoterieDetector detector, CoterieGraph graph, uint64_t seed,
-                               int round, CoteriePartition runs[])
+static bool RanOutOfTime(CoteriePartition partition)
 {
+  return !strcmp(partition->stopReason, COTERIE_OUT_OF_TIME);
+}
+
+/* Makes the runs of a consensus until one runs out of time. `finished` counts those before it. The seeds of two studies
+   share nothing, even where the studies' own are neighbours. */
+static PetscErrorCode RunRounds(Finder *finder, CoterieGraph graph, uint64_t seed, int *finished)
+{
+  const int             count = (int)CoterieOptionInteger(&finder->study->options, "consensus");
+  const int             last = CONSENSUS_ROUNDS * count;
+  const CoterieDetector detector = finder->detector;
+  CoteriePartition     *runs = finder->runs;
+
   PetscFunctionBegin;
-  for (int64_t r = 0; r < CoterieOptionInteger(&study->options, "consensus"); r++) {
-    PetscCall(SetNumber(detector, "seed", "%" PRIu64, round || r ? CoterieRandom(seed, r, round) >> 1 : seed));
-    PetscCall(CoterieCheckpointerApply(&study->checkpointer, detector, graph, &runs[r]));
+  for (*finished = 0; *finished <= last; ++*finished) {
+    const int r = *finished, round = r / count;
+
+    if (round && r % count == 0) {
+      PetscCall(CoterieGraphDestroy(&finder->weighed));
+      PetscCall(CoterieWeighByAgreement(graph, count, runs + r - count, &finder->weighed));
+    }
+    PetscCall(SetNumber(detector, "seed", "%" PRIu64, r % last ? CoterieRandom(seed, r % count, round) >> 1 : seed));
+    PetscCall(CoterieCheckpointerApply(&finder->study->checkpointer, detector, round ? finder->weighed : graph,
+                                       finder->deadline, &runs[r]));
+    if (RanOutOfTime(runs[r])) break;
     /* The resolution belongs to the graph itself, and not to its weighed copies. */
-    if (strcmp(runs[r]->objective, "map") != 0 &&
-        (CoterieOptionIs(&detector->options, "resolution", "auto") || runs[r]->resolution != 1))
+    if (CoterieOptionIs(&detector->options, "resolution", "auto") || !strcmp(runs[r]->objective, "cpm"))
       PetscCall(SetNumber(detector, "resolution", "%.17g", runs[r]->resolution));
   }
-  PetscCall(SetNumber(detector, "seed", "%" PRIu64, seed));
+  PetscCall(CoterieGraphDestroy(&finder->weighed));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode FindConsensus(CoterieStudy study, CoterieDetector detector, CoteriePartition runs[],
-                                    CoterieGraph *weighed, CoteriePartition *partition)
+/* Where time runs out, the last run that finished stands for the consensus. */
+static PetscErrorCode FindConsensus(Finder *finder, CoterieGraph graph, CoteriePartition *partition)
 {
-  const int          count = (int)CoterieOptionInteger(&study->options, "consensus");
-  const uint64_t     seed = (uint64_t)CoterieOptionInteger(&detector->options, "seed");
-  const CoterieGraph graph = CoterieStudySeenGraph(study);
-  const double       start = MPI_Wtime();
-  CoteriePartition   last;
+  const int       count = (int)CoterieOptionInteger(&finder->study->options, "consensus");
+  CoterieOptions *options = &finder->detector->options;
+  const uint64_t  seed = (uint64_t)CoterieOptionInteger(options, "seed");
+  const double    start = MPI_Wtime();
+  char           *resolution = NULL;
+  int             finished;
 
   PetscFunctionBegin;
-  for (int64_t round = 0; round < CONSENSUS_ROUNDS; round++) {
-    PetscCall(RunSeeds(study, detector, round ? *weighed : graph, seed, (int)round, runs + round * count));
-    PetscCall(CoterieGraphDestroy(weighed));
-    PetscCall(CoterieWeighByAgreement(graph, count, runs + round * count, weighed));
+  if (CoterieOptionGiven(options, "resolution"))
+    PetscCall(PetscStrallocpy(CoterieOptionText(options, "resolution"), &resolution));
+  const PetscErrorCode outcome = RunRounds(finder, graph, seed, &finished);
+  PetscCall(SetNumber(finder->detector, "seed", "%" PRIu64, seed));
+  if (resolution) PetscCall(CoterieOptionsSet(options, "resolution", resolution));
+  else if (CoterieOptionGiven(options, "resolution")) PetscCall(CoterieOptionsUnset(options, "resolution"));
+  PetscCall(PetscFree(resolution));
+  PetscCall(outcome);
+  if (finished < 2) PetscCall(PetscObjectReference((PetscObject)(*partition = finder->runs[0])));
+  else {
+    PetscCall(
+        CoterieConsensusCreate(graph, finder->runs[finished - 1], PetscMin(count, finished), finder->runs, partition));
+    PetscCall(CoterieDetectorNameCommunities(finder->detector, *partition));
   }
-  PetscCall(CoterieCheckpointerApply(&study->checkpointer, detector, *weighed, &last));
-  PetscCall(CoterieConsensusCreate(graph, last, count, runs, partition));
   (*partition)->seconds = MPI_Wtime() - start;
-  PetscCall(CoterieDetectorNameCommunities(detector, *partition));
+  if (finished < CoterieStudyRunsPerSearch(finder->study)) (*partition)->stopReason = COTERIE_OUT_OF_TIME;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Every graph is judged at the resolution of the real one's run. */
-static PetscErrorCode CompareWithChance(CoterieStudy study, CoterieDetector detector, CoteriePartition partition,
-                                        CoterieGraph *random)
+/* The caller destroys the partition. */
+static PetscErrorCode Search(Finder *finder, CoterieGraph graph, CoteriePartition *partition)
 {
-  const int64_t      count = CoterieOptionInteger(&study->options, "null-models");
-  const CoterieGraph graph = CoterieStudySeenGraph(study);
-  double             quality, mean = 0, squares = 0;
+  PetscFunctionBegin;
+  if (CoterieOptionGiven(&finder->study->options, "consensus")) PetscCall(FindConsensus(finder, graph, partition));
+  else {
+    PetscCall(CoterieCheckpointerApply(&finder->study->checkpointer, finder->detector, graph, finder->deadline,
+                                       finder->runs));
+    PetscCall(PetscObjectReference((PetscObject)(*partition = finder->runs[0])));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The quality that a search reaches on the real graph, or with a seed on a random one. It is NaN if time ran out, and
+   it is all that the checkpointer keeps of the search. */
+static PetscErrorCode MeasureSearch(Finder *finder, const uint64_t *seed, double *quality)
+{
+  CoterieCheckpointer *checkpointer = &finder->study->checkpointer;
+  const int            first = CoterieCheckpointerNextRun(checkpointer);
+  CoterieGraph         graph = CoterieStudySeenGraph(finder->study);
+  bool                 skips = MPI_Wtime() > finder->deadline;
 
   PetscFunctionBegin;
-  if (CoterieOptionIs(&detector->options, "resolution", "auto"))
-    PetscCall(SetNumber(detector, "resolution", "%.17g", partition->resolution));
-  for (int64_t r = 0; r < count; r++) {
-    CoteriePartition run;
+  PetscCall(CoterieAny(graph->comm, &skips));
+  *quality = NAN;
+  if (!CoterieCheckpointerRecall(checkpointer, quality) && !skips) {
+    if (seed) PetscCall(CoterieGraphRewire(graph, finder->detector->within.community, *seed, &finder->random));
+    if (seed) graph = finder->random;
+    PetscCall(Search(finder, graph, &finder->compared));
+    if (!RanOutOfTime(finder->compared)) PetscCall(CoteriePartitionQuality(graph, finder->compared, quality));
+    PetscCall(CoteriePartitionDestroy(&finder->compared));
+    PetscCall(CoterieGraphDestroy(&finder->random));
+  }
+  PetscCall(CoterieCheckpointerCondense(checkpointer, first, *quality));
+  PetscCall(CoterieCheckpointerSkipTo(checkpointer, first + CoterieStudyRunsPerSearch(finder->study)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
-    PetscCall(CoterieGraphDestroy(random));
-    PetscCall(CoterieGraphRewire(graph, CoterieSubseed(partition->seed, r), random));
-    PetscCall(CoterieCheckpointerApply(&study->checkpointer, detector, *random, &run));
-    PetscCall(CoteriePartitionQuality(*random, run, &quality));
+/* --initial brings the work of earlier runs on this graph, which no random graph has had. So with it, all graphs are
+   compared by a search without it. */
+static PetscErrorCode CompareWithChance(Finder *finder, CoteriePartition partition, bool hasInitial)
+{
+  const CoterieStudy study = finder->study;
+  const int          afterReal = CoterieCheckpointerNextRun(&study->checkpointer) + CoterieStudyRunsPerSearch(study);
+  double             real, quality, mean = 0, squares = 0;
+  int                count = 0;
+
+  PetscFunctionBegin;
+  if (hasInitial) PetscCall(MeasureSearch(finder, NULL, &real));
+  else PetscCall(CoteriePartitionQuality(CoterieStudySeenGraph(study), partition, &real));
+  PetscCall(CoterieCheckpointerSkipTo(&study->checkpointer, afterReal));
+  for (; !isnan(real) && count < CoterieOptionInteger(&study->options, "null-models"); count++) {
+    PetscCall(MeasureSearch(finder, &(uint64_t){CoterieSubseed(partition->seed, count)}, &quality));
+    if (isnan(quality)) break;
     const double step = quality - mean;
-    mean += step / (double)(r + 1);
+    mean += step / (count + 1);
     squares += step * (quality - mean);
   }
-  PetscCall(CoteriePartitionQuality(graph, partition, &quality));
-  const double deviation = sqrt(squares / (double)(count - 1)), z = (quality - mean) / deviation;
+  PetscCall(CoteriePartitionNote(partition, "null_models", count));
+  if (count < 2) PetscFunctionReturn(PETSC_SUCCESS);
+  const double deviation = sqrt(squares / (count - 1));
+  PetscCall(CoteriePartitionNote(partition, "compared_quality", real));
   PetscCall(CoteriePartitionNote(partition, "null_quality", mean));
   PetscCall(CoteriePartitionNote(partition, "null_deviation", deviation));
-  PetscCall(CoteriePartitionNote(partition, "z_score", z));
+  PetscCall(CoteriePartitionNote(partition, "z_score", (real - mean) / deviation));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-void CoterieSummaryJudgeChance(json_t *summary)
+static double Number(const json_t *summary, const char key[])
 {
-  const json_t *null = json_object_get(summary, "null_quality");
-
-  if (!null) return;
-  if (CoterieBeatsChance(json_string_value(json_object_get(summary, "objective")),
-                         json_number_value(json_object_get(summary, "quality")), json_number_value(null),
-                         json_number_value(json_object_get(summary, "null_deviation"))))
-    CoterieSummaryNote(summary,
-                       "The communities score clearly better than those of random graphs with the same degrees.");
-  else
-    CoterieSummaryNote(summary, "This graph is no better than chance: random graphs with the same degrees have "
-                                "communities that score as well.");
+  return json_number_value(json_object_get(summary, key));
 }
 
-static PetscErrorCode Find(CoterieStudy study, CoterieDetector detector, CoteriePartition runs[], CoterieGraph *scratch,
-                           CoteriePartition *partition)
+void CoterieStudyJudgeChance(CoterieStudy study)
 {
+  json_t             *summary = study->summary;
+  const int64_t       asked = CoterieOptionInteger(&study->options, "null-models");
+  const CoterieChance chance = {Number(summary, "compared_quality"), Number(summary, "null_quality"),
+                                Number(summary, "null_deviation"), Number(summary, "null_models")};
+
+  if (!asked) return;
+  if (study->graph->totalDegree > 0 && chance.count < (double)asked)
+    CoterieSummaryNote(summary, "The time limit left room for %.0f of the %" PRId64 " random graphs.", chance.count,
+                       asked);
+  if (chance.count < 2) return;
+  const CoterieChanceVerdict verdict =
+      CoterieJudgeChance(json_string_value(json_object_get(summary, "objective")), chance);
+  if (fabs(chance.quality - Number(summary, "quality")) <= PETSC_SQRT_MACHINE_EPSILON * fabs(chance.quality))
+    CoterieSummaryHide(summary, "compared_quality");
+  CoterieSummarySetText(summary, "null_verdict", CoterieChanceWord(verdict));
+  CoterieSummaryHide(summary, "null_verdict");
+  CoterieSummaryNote(summary, "%s", CoterieChanceSentences(verdict));
+}
+
+static PetscErrorCode Find(Finder *finder, CoteriePartition *partition)
+{
+  const CoterieStudy study = finder->study;
+  const int          first = CoterieCheckpointerNextRun(&study->checkpointer);
+  CoterieEarlier    *initial = &finder->detector->earlier;
+  const bool         hasInitial = initial->present;
+  PetscErrorCode     outcome = PETSC_SUCCESS;
+
   PetscFunctionBegin;
-  if (CoterieOptionGiven(&study->options, "consensus"))
-    PetscCall(FindConsensus(study, detector, runs, scratch, partition));
-  else {
-    PetscCall(CoterieCheckpointerApply(&study->checkpointer, detector, CoterieStudySeenGraph(study), runs));
-    PetscCall(PetscObjectReference((PetscObject)(*partition = runs[0])));
-  }
-  if (CoterieOptionGiven(&study->options, "null-models"))
-    PetscCall(CompareWithChance(study, detector, *partition, scratch));
+  PetscCall(Search(finder, CoterieStudySeenGraph(study), partition));
+  PetscCall(CoterieCheckpointerSkipTo(&study->checkpointer, first + CoterieStudyRunsPerSearch(study)));
+  initial->present = false;
+  if (CoterieOptionGiven(&study->options, "null-models") && !RanOutOfTime(*partition))
+    outcome = CompareWithChance(finder, *partition, hasInitial);
+  initial->present = hasInitial;
+  PetscCall(outcome);
+  PetscCall(CoterieCheckpointerSkipTo(&study->checkpointer, first + (int)CoterieStudyRunsPerFinding(study)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieStudyFind(CoterieStudy study, CoterieDetector detector, CoteriePartition *partition)
+PetscErrorCode CoterieStudyFind(CoterieStudy study, CoterieDetector detector, double deadline,
+                                CoteriePartition *partition)
 {
-  CoteriePartition *runs;
-  CoterieGraph      scratch = NULL;
-  char             *resolution;
+  Finder           finder = {.study = study, .detector = detector, .deadline = deadline};
+  CoteriePartition found = NULL;
 
   PetscFunctionBegin;
-  PetscCall(PetscStrallocpy(
-      CoterieOptionGiven(&detector->options, "resolution") ? CoterieOptionText(&detector->options, "resolution") : NULL,
-      &resolution));
-  PetscCall(PetscCalloc1(CoterieStudyRunsPerFinding(study), &runs));
-  CoteriePartition     found = NULL;
-  const PetscErrorCode outcome = Find(study, detector, runs, &scratch, &found);
-  if (resolution) PetscCall(CoterieDetectorSetOption(detector, "resolution", resolution));
-  else if (CoterieOptionGiven(&detector->options, "resolution"))
-    PetscCall(CoterieOptionsUnset(&detector->options, "resolution"));
-  PetscCall(PetscFree(resolution));
-  PetscCall(PetscFree(runs));
-  PetscCall(CoterieGraphDestroy(&scratch));
+  PetscCall(PetscCalloc1(CoterieStudyRunsPerSearch(study), &finder.runs));
+  const PetscErrorCode outcome = Find(&finder, &found);
+  PetscCall(PetscFree(finder.runs));
+  PetscCall(CoterieGraphDestroy(&finder.weighed));
+  PetscCall(CoterieGraphDestroy(&finder.random));
+  if (finder.compared) PetscCall(CoteriePartitionDestroy(&finder.compared));
   if (outcome && found) PetscCall(CoteriePartitionDestroy(&found));
   *partition = found;
   PetscCall(outcome);

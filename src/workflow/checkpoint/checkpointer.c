@@ -1,5 +1,5 @@
 /* The file holds "job/options". It holds "runR/graph", "runR/options" and "runR/inputs" for each run begun, and then
-   either "runR/done/..." or, for the last, "runR/state/...". */
+   either "runR/done/..." or, for the last, "runR/state/...". Runs that were condensed have only a "runR/value". */
 #include "workflow/checkpoint/checkpointer.h"
 
 #include "core/fault.h"
@@ -23,7 +23,7 @@ const CoterieOption CoterieCheckpointOptions[] = {
     {"resume", COTERIE_FLAG, NULL, NULL, "go on from the checkpoint, on any number of ranks, if there is one", 0, 0},
     {0}};
 
-static int FinishedCount(const CoterieCheckpointer *checkpointer)
+int CoterieCheckpointerNextRun(const CoterieCheckpointer *checkpointer)
 {
   return (int)CoterieBufferCount(&checkpointer->finished, CoteriePartition);
 }
@@ -110,6 +110,22 @@ PetscErrorCode CoterieCheckpointerTakeUpPlan(CoterieCheckpointer *checkpointer, 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode CoterieCheckpointerTakeUpNullModels(CoterieCheckpointer *checkpointer, int keptRuns)
+{
+  static const char name[] = "job/null_model", model[] = "switched edges";
+  CoterieBundle    *stored = &checkpointer->stored, forgotten = {0};
+
+  PetscFunctionBegin;
+  PetscCall(
+      CoterieBundleAppend(&checkpointer->identities, name, COTERIE_UINT8, COTERIE_REPLICATED, strlen(model), 0, model));
+  if (CoterieStringEquals(CoterieBundleText(stored, "", name), CoterieStringOf(model)))
+    PetscFunctionReturn(PETSC_SUCCESS);
+  for (int run = keptRuns; CoterieBundleFind(stored, CoterieArrayNameFormat("run%d/graph", run).text); run++)
+    PetscCall(CoterieBundleTakeFolder(stored, CoterieArrayNameFormat("run%d/", run).text, &forgotten));
+  PetscCall(CoterieBundleClear(&forgotten));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* Changing the method resets the options, so those that were given are carried over. */
 static PetscErrorCode AdoptMethod(CoterieCheckpointer *checkpointer, CoterieString method, CoterieDetector detector)
 {
@@ -171,15 +187,17 @@ static PetscErrorCode Save(void *context, const CoterieBundle *state)
 {
   CoterieCheckpointer    *checkpointer = context;
   const CoteriePartition *finished = checkpointer->finished.data;
-  const int               count = FinishedCount(checkpointer);
+  const int               count = CoterieCheckpointerNextRun(checkpointer);
   const double            start = MPI_Wtime();
   CoterieBundle           view = {0}, made = {0};
 
   PetscFunctionBegin;
   PetscCall(CoteriePhaseBegin("checkpoint"));
   PetscCall(CoterieViewAddBundle(&view, "", &checkpointer->identities));
-  for (int run = 0; run < count; run++)
-    PetscCall(CoterieViewAddPartition(&view, CoterieArrayNameFormat("run%d/done/", run).text, finished[run], &made));
+  for (int run = 0; run < count; run++) {
+    if (finished[run])
+      PetscCall(CoterieViewAddPartition(&view, CoterieArrayNameFormat("run%d/done/", run).text, finished[run], &made));
+  }
   PetscCall(CoterieViewAddBundle(&view, "", &made));
   if (state) PetscCall(CoterieViewAddBundle(&view, CoterieArrayNameFormat("run%d/state/", count).text, state));
   const PetscErrorCode outcome = CoterieBundleWrite(checkpointer->comm, &view, COTERIE_STORED_CHECKPOINT,
@@ -194,6 +212,12 @@ static PetscErrorCode Save(void *context, const CoterieBundle *state)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+bool CoterieCheckpointerHoldsNextRun(const CoterieCheckpointer *checkpointer)
+{
+  return CoterieBundleFind(&checkpointer->stored,
+                           CoterieArrayNameFormat("run%d/graph", CoterieCheckpointerNextRun(checkpointer)).text);
+}
+
 /* Gives either the finished partition, or else NULL and the detector's state, where the file has them. */
 static PetscErrorCode TakeUp(CoterieCheckpointer *checkpointer, int run, CoterieGraph graph,
                              CoteriePartition *partition)
@@ -203,8 +227,7 @@ static PetscErrorCode TakeUp(CoterieCheckpointer *checkpointer, int run, Coterie
   CoterieDetector        detector = checkpointer->detector;
 
   PetscFunctionBegin;
-  if (run && !CoterieBundleFind(stored, CoterieArrayNameFormat("run%d/graph", run).text))
-    PetscFunctionReturn(PETSC_SUCCESS);
+  if (run && !CoterieCheckpointerHoldsNextRun(checkpointer)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(CoterieIdentityCheck(detector, &checkpointer->identities, stored, run, checkpointer->path));
   CoterieProgress("resume", -1, "from %s", checkpointer->path);
   if (CoterieBundleFind(stored, CoterieArrayNameFormat("%ssizes", done.text).text))
@@ -213,10 +236,33 @@ static PetscErrorCode TakeUp(CoterieCheckpointer *checkpointer, int run, Coterie
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieCheckpointerApply(CoterieCheckpointer *checkpointer, CoterieDetector detector, CoterieGraph graph,
-                                        CoteriePartition *partition)
+/* The checkpoint and the partition record the limit that the user gave. */
+static PetscErrorCode ApplyUntil(CoterieDetector detector, CoterieGraph graph, double deadline,
+                                 CoteriePartition *partition)
 {
-  const int run = FinishedCount(checkpointer);
+  CoterieOptions *options = &detector->options;
+  char           *given, left[32];
+
+  PetscFunctionBegin;
+  if (!CoterieOptionGiven(options, "time-limit")) PetscFunctionReturn(CoterieDetectorApply(detector, graph, partition));
+  PetscCall(PetscStrallocpy(CoterieOptionText(options, "time-limit"), &given));
+  snprintf(left, sizeof(left), "%" PRId64 "e-9", (int64_t)PetscClipInterval(1e9 * (deadline - MPI_Wtime()), 2, 9e17));
+  PetscCall(CoterieOptionsSet(options, "time-limit", left));
+  const PetscErrorCode outcome = CoterieDetectorApply(detector, graph, partition);
+  PetscCall(CoterieOptionsSet(options, "time-limit", given));
+  PetscCall(PetscFree(given));
+  PetscCall(outcome);
+  for (CoteriePartition p = *partition; p; p = p->unrefined) {
+    PetscCall(PetscFree(p->options));
+    PetscCall(CoterieOptionsDescribe(options, &p->options));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieCheckpointerApply(CoterieCheckpointer *checkpointer, CoterieDetector detector, CoterieGraph graph,
+                                        double deadline, CoteriePartition *partition)
+{
+  const int run = CoterieCheckpointerNextRun(checkpointer);
 
   PetscFunctionBegin;
   *partition = NULL;
@@ -229,7 +275,7 @@ PetscErrorCode CoterieCheckpointerApply(CoterieCheckpointer *checkpointer, Coter
     detector->checkpointContext = checkpointer;
     detector->checkpointEvery = checkpointer->every;
     detector->lastCheckpoint = MPI_Wtime();
-    const PetscErrorCode outcome = CoterieDetectorApply(detector, graph, partition);
+    const PetscErrorCode outcome = ApplyUntil(detector, graph, deadline, partition);
     detector->saveCheckpoint = NULL;
     PetscCall(outcome);
     checkpointer->unsaved = checkpointer->path[0];
@@ -239,6 +285,55 @@ PetscErrorCode CoterieCheckpointerApply(CoterieCheckpointer *checkpointer, Coter
   if (checkpointer->unsaved && checkpointer->periodic) PetscCall(Save(checkpointer, NULL));
   PetscCall(CoterieStopCheck(checkpointer->comm));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieCheckpointerSkipTo(CoterieCheckpointer *checkpointer, int run)
+{
+  const CoteriePartition none = NULL;
+
+  PetscFunctionBegin;
+  while (CoterieCheckpointerNextRun(checkpointer) < run)
+    PetscCall(CoterieBufferAppend(&checkpointer->finished, &none, sizeof(CoteriePartition)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode DropRuns(CoterieCheckpointer *checkpointer, int first)
+{
+  CoteriePartition *finished = checkpointer->finished.data;
+
+  PetscFunctionBegin;
+  for (int run = first; run < CoterieCheckpointerNextRun(checkpointer); run++) {
+    if (finished[run]) PetscCall(CoteriePartitionDestroy(&finished[run]));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieCheckpointerCondense(CoterieCheckpointer *checkpointer, int first, double value)
+{
+  CoterieBundle *identities = &checkpointer->identities;
+
+  PetscFunctionBegin;
+  PetscCall(DropRuns(checkpointer, first));
+  for (int last = CoterieBundleCount(identities) - 1; last >= 0; last--) {
+    CoterieArray *array = CoterieBundleAt(identities, last);
+
+    if (strncmp(array->name, "run", 3) != 0 || strtol(array->name + 3, NULL, 10) < first) break;
+    PetscCall(CoterieBufferClear(&array->values));
+    identities->arrays.size -= sizeof(CoterieArray);
+  }
+  PetscCall(CoterieBundleAppend(identities, CoterieArrayNameFormat("run%d/value", first).text, COTERIE_FLOAT64,
+                                COTERIE_REPLICATED, 1, 0, &value));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+bool CoterieCheckpointerRecall(const CoterieCheckpointer *checkpointer, double *value)
+{
+  const CoterieArray *array = CoterieBundleFind(
+      &checkpointer->stored, CoterieArrayNameFormat("run%d/value", CoterieCheckpointerNextRun(checkpointer)).text);
+
+  if (!array || array->spread != COTERIE_REPLICATED || array->values.size != sizeof(*value)) return false;
+  memcpy(value, array->values.data, sizeof(*value));
+  return true;
 }
 
 PetscErrorCode CoterieCheckpointerClose(CoterieCheckpointer *checkpointer, PetscErrorCode outcome)
@@ -251,8 +346,7 @@ PetscErrorCode CoterieCheckpointerClose(CoterieCheckpointer *checkpointer, Petsc
   if (outcome == COTERIE_ERR_STOPPED && checkpointer->unsaved) PetscCall(Save(checkpointer, NULL));
   PetscCall(CoterieBundleClear(&checkpointer->stored));
   PetscCall(CoterieBundleClear(&checkpointer->identities));
-  for (int run = 0; run < FinishedCount(checkpointer); run++)
-    PetscCall(CoteriePartitionDestroy((CoteriePartition *)checkpointer->finished.data + run));
+  PetscCall(DropRuns(checkpointer, 0));
   PetscCall(CoterieBufferClear(&checkpointer->finished));
   PetscCall(CoterieBufferClear(&checkpointer->adopted));
   if (!checkpointer->path[0] || (outcome && outcome != COTERIE_ERR_STOPPED)) PetscFunctionReturn(outcome);

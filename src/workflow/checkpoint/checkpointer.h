@@ -20,7 +20,7 @@ typedef struct {
   CoterieDetector detector;   /* of the run in progress */
   CoterieBundle   stored;     /* what the file held, less what has been taken up */
   CoterieBundle   identities; /* of the job, and of the runs so far */
-  CoterieBuffer   finished;   /* of CoteriePartition */
+  CoterieBuffer   finished;   /* of CoteriePartition; NULL for a run that was left out or condensed */
   CoterieBuffer   adopted;    /* the recorded options that were not given and are no defaults, as text */
   bool            unsaved;    /* some finished run is not in the file */
 } CoterieCheckpointer;
@@ -36,10 +36,26 @@ PetscErrorCode CoterieCheckpointerTakeUpPlan(CoterieCheckpointer *checkpointer, 
 PetscErrorCode CoterieCheckpointerTakeUpOptions(CoterieCheckpointer *checkpointer, int run, CoterieDetector detector);
 PetscErrorCode CoterieCheckpointerExpect(CoterieCheckpointer *checkpointer, int64_t runs, json_t *summary);
 
-/* CoterieDetectorApply(), going on from the checkpoint where there is one. Call it for each run in turn. The
-   checkpointer owns the partition. */
+/* Between the first two of those, for a job with null models. Where the checkpoint's random graphs were made in another
+   way, it forgets all but the first `keptRuns`, which the real graph got. */
+PetscErrorCode CoterieCheckpointerTakeUpNullModels(CoterieCheckpointer *checkpointer, int keptRuns);
+
+/* CoterieDetectorApply(), going on from the checkpoint where there is one. Call it for each run in turn. The deadline
+   stands in for the detector's --time-limit, if it has one. The checkpointer owns the partition. */
 PetscErrorCode CoterieCheckpointerApply(CoterieCheckpointer *checkpointer, CoterieDetector detector, CoterieGraph graph,
-                                        CoteriePartition *partition);
+                                        double deadline, CoteriePartition *partition);
+
+/* Not collective. The number of the next run, and whether the checkpoint has all or some of that run. */
+int  CoterieCheckpointerNextRun(const CoterieCheckpointer *checkpointer);
+bool CoterieCheckpointerHoldsNextRun(const CoterieCheckpointer *checkpointer);
+
+/* Leaves out the runs before this one. */
+PetscErrorCode CoterieCheckpointerSkipTo(CoterieCheckpointer *checkpointer, int run);
+
+/* Keeps one number in place of the runs from `first` on. The second function is not collective, and gives the number
+   that a resumed job kept in place of the next runs, if there is one. */
+PetscErrorCode CoterieCheckpointerCondense(CoterieCheckpointer *checkpointer, int first, double value);
+bool           CoterieCheckpointerRecall(const CoterieCheckpointer *checkpointer, double *value);
 
 /* `outcome` is that of all the work since Open, writing the result included, and is returned. If the work was stopped,
    the finished runs are saved first. */
