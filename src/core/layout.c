@@ -2,6 +2,7 @@
 
 #include "core/exchange.h"
 #include "core/monitor.h"
+#include "core/threads.h"
 
 PetscErrorCode CoterieLayoutCreate(MPI_Comm comm, int64_t count, PetscLayout *layout)
 {
@@ -15,20 +16,31 @@ PetscErrorCode CoterieLayoutCreate(MPI_Comm comm, int64_t count, PetscLayout *la
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* How many of the `n` items have their middle before this much of their cost. */
+static PetscInt CountItemsBefore(PetscInt n, const int64_t offset[], int64_t itemCost, int64_t cost)
+{
+  PetscInt low = 0, high = n;
+
+  while (low < high) {
+    const PetscInt i = low + (high - low) / 2;
+
+    if ((offset[i] + offset[i + 1]) / 2 + itemCost * i < cost) low = i + 1;
+    else high = i;
+  }
+  return low;
+}
+
 PetscErrorCode CoterieLayoutBalance(PetscLayout layout, const int64_t offset[], int64_t itemCost, PetscLayout *balanced)
 {
-  int64_t     before, total, *counts, count;
-  PetscMPIInt owner = 0;
+  int64_t before, total, *counts, count, given = 0;
 
   PetscFunctionBegin;
   PetscCall(CoteriePrefixSum(layout->comm, offset[layout->n] + itemCost * layout->n, &before, &total));
-  PetscCall(PetscCalloc1(layout->size, &counts));
-  int64_t limit = CoterieEvenStart(total, 1, layout->size);
-  for (PetscInt i = 0; i < layout->n; i++) {
-    const int64_t middle = before + (offset[i] + offset[i + 1]) / 2 + itemCost * i;
+  PetscCall(PetscMalloc1(layout->size, &counts));
+  for (PetscMPIInt r = 0; r < layout->size; given += counts[r++]) {
+    const int64_t limit = r + 1 < layout->size ? CoterieEvenStart(total, r + 1, layout->size) - before : INT64_MAX;
 
-    while (owner + 1 < layout->size && middle >= limit) limit = CoterieEvenStart(total, ++owner + 1, layout->size);
-    counts[owner]++;
+    counts[r] = CountItemsBefore(layout->n, offset, itemCost, limit) - given;
   }
   PetscCallMPI(MPI_Reduce_scatter_block(counts, &count, 1, MPI_INT64_T, MPI_SUM, layout->comm));
   PetscCall(PetscFree(counts));
@@ -94,6 +106,13 @@ PetscErrorCode CoterieLayoutFetch(PetscLayout layout, size_t itemSize, const voi
   int64_t         asked = 0, answered = 0;
 
   PetscFunctionBegin;
+  if (layout->size == 1) {
+    COTERIE_PARALLEL_FOR(count)
+    for (int64_t i = 0; i < count; i++) {
+      if (wanted[i] >= 0) CopyItem(found, i, owned, wanted[i] - first, itemSize);
+    }
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
   PetscCall(CoterieExchangeOpen(layout->comm, &exchange));
   const int64_t perRound = (int64_t)PetscMax(1, exchange.roundBytes / PetscMax(itemSize, sizeof(PetscInt)));
   for (bool more = true; more;) {
@@ -118,6 +137,31 @@ PetscErrorCode CoterieLayoutFetch(PetscLayout layout, size_t itemSize, const voi
     }
   }
   PetscCall(CoterieExchangeClose(&exchange));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieLayoutLookUp(PetscLayout layout, const PetscInt owned[], const CoterieIntegers *list)
+{
+  enum { BATCH = 1 << 18 };
+  const int64_t count = CoterieIntegersCount(list);
+  int64_t       done = 0;
+  PetscInt     *batch;
+
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc1(PetscMin(count, BATCH), &batch));
+  for (bool more = true; more;) {
+    const int64_t size = PetscMin(count - done, BATCH);
+
+    COTERIE_PARALLEL_FOR(size)
+    for (int64_t i = 0; i < size; i++) batch[i] = (PetscInt)CoterieIntegersGet(list, done + i);
+    PetscCall(CoterieLayoutFetch(layout, sizeof(PetscInt), owned, size, batch, batch));
+    COTERIE_PARALLEL_FOR(size)
+    for (int64_t i = 0; i < size; i++) CoterieIntegersSet(list, done + i, batch[i]);
+    done += size;
+    more = done < count;
+    PetscCall(CoterieAny(layout->comm, &more));
+  }
+  PetscCall(PetscFree(batch));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -147,7 +191,7 @@ PetscErrorCode CoterieRedistribute(MPI_Comm comm, size_t itemSize, int64_t have,
       const int64_t length = taker == exchange.rank ? end - next : PetscMin(end - next, (int64_t)exchange.roundBytes);
       const char   *piece = (const char *)given + (next - givenStart);
 
-      if (taker == exchange.rank) memcpy((char *)taken + (next - takenStart), piece, length);
+      if (taker == exchange.rank) CoterieCopy((char *)taken + (next - takenStart), piece, length);
       else PetscCall(CoterieExchangePostBytes(&exchange, taker, piece, length));
       next += length;
     }

@@ -1,7 +1,7 @@
 /* Arrays whose consecutive runs lie on consecutive ranks. */
 #pragma once
 
-#include "core/buffer.h"
+#include "core/integers.h"
 
 #include <petscis.h>
 
@@ -35,6 +35,9 @@ static inline PetscMPIInt CoterieLayoutOwner(PetscLayout layout, PetscInt index)
    A negative index leaves found[i] alone. `found` may be `wanted` when the items are PetscInt. */
 PetscErrorCode CoterieLayoutFetch(PetscLayout layout, size_t itemSize, const void *owned, int64_t count,
                                   const PetscInt wanted[], void *found);
+
+/* Collective. Replaces each index in the list by the item there. The list has admitted the items. */
+PetscErrorCode CoterieLayoutLookUp(PetscLayout layout, const PetscInt owned[], const CoterieIntegers *list);
 
 /* Collective. Every rank's items in rank order, on every rank. Only where the total is below 2^31 and within a small
    multiple of what a rank holds anyway. */

@@ -1,41 +1,37 @@
 #include "graph/assemble.h"
 
 #include "core/monitor.h"
+#include "core/threads.h"
 
-/* Turns counts into offsets in place. The array has room for n + 1. */
-static void Accumulate(int64_t values[], PetscInt n)
+/* Moves the boundaries between the ranks' empty rows, and frees the old offsets. */
+static PetscErrorCode RedistributeOffsets(PetscLayout from, PetscLayout to, int64_t *offset[])
 {
-  int64_t sum = 0;
+  int64_t *lengths = *offset;
 
-  for (PetscInt i = 0; i < n; i++) {
-    const int64_t count = values[i];
-
-    values[i] = sum;
-    sum += count;
-  }
-  values[n] = sum;
+  PetscFunctionBegin;
+  for (PetscInt i = 0; i < from->n; i++) lengths[i] = lengths[i + 1] - lengths[i];
+  PetscCall(PetscMalloc1(to->n + 1, offset));
+  PetscCall(CoterieRedistribute(from->comm, sizeof(int64_t), from->n, lengths, to->n, *offset));
+  (*offset)[to->n] = CoterieScan(to->n, *offset);
+  PetscCall(PetscFree(lengths));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* Numbers the nodes, and gives each rank the ids and the empty rows of an even share of the edges. */
 static PetscErrorCode PlanRows(CoterieBuilder *builder, CoterieIds *ids, PetscLayout *layout, CoterieGlobalRows *rows)
 {
   PetscLayout sorted;
-  int64_t    *counts;
   int8_t     *side;
 
   PetscFunctionBegin;
-  PetscCall(CoterieBuilderOrderNodes(builder, ids, &sorted, &counts, &side));
-  Accumulate(counts, sorted->n);
-  PetscCall(CoterieLayoutBalance(sorted, counts, COTERIE_NODE_COST, layout));
+  PetscCall(CoterieBuilderOrderNodes(builder, ids, &sorted, &rows->offset, &side));
+  rows->offset[sorted->n] = CoterieScan(sorted->n, rows->offset);
+  PetscCall(CoterieLayoutBalance(sorted, rows->offset, COTERIE_NODE_COST, layout));
   bool tooMany = (*layout)->n >= COTERIE_LOCAL_MAX;
   PetscCall(CoterieAny(builder->comm, &tooMany));
   PetscCheck(!tooMany, builder->comm, COTERIE_ERR_INPUT, "one rank would hold 2^31 nodes: use more ranks");
-  for (PetscInt i = 0; i < sorted->n; i++) counts[i] = counts[i + 1] - counts[i];
   rows->n = (CoterieLocal)(*layout)->n;
-  PetscCall(PetscMalloc1(rows->n + 1, &rows->offset));
-  PetscCall(CoterieRedistribute(builder->comm, sizeof(int64_t), sorted->n, counts, rows->n, rows->offset));
-  Accumulate(rows->offset, rows->n);
-  PetscCall(PetscFree(counts));
+  if (sorted->size > 1) PetscCall(RedistributeOffsets(sorted, *layout, &rows->offset));
   PetscCall(CoterieIdsRedistribute(ids, sorted, *layout));
   rows->directed = builder->kind.directed;
   rows->isSigned = builder->kind.isSigned;
@@ -67,12 +63,13 @@ PetscErrorCode CoterieBuilderFinish(CoterieBuilder *builder, CoterieGraph *graph
   if (!weighted) builder->duplicates = COTERIE_DUPLICATES_MAX;
   weighted |= builder->kind.directed || builder->kind.isSigned;
   PetscCall(CoterieAny(builder->comm, &origin.directed));
-  PetscCall(CoteriePrefixSum(builder->comm, CoterieBufferCount(&builder->ends, int64_t) / 2, NULL, &origin.listed));
+  PetscCall(CoteriePrefixSum(builder->comm, CoterieBuilderEdgeCount(builder), NULL, &origin.listed));
   PetscCall(PlanRows(builder, &ids, &layout, &rows));
   PetscCall(CoteriePhaseEnd("read.number"));
 
   PetscCall(CoteriePhaseBegin("read.assemble"));
   PetscCall(CoterieBuilderFillRows(builder, layout, weighted, &rows));
+  PetscCall(CoterieBuilderSortRows(&rows));
   PetscCall(CoterieBuilderMergeRows(builder, layout, weighted, &rows, &origin));
   PetscCall(PetscLayoutDestroy(&layout));
   PetscCall(CoterieGraphCreateFromRows(builder->comm, &rows, graph));

@@ -15,11 +15,18 @@ PetscErrorCode CoterieBuilderOrderNodes(CoterieBuilder *builder, CoterieIds *ids
 
 /* Sends both directions of every edge to their rows, and frees the builder's edges. `rows` comes with n and offset.
    Where `weighted`, an entry's weight has its sign bit set if the edge was listed the other way round, and the
-   column of a negative one is complemented. */
+   column of a negative one is complemented. The rows get `loop`, all zeros, if they have a self-loop. */
 PetscErrorCode CoterieBuilderFillRows(CoterieBuilder *builder, PetscLayout layout, bool weighted,
                                       CoterieGlobalRows *rows);
 
-/* Sorts the filled rows, merges repeats by the builder's rule and moves the self-loops out. Sets the origin's
+static inline PetscInt CoterieListedColumn(PetscInt listed)
+{
+  return listed < 0 ? ~listed : listed;
+}
+
+PetscErrorCode CoterieBuilderSortRows(const CoterieGlobalRows *rows);
+
+/* Merges repeats by the builder's rule and moves the self-loops out. Sets the origin's
    `symmetric`, and for a directed graph `merged`. */
 PetscErrorCode CoterieBuilderMergeRows(const CoterieBuilder *builder, PetscLayout layout, bool weighted,
                                        CoterieGlobalRows *rows, CoterieGraphOrigin *origin);

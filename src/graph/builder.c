@@ -1,6 +1,8 @@
 /* Collects what readers and generators add. */
 #include "graph/builder.h"
 
+#include "core/threads.h"
+
 enum { ENDS, NODES, LISTS };
 
 PetscErrorCode CoterieBuilderOpen(MPI_Comm comm, const char source[], CoterieBuilder *builder)
@@ -14,7 +16,7 @@ PetscErrorCode CoterieBuilderOpen(MPI_Comm comm, const char source[], CoterieBui
 
 PetscErrorCode CoterieBuilderClose(CoterieBuilder *builder)
 {
-  CoterieBuffer *buffers[] = {&builder->ends, &builder->weights, &builder->nodes, &builder->pendingPlaces};
+  CoterieBuffer *buffers[] = {&builder->ends.bytes, &builder->weights, &builder->nodes.bytes, &builder->pendingPlaces};
   CoterieText   *texts[] = {&builder->pendingIds, &builder->dictionary.words};
 
   PetscFunctionBegin;
@@ -30,17 +32,17 @@ PetscErrorCode CoterieBuilderClose(CoterieBuilder *builder)
 
 static PetscErrorCode AddId(CoterieBuilder *builder, int list, CoterieString id)
 {
-  CoterieBuffer *values = list == ENDS ? &builder->ends : &builder->nodes;
-  int64_t        number = 0;
+  CoterieIntegers *values = list == ENDS ? &builder->ends : &builder->nodes;
+  int64_t          number = 0;
 
   PetscFunctionBegin;
   if (builder->idsAreText || !CoterieStringToSigned(id, &number)) {
-    const int64_t place = LISTS * CoterieBufferCount(values, int64_t) + list;
+    const int64_t place = LISTS * CoterieIntegersCount(values) + list;
 
     PetscCall(CoterieTextAppend(&builder->pendingIds, id));
     PetscCall(CoterieBufferPush(&builder->pendingPlaces, &place));
   }
-  PetscCall(CoterieBufferPush(values, &number));
+  PetscCall(CoterieIntegersPush(values, number));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -70,20 +72,96 @@ const char *CoterieWeightFlaw(double weight, bool isSigned)
              : NULL;
 }
 
+static inline double KeptWeight(const CoterieBuilder *builder, double weight)
+{
+  return builder->signsOnly ? (weight > 0) - (weight < 0) : weight + 0.0; /* turns -0 into 0 */
+}
+
 PetscErrorCode CoterieBuilderSetWeight(CoterieBuilder *builder, double weight)
 {
-  const int64_t edges = CoterieBufferCount(&builder->ends, int64_t) / 2;
+  const int64_t edges = CoterieBuilderEdgeCount(builder);
 
   PetscFunctionBegin;
   if (builder->ignoreWeights) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PadWeights(builder, edges));
-  ((double *)builder->weights.data)[edges - 1] = builder->signsOnly ? (weight > 0) - (weight < 0) : weight;
+  ((double *)builder->weights.data)[edges - 1] = KeptWeight(builder, weight);
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Writes a block's ends, as those of the edges from `first`. Returns whether they fit the list. */
+static bool CopyEnds(const CoterieIntegers *ends, int64_t first, const CoterieEdgeBlock block)
+{
+  const uint64_t half = UINT64_C(1) << 31;
+  uint64_t       bits = 0;
+
+  for (int64_t e = 0, *wide = ends->bytes.data; ends->wide && e < block.count; e++) {
+    wide[2 * (first + e)] = block.from[e];
+    wide[2 * (first + e) + 1] = block.to[e];
+  }
+  if (ends->wide) return true;
+  int32_t *narrow = (int32_t *)ends->bytes.data + 2 * first;
+  for (int64_t e = 0; e < block.count; e++) {
+    narrow[2 * e] = (int32_t)block.from[e];
+    narrow[2 * e + 1] = (int32_t)block.to[e];
+    bits |= ((uint64_t)block.from[e] + half) | ((uint64_t)block.to[e] + half);
+  }
+  return bits <= UINT32_MAX;
+}
+
+PetscErrorCode CoterieBuilderAddBlocks(CoterieBuilder *builder, int count, const CoterieEdgeBlock blocks[])
+{
+  const int64_t before = CoterieBuilderEdgeCount(builder);
+  int64_t       first[COTERIE_MOST_THREADS], edges = before;
+  bool          weighted = false, fit = true;
+
+  PetscFunctionBegin;
+  CoterieAssert(count <= COTERIE_MOST_THREADS);
+  for (int b = 0; b < count; b++) {
+    first[b] = edges;
+    edges += blocks[b].count;
+    weighted |= blocks[b].weight && !builder->ignoreWeights;
+  }
+  if (edges == before) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CoterieBufferReserve(&builder->ends.bytes, 2 * edges * CoterieIntegersSize(&builder->ends)));
+  if (weighted) {
+    PetscCall(PadWeights(builder, before));
+    PetscCall(CoterieBufferReserve(&builder->weights, edges * sizeof(double)));
+  }
+  double *weights = builder->weights.data;
+  COTERIE_PARALLEL_FOR(count > 1 ? 2 * (edges - before) : 0, reduction(& : fit))
+  for (int b = 0; b < count; b++) {
+    fit &= CopyEnds(&builder->ends, first[b], blocks[b]);
+    for (int64_t e = 0; weighted && e < blocks[b].count; e++)
+      weights[first[b] + e] = blocks[b].weight ? KeptWeight(builder, blocks[b].weight[e]) : 1;
+  }
+  if (!fit) {
+    PetscCall(CoterieIntegersWiden(&builder->ends));
+    PetscFunctionReturn(CoterieBuilderAddBlocks(builder, count, blocks));
+  }
+  builder->ends.bytes.size = 2 * edges * CoterieIntegersSize(&builder->ends);
+  if (weighted) builder->weights.size = edges * sizeof(double);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieBuilderAddEdges(CoterieBuilder *builder, int64_t count, const int64_t from[], const int64_t to[],
+                                      const double weight[])
+{
+  const int        parts = CoterieThreadsFor(count);
+  CoterieEdgeBlock blocks[COTERIE_MOST_THREADS];
+
+  if (!count) return PETSC_SUCCESS;
+  for (int p = 0; p < parts; p++) {
+    const int64_t first = CoterieEvenStart(count, p, parts);
+
+    blocks[p] = (CoterieEdgeBlock){CoterieEvenStart(count, p + 1, parts) - first, from + first, to + first,
+                                   weight ? weight + first : NULL};
+  }
+  return CoterieBuilderAddBlocks(builder, parts, blocks);
 }
 
 PetscErrorCode CoterieBuilderAddNode(CoterieBuilder *builder, int64_t id)
 {
-  return CoterieBufferPush(&builder->nodes, &id);
+  return CoterieIntegersPush(&builder->nodes, id);
 }
 
 PetscErrorCode CoterieBuilderAddTextNode(CoterieBuilder *builder, CoterieString id)
@@ -104,7 +182,7 @@ static PetscErrorCode ResizeText(CoterieText *text, int64_t count)
 static PetscErrorCode SetLastNodeText(const CoterieBuilder *builder, CoterieText *text, CoterieString string)
 {
   PetscFunctionBegin;
-  PetscCall(ResizeText(text, CoterieBufferCount(&builder->nodes, int64_t) - 1));
+  PetscCall(ResizeText(text, CoterieIntegersCount(&builder->nodes) - 1));
   PetscCall(CoterieTextAppend(text, string));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -127,13 +205,17 @@ PetscErrorCode CoterieBuilderSetSecondSide(CoterieBuilder *builder)
 /* Enters the words, writes their numbers to their places, and empties both. */
 static PetscErrorCode EnterWords(CoterieBuilder *builder, CoterieText *words, CoterieBuffer *places)
 {
-  int64_t       *lists[LISTS] = {builder->ends.data, builder->nodes.data}, *number;
-  const int64_t *place = places->data;
+  CoterieIntegers *lists[LISTS] = {&builder->ends, &builder->nodes};
+  int64_t         *number;
+  const int64_t   *place = places->data;
 
   PetscFunctionBegin;
   PetscCall(PetscMalloc1(CoterieTextCount(words), &number));
   PetscCall(CoterieDictionaryEnter(&builder->dictionary, words, number));
-  for (int64_t i = 0; i < CoterieTextCount(words); i++) lists[place[i] % LISTS][place[i] / LISTS] = number[i];
+  for (int64_t i = 0; i < CoterieTextCount(words); i++) {
+    PetscCall(CoterieIntegersAdmit(lists[place[i] % LISTS], number[i]));
+    CoterieIntegersSet(lists[place[i] % LISTS], place[i] / LISTS, number[i]);
+  }
   PetscCall(PetscFree(number));
   PetscCall(ResizeText(words, 0));
   places->size = 0;
@@ -144,13 +226,13 @@ static PetscErrorCode EnterWords(CoterieBuilder *builder, CoterieText *words, Co
 static PetscErrorCode EnterIntegers(CoterieBuilder *builder, int list, int64_t *next)
 {
   enum { BATCH = 1 << 17 };
-  const CoterieBuffer *values = list == ENDS ? &builder->ends : &builder->nodes;
-  const int64_t       *pending = builder->pendingPlaces.data;
-  const int64_t count = CoterieBufferCount(values, int64_t), pendingCount = CoterieTextCount(&builder->pendingIds);
-  CoterieText   words = {0};
-  CoterieBuffer places = {0};
-  int64_t       p = 0;
-  char          digits[COTERIE_INTEGER_TEXT];
+  const CoterieIntegers *values = list == ENDS ? &builder->ends : &builder->nodes;
+  const int64_t         *pending = builder->pendingPlaces.data;
+  const int64_t          count = CoterieIntegersCount(values), pendingCount = CoterieTextCount(&builder->pendingIds);
+  CoterieText            words = {0};
+  CoterieBuffer          places = {0};
+  int64_t                p = 0;
+  char                   digits[COTERIE_INTEGER_TEXT];
 
   PetscFunctionBegin;
   for (;;) {
@@ -159,7 +241,7 @@ static PetscErrorCode EnterIntegers(CoterieBuilder *builder, int list, int64_t *
 
       while (p < pendingCount && (pending[p] % LISTS != list || pending[p] < place)) p++;
       if (p < pendingCount && pending[p] == place) continue;
-      const int length = snprintf(digits, sizeof(digits), "%" PRId64, ((int64_t *)values->data)[*next]);
+      const int length = snprintf(digits, sizeof(digits), "%" PRId64, CoterieIntegersGet(values, *next));
       PetscCall(CoterieTextAppend(&words, (CoterieString){digits, (size_t)length}));
       PetscCall(CoterieBufferPush(&places, &place));
     }
@@ -201,6 +283,18 @@ static PetscErrorCode SpreadItems(MPI_Comm comm, CoterieBuffer *items, size_t it
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Likewise, for items of `width` integers. */
+static PetscErrorCode SpreadIntegers(MPI_Comm comm, CoterieIntegers *list, int width, int64_t start, int64_t want)
+{
+  bool wide = list->wide;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieAny(comm, &wide));
+  if (wide) PetscCall(CoterieIntegersWiden(list));
+  PetscCall(SpreadItems(comm, &list->bytes, width * CoterieIntegersSize(list), start, want));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode SpreadText(MPI_Comm comm, CoterieText *text, int64_t start, int64_t end, int64_t want)
 {
   CoterieText tail = {0};
@@ -220,8 +314,8 @@ static PetscErrorCode SpreadText(MPI_Comm comm, CoterieText *text, int64_t start
 
 PetscErrorCode CoterieBuilderSpread(CoterieBuilder *builder)
 {
-  const int64_t edges = CoterieBufferCount(&builder->ends, int64_t) / 2;
-  const int64_t nodes = CoterieBufferCount(&builder->nodes, int64_t);
+  const int64_t edges = CoterieBuilderEdgeCount(builder);
+  const int64_t nodes = CoterieIntegersCount(&builder->nodes);
   int64_t       share[LISTS] = {edges - builder->spreadEdges, nodes - builder->spreadNodes};
   bool          weighted = CoterieBufferCount(&builder->weights, double) > builder->spreadEdges;
   PetscMPIInt   rank, size;
@@ -239,10 +333,10 @@ PetscErrorCode CoterieBuilderSpread(CoterieBuilder *builder)
     PetscCall(PadWeights(builder, edges));
     PetscCall(SpreadItems(builder->comm, &builder->weights, sizeof(double), builder->spreadEdges, share[ENDS]));
   }
-  PetscCall(SpreadItems(builder->comm, &builder->ends, 2 * sizeof(int64_t), builder->spreadEdges, share[ENDS]));
+  PetscCall(SpreadIntegers(builder->comm, &builder->ends, 2, builder->spreadEdges, share[ENDS]));
   for (int t = 0; t < COTERIE_NODE_TEXTS; t++)
     PetscCall(SpreadText(builder->comm, &builder->texts[t], builder->spreadNodes, nodes, share[NODES]));
-  PetscCall(SpreadItems(builder->comm, &builder->nodes, sizeof(int64_t), builder->spreadNodes, share[NODES]));
+  PetscCall(SpreadIntegers(builder->comm, &builder->nodes, 1, builder->spreadNodes, share[NODES]));
   builder->spreadEdges += share[ENDS];
   builder->spreadNodes += share[NODES];
   if (builder->idsAreText) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/fault.h"
+#include "core/integers.h"
 #include "graph/dictionary.h"
 #include "graph/graph.h"
 
@@ -42,9 +43,9 @@ typedef struct {
   bool declaresDirection; /* only for the summary */
 
   MPI_Comm          comm;
-  CoterieBuffer     ends;    /* int64_t, two for each edge: an id or, once ids are text, the dictionary's number */
+  CoterieIntegers   ends;    /* two for each edge: an id or, once ids are text, the dictionary's number */
   CoterieBuffer     weights; /* double, for the first edges; the rest weigh 1 */
-  CoterieBuffer     nodes;   /* int64_t, like `ends` */
+  CoterieIntegers   nodes;   /* like `ends` */
   CoterieText       texts[COTERIE_NODE_TEXTS]; /* for the first nodes; the rest have none */
   CoterieText       pendingIds;                /* text ids that wait for a flush */
   CoterieBuffer     pendingPlaces;             /* int64_t: 2i for ends[i], 2i + 1 for nodes[i] */
@@ -56,13 +57,29 @@ typedef struct {
 /* Collective. */
 PetscErrorCode CoterieBuilderOpen(MPI_Comm comm, const char source[], CoterieBuilder *builder);
 
+static inline int64_t CoterieBuilderEdgeCount(const CoterieBuilder *builder)
+{
+  return CoterieIntegersCount(&builder->ends) / 2;
+}
+
 /* Not collective. An edge between two integer ids. */
 static inline PetscErrorCode CoterieBuilderAddEdge(CoterieBuilder *builder, int64_t from, int64_t to)
 {
-  const int64_t ends[2] = {from, to};
-
-  return CoterieBufferPush(&builder->ends, &ends);
+  PetscCall(CoterieIntegersPush(&builder->ends, from));
+  return CoterieIntegersPush(&builder->ends, to);
 }
+
+/* Edges between integer ids. The weights are as for CoterieBuilderSetWeight(), or NULL. */
+typedef struct {
+  int64_t        count;
+  const int64_t *from, *to;
+  const double  *weight;
+} CoterieEdgeBlock;
+
+/* Not collective. Adds the edges on all threads: from blocks that the threads have made, or from any arrays. */
+PetscErrorCode CoterieBuilderAddBlocks(CoterieBuilder *builder, int count, const CoterieEdgeBlock blocks[]);
+PetscErrorCode CoterieBuilderAddEdges(CoterieBuilder *builder, int64_t count, const int64_t from[], const int64_t to[],
+                                      const double weight[]);
 
 /* Not collective. An edge between two ids as they were written, integers or not. */
 PetscErrorCode CoterieBuilderAddTextEdge(CoterieBuilder *builder, CoterieString from, CoterieString to);

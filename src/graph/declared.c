@@ -21,7 +21,7 @@ static void NoteNode(CoterieGraph graph, CoterieLocal node, bool twice, CoterieF
 static PetscErrorCode SendToOwners(const CoterieBuilder *builder, CoterieGraph graph, CoterieText received[COLUMNS],
                                    int64_t arrival[], CoterieFault *fault)
 {
-  const int64_t  *position = builder->nodes.data, count = CoterieBufferCount(&builder->nodes, int64_t);
+  const int64_t   count = CoterieIntegersCount(&builder->nodes);
   int64_t         next = 0, arrived;
   CoterieExchange exchange;
 
@@ -29,9 +29,10 @@ static PetscErrorCode SendToOwners(const CoterieBuilder *builder, CoterieGraph g
   PetscCall(CoterieExchangeOpen(graph->comm, &exchange));
   for (bool more = true; more;) {
     for (; next < count && !CoterieExchangeIsFull(&exchange); next++) {
-      const PetscMPIInt owner = CoterieLayoutOwner(graph->layout, (PetscInt)position[next]);
+      const int64_t     position = CoterieIntegersGet(&builder->nodes, next);
+      const PetscMPIInt owner = CoterieLayoutOwner(graph->layout, (PetscInt)position);
 
-      PetscCall(CoterieExchangePost(&exchange, owner, &position[next]));
+      PetscCall(CoterieExchangePost(&exchange, owner, &position));
       for (int c = 0; c < COLUMNS; c++)
         PetscCall(CoterieExchangePostString(&exchange, owner, TextOrEmpty(&builder->texts[c], next)));
     }

@@ -2,10 +2,11 @@
 
 #include "core/layout.h"
 #include "core/sort.h"
+#include "core/threads.h"
 
 #include <xxhash.h>
 
-enum { INDEX_BITS = 32, LOOKUP_GROUP = 32, SAMPLES_PER_RANK = 64, FETCH_BATCH = 1 << 18 };
+enum { INDEX_BITS = 32, LOOKUP_GROUP = 32, SAMPLES_PER_RANK = 64 };
 
 static uint64_t Hash(CoterieString word)
 {
@@ -246,25 +247,20 @@ static PetscErrorCode ReturnPositions(PetscLayout places, PetscLayout layout, co
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Translate(PetscLayout places, const PetscInt position[], CoterieBuffer *list)
+/* A word's number says its rank and its index there. It becomes the word's place among all, and then its position. */
+static PetscErrorCode Translate(PetscLayout places, const PetscInt position[], CoterieIntegers *list)
 {
-  const int64_t count = CoterieBufferCount(list, int64_t);
-  int64_t      *number = list->data, done = 0;
-  PetscInt     *batch;
+  const int64_t count = places->size > 1 ? CoterieIntegersCount(list) : 0;
 
   PetscFunctionBegin;
-  PetscCall(PetscMalloc1(PetscMin(count, FETCH_BATCH), &batch));
-  for (bool more = true; more;) {
-    const int64_t size = PetscMin(count - done, FETCH_BATCH);
+  PetscCall(CoterieIntegersAdmit(list, places->N));
+  COTERIE_PARALLEL_FOR(count)
+  for (int64_t i = 0; i < count; i++) {
+    const int64_t number = CoterieIntegersGet(list, i);
 
-    for (int64_t i = 0; i < size; i++)
-      batch[i] = places->range[number[done + i] % places->size] + (PetscInt)(number[done + i] / places->size);
-    PetscCall(CoterieLayoutFetch(places, sizeof(PetscInt), position, size, batch, batch));
-    for (int64_t i = 0; i < size; i++) number[done++] = batch[i];
-    more = done < count;
-    PetscCall(CoterieAny(places->comm, &more));
+    CoterieIntegersSet(list, i, places->range[number % places->size] + number / places->size);
   }
-  PetscCall(PetscFree(batch));
+  PetscCall(CoterieLayoutLookUp(places, position, list));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -282,7 +278,7 @@ static PetscErrorCode FindKind(const CoterieDictionary *dictionary, CoterieIdKin
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieDictionarySort(CoterieDictionary *dictionary, CoterieBuffer *lists[2], CoterieIds *ids,
+PetscErrorCode CoterieDictionarySort(CoterieDictionary *dictionary, CoterieIntegers *lists[2], CoterieIds *ids,
                                      PetscLayout *layout)
 {
   CoterieText   words = {0};

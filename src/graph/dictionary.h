@@ -1,6 +1,7 @@
 /* A distributed set of text ids. Each is stored once, on the rank that its hash picks. */
 #pragma once
 
+#include "core/integers.h"
 #include "graph/ids.h"
 
 typedef struct {
@@ -13,7 +14,7 @@ typedef struct {
 /* Collective. Gives each of this rank's words a number that is the same wherever and whenever the word is entered. */
 PetscErrorCode CoterieDictionaryEnter(CoterieDictionary *dictionary, const CoterieText *words, int64_t number[]);
 
-/* Collective. Sorts the words into `ids`, replaces the numbers in both lists (of int64_t) by their words' positions,
+/* Collective. Sorts the words into `ids`, replaces the numbers in both lists by their words' positions,
    and empties the dictionary. */
-PetscErrorCode CoterieDictionarySort(CoterieDictionary *dictionary, CoterieBuffer *lists[2], CoterieIds *ids,
+PetscErrorCode CoterieDictionarySort(CoterieDictionary *dictionary, CoterieIntegers *lists[2], CoterieIds *ids,
                                      PetscLayout *layout);

@@ -1,6 +1,9 @@
-/* Edges to the rows of their two ends. */
+/* Edges to the rows of their two ends. Threads fill a row in any order, which the sort that follows undoes. */
 #include "core/monitor.h"
+#include "core/threads.h"
 #include "graph/assemble.h"
+
+enum { BATCH = 512, EDGES_PER_THREAD = 1 << 22 };
 
 typedef struct {
   PetscInt row, column;
@@ -11,71 +14,173 @@ typedef struct {
   double weight;
 } WeightedEntry;
 
-static inline PetscErrorCode Post(CoterieExchange *exchange, PetscLayout layout, bool weighted, int64_t row,
-                                  int64_t column, double weight)
-{
-  const WeightedEntry record = {{(PetscInt)row, (PetscInt)column}, weight};
-  const PetscMPIInt   owner = CoterieLayoutOwner(layout, record.entry.row);
+typedef struct {
+  CoterieIntegers    ends;
+  const double      *weights;
+  int64_t            weighed;   /* the edges that have a weight */
+  size_t             entrySize; /* of an Entry or a WeightedEntry */
+  PetscLayout        layout;
+  CoterieGlobalRows *rows; /* its offsets serve as cursors */
+} Filling;
 
-  return weighted ? CoterieExchangePost(exchange, owner, &record) : CoterieExchangePost(exchange, owner, &record.entry);
+/* The entry that one of the builder's ends makes in its own row. */
+static inline WeightedEntry EntryOf(const Filling *filling, int64_t end)
+{
+  const double   listed = end / 2 < filling->weighed ? filling->weights[end / 2] : 1;
+  const PetscInt complement = -(PetscInt)(listed < 0);
+
+  return (WeightedEntry){{(PetscInt)CoterieIntegersGet(&filling->ends, end),
+                          (PetscInt)CoterieIntegersGet(&filling->ends, end ^ 1) ^ complement},
+                         end & 1 ? -fabs(listed) : fabs(listed)};
 }
 
-/* Each entry misses the cache twice, at its row's cursor and then in the row, so both are fetched ahead. */
-static void Place(const CoterieExchange *exchange, PetscInt first, bool weighted, int64_t cursor[],
-                  CoterieGlobalRows *rows)
+static inline void StoreEntry(const Filling *filling, WeightedEntry entry, char *record)
 {
-  enum { AHEAD = 16 };
-  const int64_t   step = weighted ? sizeof(WeightedEntry) / sizeof(PetscInt) : 2;
-  const int64_t   end = CoterieExchangeCount(exchange, PetscInt);
-  const PetscInt *words = exchange->inbox.data;
+  if (filling->entrySize == sizeof(Entry)) *(Entry *)record = entry.entry;
+  else *(WeightedEntry *)record = entry;
+}
 
-  for (int64_t w = 0; w < end; w += step) {
-    if (w + 2 * AHEAD * step < end) {
-      const int64_t soon = cursor[words[w + AHEAD * step] - first];
+/* Each entry misses the cache twice, at its row's cursor and then in the row, so a batch goes through each step
+   together. Returns whether it holds a self-loop. */
+static bool PlaceBatch(const Filling filling, const char records[], int count)
+{
+  const CoterieGlobalRows rows = *filling.rows;
+  const PetscInt          first = filling.layout->rstart;
+  const bool              shared = omp_get_num_threads() > 1;
+  int64_t                 place[BATCH];
+  bool                    loops = false;
 
-      __builtin_prefetch(&cursor[words[w + 2 * AHEAD * step] - first], 1);
-      __builtin_prefetch(&rows->column[soon], 1);
-      if (weighted) __builtin_prefetch(&rows->weight[soon], 1);
-    }
-    const int64_t place = cursor[words[w] - first]++;
-    rows->column[place] = words[w + 1];
-    if (weighted) rows->weight[place] = ((const WeightedEntry *)(words + w))->weight;
+  for (int b = 0; b < count; b++) {
+    const Entry entry = *(const Entry *)(records + b * filling.entrySize);
+
+    __builtin_prefetch(&rows.offset[entry.row - first], 1);
+    loops |= (entry.column == entry.row) | (~entry.column == entry.row);
   }
+  for (int b = 0; b < count; b++) {
+    int64_t *cursor = &rows.offset[((const Entry *)(records + b * filling.entrySize))->row - first];
+
+    place[b] = shared ? CoterieSharedAdd(cursor, 1) : (*cursor)++;
+    __builtin_prefetch(&rows.column[place[b]], 1);
+  }
+  for (int b = 0; b < count; b++) rows.column[place[b]] = ((const Entry *)(records + b * filling.entrySize))->column;
+  for (int b = 0; rows.weight && b < count; b++) rows.weight[place[b]] = ((const WeightedEntry *)records)[b].weight;
+  return loops;
+}
+
+/* On one rank. Each thread takes a run of the ends, so that sorted input leaves most rows sorted. */
+static void PlaceEnds(const Filling filling, int64_t start, int64_t stop, bool *loops)
+{
+  bool found = false;
+
+  COTERIE_PARALLEL_FOR(stop - start, firstprivate(filling) reduction(| : found))
+  for (int64_t first = start; first < stop; first += BATCH) {
+    const int     count = (int)PetscMin(stop - first, BATCH);
+    WeightedEntry records[BATCH];
+
+    for (int b = 0; b < count; b++)
+      StoreEntry(&filling, EntryOf(&filling, first + b), (char *)records + b * filling.entrySize);
+    found |= PlaceBatch(filling, (const char *)records, count);
+  }
+  *loops |= found;
+}
+
+static void PlaceInbox(const Filling *filling, const CoterieBuffer *inbox, bool *loops)
+{
+  const int64_t count = (int64_t)(inbox->size / filling->entrySize);
+  bool          found = false;
+
+  COTERIE_PARALLEL_FOR(count, reduction(| : found))
+  for (int64_t first = 0; first < count; first += BATCH)
+    found |= PlaceBatch(*filling, (const char *)inbox->data + first * filling->entrySize,
+                        (int)PetscMin(count - first, BATCH));
+  *loops |= found;
+}
+
+/* Each thread counts what its run of the ends has for each rank, and then writes that to its place in the outbox. */
+static PetscErrorCode PostEnds(const Filling filling, int64_t start, int64_t count, CoterieExchange *exchange)
+{
+  const int     parts = CoterieThreadsFor(count);
+  const int64_t stride = exchange->size + 16; /* keeps the threads on separate cache lines */
+  PetscMPIInt  *owner;
+  size_t       *next;
+
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc1(count, &owner));
+  PetscCall(PetscCalloc1(parts * stride, &next));
+  COTERIE_PARALLEL_FOR(count, firstprivate(filling))
+  for (int p = 0; p < parts; p++) {
+    for (int64_t i = CoterieEvenStart(count, p, parts), end = CoterieEvenStart(count, p + 1, parts); i < end; i++) {
+      owner[i] = CoterieLayoutOwner(filling.layout, (PetscInt)CoterieIntegersGet(&filling.ends, start + i));
+      next[p * stride + owner[i]] += filling.entrySize;
+    }
+  }
+  for (PetscMPIInt r = 0; r < exchange->size; r++) {
+    size_t total = 0;
+    void  *room;
+
+    for (int p = 0; p < parts; p++) {
+      const size_t bytes = next[p * stride + r];
+
+      next[p * stride + r] = total;
+      total += bytes;
+    }
+    if (total) PetscCall(CoterieExchangeReserve(exchange, r, total, &room));
+    CoterieExchangeCommit(exchange, r, total);
+  }
+  COTERIE_PARALLEL_FOR(count, firstprivate(filling))
+  for (int p = 0; p < parts; p++) {
+    for (int64_t i = CoterieEvenStart(count, p, parts), end = CoterieEvenStart(count, p + 1, parts); i < end; i++) {
+      size_t *place = &next[p * stride + owner[i]];
+
+      StoreEntry(&filling, EntryOf(&filling, start + i), (char *)exchange->outbox[owner[i]].data + *place);
+      *place += filling.entrySize;
+    }
+  }
+  PetscCall(PetscFree(next));
+  PetscCall(PetscFree(owner));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode CoterieBuilderFillRows(CoterieBuilder *builder, PetscLayout layout, bool weighted,
                                       CoterieGlobalRows *rows)
 {
-  const int64_t  *ends = builder->ends.data;
-  const double   *weights = builder->weights.data;
-  const int64_t   edges = CoterieBufferCount(&builder->ends, int64_t) / 2;
-  const int64_t   weighed = CoterieBufferCount(&builder->weights, double);
+  const Filling   filling = {.ends = builder->ends,
+                             .weights = builder->weights.data,
+                             .weighed = CoterieBufferCount(&builder->weights, double),
+                             .entrySize = weighted ? sizeof(WeightedEntry) : sizeof(Entry),
+                             .layout = layout,
+                             .rows = rows};
+  const int64_t   ends = CoterieIntegersCount(&builder->ends);
   int64_t         next = 0;
+  bool            loops = false;
   CoterieExchange exchange;
 
   PetscFunctionBegin;
   PetscCall(PetscMalloc1(rows->offset[rows->n], &rows->column));
   if (weighted) PetscCall(PetscMalloc1(rows->offset[rows->n], &rows->weight));
   PetscCall(CoterieExchangeOpen(builder->comm, &exchange));
+  const int64_t perRound = layout->size == 1 ? 2 * (int64_t)EDGES_PER_THREAD * CoterieThreads()
+                                             : (int64_t)(exchange.roundBytes / filling.entrySize) + 1;
   for (bool more = true; more;) {
-    for (; next < edges && !CoterieExchangeIsFull(&exchange); next++) {
-      const double  weight = next < weighed ? fabs(weights[next]) : 1;
-      const int64_t complement = -(int64_t)(next < weighed && weights[next] < 0);
+    const int64_t count = PetscMin(ends - next, perRound);
 
-      PetscCall(Post(&exchange, layout, weighted, ends[2 * next], ends[2 * next + 1] ^ complement, weight));
-      PetscCall(Post(&exchange, layout, weighted, ends[2 * next + 1], ends[2 * next] ^ complement, -weight));
+    more = next + count < ends;
+    if (layout->size == 1) PlaceEnds(filling, next, next + count, &loops);
+    else {
+      PetscCall(PostEnds(filling, next, count, &exchange));
+      PetscCall(CoterieExchangeDeliver(&exchange, &more));
+      PlaceInbox(&filling, &exchange.inbox, &loops);
     }
-    more = next < edges;
-    PetscCall(CoterieExchangeDeliver(&exchange, &more));
-    Place(&exchange, layout->rstart, weighted, rows->offset, rows);
+    next += count;
     PetscCall(CoterieStopCheck(builder->comm));
-    CoterieProgress("build", edges ? (double)next / (double)edges : 1, "placing edges");
+    CoterieProgress("build", ends ? (double)next / (double)ends : 1, "placing edges");
   }
   PetscCall(CoterieExchangeClose(&exchange));
   /* As cursors, the offsets have each advanced to the next row's start. */
   memmove(rows->offset + 1, rows->offset, rows->n * sizeof(*rows->offset));
   rows->offset[0] = 0;
-  PetscCall(CoterieBufferClear(&builder->ends));
+  PetscCall(CoterieBufferClear(&builder->ends.bytes));
   PetscCall(CoterieBufferClear(&builder->weights));
+  if (loops) PetscCall(PetscCalloc1(rows->n, &rows->loop));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -2,8 +2,10 @@
 
 #include "core/class.h"
 #include "core/sum.h"
+#include "core/threads.h"
 #include "matrix/mat.h"
 
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 /* Counts the edges, and drops a weight or loop array that says nothing. */
@@ -11,14 +13,17 @@ static PetscErrorCode SurveyWeights(CoterieGraph graph, bool *wholeNumbers)
 {
   enum { ENTRIES, LOOPS, NOT_ONE, NOT_WHOLE, COUNTS };
   const int64_t entries = graph->rows->offset[graph->n];
+  const int64_t weights = graph->weight ? entries : 0, loops = graph->loop ? graph->n : 0;
   int64_t       counts[COUNTS] = {[ENTRIES] = entries};
 
   PetscFunctionBegin;
-  for (int64_t e = 0; graph->weight && e < entries; e++) {
+  COTERIE_PARALLEL_FOR(weights, reduction(+ : counts))
+  for (int64_t e = 0; e < weights; e++) {
     counts[NOT_ONE] += graph->weight[e] != 1;
     counts[NOT_WHOLE] += graph->weight[e] != floor(graph->weight[e]);
   }
-  for (CoterieLocal i = 0; graph->loop && i < graph->n; i++) {
+  COTERIE_PARALLEL_FOR(loops, reduction(+ : counts))
+  for (int64_t i = 0; i < loops; i++) {
     counts[LOOPS] += graph->loop[i] > 0;
     counts[NOT_WHOLE] += graph->loop[i] != floor(graph->loop[i]);
   }
@@ -41,6 +46,7 @@ static PetscErrorCode MeasureWeights(CoterieGraph graph, bool wholeNumbers)
 
   PetscFunctionBegin;
   PetscCall(PetscMalloc1(graph->n, &graph->degree));
+  COTERIE_PARALLEL_FOR(graph->n)
   for (CoterieLocal i = 0; i < graph->n; i++) {
     double sum = graph->weight ? 0 : (double)(graph->rows->offset[i + 1] - graph->rows->offset[i]);
 
@@ -201,9 +207,11 @@ PetscErrorCode CoterieGraphGetChecksum(CoterieGraph graph, uint64_t *checksum)
 {
   PetscFunctionBegin;
   if (!graph->hasChecksum) {
-    graph->checksum = 0;
-    for (CoterieLocal i = 0; i < graph->n; i++) graph->checksum += HashRow(graph, i);
-    PetscCall(CoterieAllreduce(graph->comm, &graph->checksum, 1, MPI_UINT64_T, MPI_SUM));
+    uint64_t sum = 0;
+
+    COTERIE_PARALLEL_FOR_UNEVEN(COTERIE_ROW_GRAIN, graph->n + graph->rows->offset[graph->n], reduction(+ : sum))
+    for (CoterieLocal i = 0; i < graph->n; i++) sum += HashRow(graph, i);
+    PetscCallMPI(MPI_Allreduce(&sum, &graph->checksum, 1, MPI_UINT64_T, MPI_SUM, graph->comm));
     graph->hasChecksum = true;
   }
   *checksum = graph->checksum;

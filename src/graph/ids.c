@@ -141,6 +141,7 @@ PetscErrorCode CoterieIdsRedistribute(CoterieIds *ids, PetscLayout from, PetscLa
   int64_t *moved;
 
   PetscFunctionBegin;
+  if (!memcmp(from->range, to->range, (from->size + 1) * sizeof(PetscInt))) PetscFunctionReturn(PETSC_SUCCESS);
   if (ids->kind == COTERIE_IDS_TEXT) PetscCall(CoterieTextRedistribute(from->comm, &ids->text, to->n));
   else if (ids->kind != COTERIE_IDS_POSITIONS) {
     PetscCall(PetscMalloc1(to->n, &moved));

@@ -1,88 +1,34 @@
-/* Sorts rows and merges the listings of each pair. A self-loop arrives twice, once from each end. */
-#include "core/sort.h"
+/* Merges the listings of each pair in sorted rows. A self-loop arrives twice, once from each end.
+
+   A thread merges a chunk of rows within the chunk's own entries, and the gaps between the chunks are then closed. */
+#include "core/threads.h"
 #include "graph/assemble.h"
 
-enum { SHORT_ROW = 64, LONG_ROW = 1024 };
+/* The rows from `first` to before `last`, whose entries begin at `start`. */
+typedef struct {
+  CoterieLocal first, last;
+  int64_t      start, mergedStart;
+} Chunk;
 
-/* Counting the smaller columns takes no branches and vectorises, and repeats land on each other. */
-static int64_t SortShortRow(const PetscInt column[], int count, PetscInt sorted[])
+static void MergeUnweighted(PetscInt firstPosition, Chunk chunk, const CoterieGlobalRows *rows)
 {
-  PetscInt  slot[SHORT_ROW], padded[SHORT_ROW];
-  uint64_t  used = 0;
-  int64_t   kept = 0;
-  const int width = (count + 7) & ~7;
+  PetscInt *column = rows->column;
+  int64_t   e = chunk.start, kept = chunk.start;
 
-  for (int j = 0; j < width; j++) padded[j] = j < count ? column[j] : PETSC_MAX_INT;
-  for (int i = 0; i < count; i++) {
-    PetscInt smaller = 0;
+  for (CoterieLocal i = chunk.first; i < chunk.last; i++) {
+    const PetscInt own = firstPosition + i;
+    PetscInt       previous = -1;
 
-    for (int j = 0; j < width; j++) smaller += padded[j] < padded[i];
-    slot[smaller] = padded[i];
-    used |= UINT64_C(1) << smaller;
-  }
-  for (; used; used &= used - 1) sorted[kept++] = slot[__builtin_ctzll(used)];
-  return kept;
-}
+    for (const int64_t end = rows->offset[i + 1]; e < end; e++) {
+      const PetscInt other = column[e];
 
-/* Writes the distinct columns in order to `sorted`, which may overlap the row from below. */
-static PetscErrorCode SortRow(PetscInt column[], int64_t count, CoterieBuffer *scratch, PetscInt sorted[],
-                              int64_t *kept)
-{
-  int64_t inOrder = 1;
-
-  PetscFunctionBegin;
-  while (inOrder < count && column[inOrder - 1] <= column[inOrder]) inOrder++;
-  if (inOrder < count && count <= SHORT_ROW) {
-    *kept = SortShortRow(column, (int)count, sorted);
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
-  if (inOrder < count && count <= LONG_ROW) PetscCall(PetscSortInt((PetscInt)count, column));
-  else if (inOrder < count) {
-    PetscCall(CoterieBufferReserve(scratch, count * sizeof(uint64_t)));
-    uint64_t *keys = scratch->data;
-    for (int64_t j = 0; j < count; j++) keys[j] = (uint64_t)column[j];
-    PetscCall(CoterieSortLocal(keys, count, sizeof(*keys), 1));
-    for (int64_t j = 0; j < count; j++) column[j] = (PetscInt)keys[j];
-  }
-  *kept = 0;
-  for (int64_t j = 0; j < count; j++) {
-    if (!*kept || sorted[*kept - 1] != column[j]) sorted[(*kept)++] = column[j];
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode SetLoop(CoterieGlobalRows *rows, CoterieLocal node, double weight)
-{
-  PetscFunctionBegin;
-  if (!rows->loop) PetscCall(PetscCalloc1(rows->n, &rows->loop));
-  rows->loop[node] = weight;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode MergeUnweighted(PetscInt first, CoterieGlobalRows *rows)
-{
-  CoterieBuffer scratch = {0};
-  int64_t       start = 0, kept = 0;
-
-  PetscFunctionBegin;
-  for (CoterieLocal i = 0; i < rows->n; i++) {
-    const int64_t end = rows->offset[i + 1];
-
-    rows->offset[i + 1] = rows->offset[i];
-    if (end == start) continue;
-    PetscInt *row = rows->column + rows->offset[i];
-    int64_t   below = 0;
-    PetscCall(SortRow(rows->column + start, end - start, &scratch, row, &kept));
-    for (int64_t j = 0; j < kept; j++) below += row[j] < first + i;
-    if (below < kept && row[below] == first + i) {
-      memmove(row + below, row + below + 1, (--kept - below) * sizeof(*row));
-      PetscCall(SetLoop(rows, i, 1));
+      if (PetscUnlikely(other == own)) rows->loop[i] = 1;
+      column[kept] = other;
+      kept += (other != previous) & (other != own);
+      previous = other;
     }
-    rows->offset[i + 1] += kept;
-    start = end;
+    rows->offset[i + 1] = kept;
   }
-  PetscCall(CoterieBufferClear(&scratch));
-  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* The listings of a pair in one direction. They are added in the order of their weights, so line order cannot
@@ -97,18 +43,13 @@ typedef struct {
   Listings forward, backward;
 } Pair;
 
-static PetscInt Column(PetscInt listed)
-{
-  return listed < 0 ? ~listed : listed;
-}
-
 static int64_t ReadPair(const CoterieGlobalRows *rows, int64_t start, int64_t rowEnd, Pair *pair)
 {
   const Listings none = {.least = INFINITY, .most = -INFINITY};
   int64_t        e = start;
 
-  *pair = (Pair){Column(rows->column[start]), none, none};
-  for (; e < rowEnd && Column(rows->column[e]) == pair->column; e++) {
+  *pair = (Pair){CoterieListedColumn(rows->column[start]), none, none};
+  for (; e < rowEnd && CoterieListedColumn(rows->column[e]) == pair->column; e++) {
     Listings    *listings = signbit(rows->weight[e]) ? &pair->backward : &pair->forward;
     const double weight = rows->column[e] < 0 ? -fabs(rows->weight[e]) : fabs(rows->weight[e]);
 
@@ -135,40 +76,21 @@ static double Merge(Listings listings, CoterieDuplicates rule)
   return rule == COTERIE_DUPLICATES_ONCE ? listings.sum / (double)listings.count : listings.sum;
 }
 
-/* By column, sign, direction and weight: the bits of doubles of one sign are in the order of their magnitudes. */
-static PetscErrorCode SortWeighted(CoterieGlobalRows *rows, bool *oneSided)
+/* Whether some pair is not listed both ways with the same weight. */
+static bool IsOneSided(const CoterieGlobalRows *rows)
 {
-  typedef struct {
-    uint64_t column;
-    double   weight;
-  } Listing;
-  CoterieBuffer scratch = {0};
-  Pair          pair;
+  bool oneSided = false;
 
-  PetscFunctionBegin;
-  *oneSided = false;
+  COTERIE_PARALLEL_FOR(rows->offset[rows->n], reduction(| : oneSided))
   for (CoterieLocal i = 0; i < rows->n; i++) {
-    const int64_t start = rows->offset[i], end = rows->offset[i + 1];
+    for (int64_t e = rows->offset[i]; e < rows->offset[i + 1] && !oneSided;) {
+      Pair pair;
 
-    PetscCall(CoterieBufferReserve(&scratch, (end - start) * sizeof(Listing)));
-    Listing *listing = scratch.data;
-    for (int64_t e = start; e < end; e++) {
-      const Listing copy = {2 * (uint64_t)Column(rows->column[e]) + (rows->column[e] < 0), rows->weight[e]};
-
-      memcpy(&listing[e - start], &copy, sizeof(copy));
-    }
-    PetscCall(CoterieSortLocal(listing, end - start, sizeof(Listing), 2));
-    for (int64_t e = start; e < end; e++) {
-      rows->column[e] = (PetscInt)(listing[e - start].column / 2) ^ -(PetscInt)(listing[e - start].column % 2);
-      memcpy(&rows->weight[e], &listing[e - start].weight, sizeof(double));
-    }
-    for (int64_t e = start; e < end && !*oneSided;) {
-      e = ReadPair(rows, e, end, &pair);
-      *oneSided = !pair.forward.count || !pair.backward.count || pair.forward.sum != pair.backward.sum;
+      e = ReadPair(rows, e, rows->offset[i + 1], &pair);
+      oneSided = !pair.forward.count || !pair.backward.count || pair.forward.sum != pair.backward.sum;
     }
   }
-  PetscCall(CoterieBufferClear(&scratch));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return oneSided;
 }
 
 /* Gives back the room of the entries that were merged. */
@@ -188,26 +110,21 @@ static double PairWeight(const CoterieBuilder *builder, const Pair *pair, bool s
   return builder->signsOnly && rule != COTERIE_DUPLICATES_SUM ? (weight > 0) - (weight < 0) : weight;
 }
 
-static PetscErrorCode MergeWeighted(const CoterieBuilder *builder, PetscInt first, bool symmetric,
-                                    CoterieGlobalRows *rows, int64_t *repeatedArcs)
+/* Returns how many arcs were listed again. */
+static int64_t MergeWeighted(const CoterieBuilder *builder, PetscInt firstPosition, bool symmetric, Chunk chunk,
+                             const CoterieGlobalRows *rows)
 {
-  int64_t e = 0, kept = 0;
+  int64_t e = chunk.start, kept = chunk.start, repeatedArcs = 0;
   Pair    pair;
 
-  PetscFunctionBegin;
-  if (rows->directed) PetscCall(PetscMalloc1(rows->offset[rows->n], &rows->outWeight));
-  if (rows->isSigned) {
-    PetscCall(PetscMalloc1(rows->offset[rows->n], &rows->negative));
-    PetscCall(PetscCalloc1(rows->n, &rows->negativeLoop));
-  }
-  for (CoterieLocal i = 0; i < rows->n; i++) {
+  for (CoterieLocal i = chunk.first; i < chunk.last; i++) {
     while (e < rows->offset[i + 1]) {
       e = ReadPair(rows, e, rows->offset[i + 1], &pair);
-      const double weight = PairWeight(builder, &pair, symmetric, pair.column == first + i);
+      const double weight = PairWeight(builder, &pair, symmetric, pair.column == firstPosition + i);
 
-      *repeatedArcs += PetscMax(pair.forward.count - 1, 0);
-      if (pair.column == first + i) {
-        PetscCall(SetLoop(rows, i, fabs(weight)));
+      repeatedArcs += PetscMax(pair.forward.count - 1, 0);
+      if (pair.column == firstPosition + i) {
+        rows->loop[i] = fabs(weight);
         if (rows->isSigned) rows->negativeLoop[i] = weight < 0;
         continue;
       }
@@ -218,24 +135,70 @@ static PetscErrorCode MergeWeighted(const CoterieBuilder *builder, PetscInt firs
     }
     rows->offset[i + 1] = kept;
   }
-  PetscCall(Shrink(kept * sizeof(double), &rows->weight));
-  if (rows->directed) PetscCall(Shrink(kept * sizeof(double), &rows->outWeight));
-  if (rows->isSigned) PetscCall(Shrink(kept * sizeof(bool), &rows->negative));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return repeatedArcs;
+}
+
+static void MoveEntries(void *array, size_t itemSize, Chunk chunk, int64_t count)
+{
+  if (array)
+    memmove((char *)array + chunk.mergedStart * itemSize, (char *)array + chunk.start * itemSize, count * itemSize);
+}
+
+static void CloseGaps(int64_t chunkCount, Chunk chunk[], const CoterieGlobalRows *rows)
+{
+  for (int64_t c = 0, kept = 0; c < chunkCount; c++) {
+    const int64_t count = rows->offset[chunk[c].last] - chunk[c].start;
+
+    chunk[c].mergedStart = kept;
+    kept += count;
+    if (chunk[c].mergedStart == chunk[c].start) continue;
+    MoveEntries(rows->column, sizeof(PetscInt), chunk[c], count);
+    MoveEntries(rows->weight, sizeof(double), chunk[c], count);
+    MoveEntries(rows->outWeight, sizeof(double), chunk[c], count);
+    MoveEntries(rows->negative, sizeof(bool), chunk[c], count);
+  }
+  COTERIE_PARALLEL_FOR(rows->n)
+  for (int64_t c = 0; c < chunkCount; c++) {
+    const int64_t gap = chunk[c].start - chunk[c].mergedStart;
+
+    for (CoterieLocal i = chunk[c].first; gap && i < chunk[c].last; i++) rows->offset[i + 1] -= gap;
+  }
 }
 
 PetscErrorCode CoterieBuilderMergeRows(const CoterieBuilder *builder, PetscLayout layout, bool weighted,
                                        CoterieGlobalRows *rows, CoterieGraphOrigin *origin)
 {
-  bool    oneSided = true;
-  int64_t repeatedArcs = 0;
+  const int64_t entries = rows->offset[rows->n], chunkCount = CoterieChunkCount(rows->n, COTERIE_ROW_GRAIN);
+  bool          oneSided = !weighted || rows->directed || IsOneSided(rows);
+  int64_t       repeatedArcs = 0;
+  Chunk        *chunk;
 
   PetscFunctionBegin;
-  if (!weighted) PetscFunctionReturn(MergeUnweighted(layout->rstart, rows));
-  PetscCall(SortWeighted(rows, &oneSided));
   PetscCall(CoterieAny(builder->comm, &oneSided));
-  origin->symmetric = !oneSided && !rows->directed;
-  PetscCall(MergeWeighted(builder, layout->rstart, origin->symmetric, rows, &repeatedArcs));
-  if (rows->directed) PetscCall(CoteriePrefixSum(builder->comm, repeatedArcs, NULL, &origin->merged));
+  origin->symmetric = !oneSided;
+  if (rows->directed) PetscCall(PetscMalloc1(entries, &rows->outWeight));
+  if (rows->isSigned) {
+    PetscCall(PetscMalloc1(entries, &rows->negative));
+    PetscCall(PetscCalloc1(rows->n, &rows->negativeLoop));
+  }
+  PetscCall(PetscMalloc1(chunkCount, &chunk));
+  for (int64_t c = 0; c < chunkCount; c++)
+    chunk[c] =
+        (Chunk){(CoterieLocal)(c * COTERIE_ROW_GRAIN), (CoterieLocal)CoterieChunkEnd(rows->n, COTERIE_ROW_GRAIN, c),
+                rows->offset[c * COTERIE_ROW_GRAIN], 0};
+  COTERIE_PARALLEL_FOR_UNEVEN(4, entries, reduction(+ : repeatedArcs))
+  for (int64_t c = 0; c < chunkCount; c++) {
+    if (weighted) repeatedArcs += MergeWeighted(builder, layout->rstart, origin->symmetric, chunk[c], rows);
+    else MergeUnweighted(layout->rstart, chunk[c], rows);
+  }
+  CloseGaps(chunkCount, chunk, rows);
+  PetscCall(PetscFree(chunk));
+  const int64_t kept = rows->offset[rows->n];
+  if (weighted) PetscCall(Shrink(kept * sizeof(double), &rows->weight));
+  if (rows->isSigned) PetscCall(Shrink(kept * sizeof(bool), &rows->negative));
+  if (rows->directed) {
+    PetscCall(Shrink(kept * sizeof(double), &rows->outWeight));
+    PetscCall(CoteriePrefixSum(builder->comm, repeatedArcs, NULL, &origin->merged));
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

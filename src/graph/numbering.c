@@ -1,4 +1,5 @@
 /* Integer ids to positions, by a distributed sort of each rank's distinct ids. */
+#include "core/counter.h"
 #include "core/keyset.h"
 #include "core/sort.h"
 #include "graph/assemble.h"
@@ -12,38 +13,51 @@ typedef struct {
   uint64_t *splitters;
 } Seen;
 
-/* Replaces the ids in the lists by their places in seen->id. */
-static PetscErrorCode FindDistinct(CoterieBuffer *lists[2], Seen *seen)
+/* Replaces each id by its number in the set, and counts the numbers unless `counts` is NULL. */
+static void ReplaceByPlaces(const CoterieKeySet set, const CoterieIntegers list, int64_t counts[])
 {
-  int64_t       low = INT64_MAX, high = INT64_MIN, count[2];
+  enum { BATCH = 1024 };
+  const int64_t count = CoterieIntegersCount(&list);
+  const int     parts = CoterieThreadsFor(count);
+
+  COTERIE_PARALLEL_FOR(count, firstprivate(set, list))
+  for (int p = 0; p < parts; p++) {
+    const int64_t  stop = CoterieEvenStart(count, p + 1, parts);
+    CoterieCounter counter;
+
+    CoterieCounterOpen(&counter, counts);
+    for (int64_t first = CoterieEvenStart(count, p, parts); first < stop; first += BATCH) {
+      const int64_t end = PetscMin(first + BATCH, stop);
+
+      for (int64_t i = first; i < end; i++)
+        CoterieIntegersSet(&list, i, CoterieKeySetFind(&set, CoterieIntegersGet(&list, i)));
+      for (int64_t i = first; counts && i < end; i++) CoterieCounterAdd(&counter, CoterieIntegersGet(&list, i), 1);
+    }
+    CoterieCounterClose(&counter);
+  }
+}
+
+/* Replaces the ids in the lists by their places in seen->id. */
+static PetscErrorCode FindDistinct(CoterieIntegers *lists[2], Seen *seen)
+{
   CoterieKeySet set;
 
   PetscFunctionBegin;
-  for (int l = 0; l < 2; l++) {
-    const int64_t *id = lists[l]->data;
-
-    count[l] = CoterieBufferCount(lists[l], int64_t);
-    for (int64_t i = 0; i < count[l]; i++) {
-      low = PetscMin(low, id[i]);
-      high = PetscMax(high, id[i]);
-    }
-  }
-  PetscCall(CoterieKeySetOpen(&set, low, high, count[0] + count[1]));
-  for (int l = 0; l < 2; l++) {
-    for (int64_t i = 0; i < count[l]; i++) PetscCall(CoterieKeySetAdd(&set, ((int64_t *)lists[l]->data)[i]));
-  }
+  *seen = (Seen){.extent = COTERIE_EMPTY_RANGE};
+  for (int l = 0; l < 2; l++) CoterieIntegersCover(lists[l], seen->extent);
+  PetscCall(CoterieKeySetOpen(&set, seen->extent[0], seen->extent[1],
+                              CoterieIntegersCount(lists[0]) + CoterieIntegersCount(lists[1])));
+  for (int l = 0; l < 2; l++) PetscCall(CoterieKeySetAddAll(&set, lists[l], 0, 0));
   PetscCall(CoterieKeySetSeal(&set));
-  for (int l = 0; l < 2; l++) {
-    int64_t *id = lists[l]->data;
-
-    for (int64_t i = 0; i < count[l]; i++) id[i] = CoterieKeySetFind(&set, id[i]);
-  }
-  *seen = (Seen){.count = set.count, .extent = {low, high}};
+  seen->count = set.count;
   PetscCall(PetscMalloc1(set.count, &seen->id));
   CoterieKeySetList(&set, seen->id);
+  PetscCall(PetscCalloc1(set.count + 1, &seen->endCount));
+  for (int l = 0; l < 2; l++) {
+    PetscCall(CoterieIntegersAdmit(lists[l], set.count));
+    ReplaceByPlaces(set, *lists[l], l ? NULL : seen->endCount);
+  }
   PetscCall(CoterieKeySetClose(&set));
-  PetscCall(PetscCalloc1(seen->count, &seen->endCount));
-  for (int64_t i = 0; i < count[0]; i++) seen->endCount[((int64_t *)lists[0]->data)[i]]++;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -133,13 +147,21 @@ static PetscErrorCode AskPositions(CoterieExchange *exchange, Seen *seen, const 
 PetscErrorCode CoterieBuilderNumberNodes(CoterieBuilder *builder, CoterieIds *ids, PetscLayout *layout,
                                          int64_t *endCount[])
 {
-  CoterieBuffer  *lists[2] = {&builder->ends, &builder->nodes};
-  CoterieKeySet   held;
-  CoterieExchange exchange;
-  Seen            seen;
+  CoterieIntegers *lists[2] = {&builder->ends, &builder->nodes};
+  CoterieKeySet    held;
+  CoterieExchange  exchange;
+  Seen             seen;
+  PetscMPIInt      size;
 
   PetscFunctionBegin;
   PetscCall(FindDistinct(lists, &seen));
+  ids->kind = COTERIE_IDS_SIGNED;
+  PetscCallMPI(MPI_Comm_size(builder->comm, &size));
+  if (size == 1) {
+    ids->number = seen.id;
+    *endCount = seen.endCount;
+    PetscFunctionReturn(CoterieLayoutCreate(builder->comm, seen.count, layout));
+  }
   PetscCall(CoterieExchangeOpen(builder->comm, &exchange));
   PetscCall(CollectRange(&exchange, &seen, &held));
   PetscCall(CoterieLayoutCreate(builder->comm, held.count, layout));
@@ -151,12 +173,13 @@ PetscErrorCode CoterieBuilderNumberNodes(CoterieBuilder *builder, CoterieIds *id
 
   const bool placesArePositions = !seen.count || seen.id[seen.count - 1] == seen.count - 1;
   for (int l = 0; l < 2 && !placesArePositions; l++) {
-    int64_t *place = lists[l]->data;
+    const int64_t count = CoterieIntegersCount(lists[l]);
 
-    for (int64_t i = 0; i < CoterieBufferCount(lists[l], int64_t); i++) place[i] = seen.id[place[i]];
+    PetscCall(CoterieIntegersAdmit(lists[l], (*layout)->N));
+    COTERIE_PARALLEL_FOR(count)
+    for (int64_t i = 0; i < count; i++) CoterieIntegersSet(lists[l], i, seen.id[CoterieIntegersGet(lists[l], i)]);
   }
   PetscCall(PetscFree(seen.id));
-  ids->kind = COTERIE_IDS_SIGNED;
   PetscCall(PetscMalloc1(held.count, &ids->number));
   CoterieKeySetList(&held, ids->number);
   PetscCall(CoterieKeySetClose(&held));

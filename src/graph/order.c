@@ -1,32 +1,9 @@
 /* From ids as they were read to nodes. Mostly a node is an id. It is not where two spellings are merged, and in a
    two-mode graph; the nodes are then numbered from the positions of the ids. */
 #include "core/parse.h"
+#include "core/threads.h"
 #include "graph/assemble.h"
 #include "graph/idfetch.h"
-
-enum { FETCH_BATCH = 1 << 18 };
-
-/* Replaces each position in the list by its `target`. */
-static PetscErrorCode Redirect(PetscLayout layout, const PetscInt target[], CoterieBuffer *list)
-{
-  const int64_t count = CoterieBufferCount(list, int64_t);
-  int64_t      *position = list->data, done = 0;
-  PetscInt     *batch;
-
-  PetscFunctionBegin;
-  PetscCall(PetscMalloc1(PetscMin(count, FETCH_BATCH), &batch));
-  for (bool more = true; more;) {
-    const int64_t size = PetscMin(count - done, FETCH_BATCH);
-
-    for (int64_t i = 0; i < size; i++) batch[i] = (PetscInt)position[done + i];
-    PetscCall(CoterieLayoutFetch(layout, sizeof(PetscInt), target, size, batch, batch));
-    for (int64_t i = 0; i < size; i++) position[done++] = batch[i];
-    more = done < count;
-    PetscCall(CoterieAny(layout->comm, &more));
-  }
-  PetscCall(PetscFree(batch));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 static PetscErrorCode MergeEquivalents(CoterieBuilder *builder, const CoterieIds *ids, PetscLayout layout, bool *merged)
 {
@@ -52,8 +29,8 @@ static PetscErrorCode MergeEquivalents(CoterieBuilder *builder, const CoterieIds
   }
   PetscCall(CoterieAny(builder->comm, merged));
   if (*merged) {
-    PetscCall(Redirect(layout, target, &builder->ends));
-    PetscCall(Redirect(layout, target, &builder->nodes));
+    PetscCall(CoterieLayoutLookUp(layout, target, &builder->ends));
+    PetscCall(CoterieLayoutLookUp(layout, target, &builder->nodes));
   }
   PetscCall(PetscFree2(found, target));
   PetscCall(CoterieBufferClear(&nodes));
@@ -63,14 +40,21 @@ static PetscErrorCode MergeEquivalents(CoterieBuilder *builder, const CoterieIds
 }
 
 /* Gives each id two numbers, one for each side. */
-static void SplitSides(CoterieBuilder *builder)
+static PetscErrorCode SplitSides(CoterieBuilder *builder, int64_t idCount)
 {
   const CoterieText *sides = &builder->texts[COTERIE_NODE_SIDE];
-  int64_t           *ends = builder->ends.data, *nodes = builder->nodes.data;
+  CoterieIntegers   *ends = &builder->ends, *nodes = &builder->nodes;
 
-  for (int64_t i = 0; i < CoterieBufferCount(&builder->ends, int64_t); i++) ends[i] = 2 * ends[i] + i % 2;
-  for (int64_t i = 0; i < CoterieBufferCount(&builder->nodes, int64_t); i++)
-    nodes[i] = 2 * nodes[i] + (i < CoterieTextCount(sides) && CoterieTextGet(sides, i).length);
+  PetscFunctionBegin;
+  PetscCall(CoterieIntegersAdmit(ends, 2 * idCount));
+  PetscCall(CoterieIntegersAdmit(nodes, 2 * idCount));
+  COTERIE_PARALLEL_FOR(CoterieIntegersCount(ends))
+  for (int64_t i = 0; i < CoterieIntegersCount(ends); i++)
+    CoterieIntegersSet(ends, i, 2 * CoterieIntegersGet(ends, i) + i % 2);
+  for (int64_t i = 0; i < CoterieIntegersCount(nodes); i++)
+    CoterieIntegersSet(
+        nodes, i, 2 * CoterieIntegersGet(nodes, i) + (i < CoterieTextCount(sides) && CoterieTextGet(sides, i).length));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* Replaces `ids`, which `from` spreads, by those of the nodes with these numbers. */
@@ -96,11 +80,11 @@ static PetscErrorCode SelectIds(CoterieIds *ids, PetscLayout from, PetscInt n, c
 PetscErrorCode CoterieBuilderOrderNodes(CoterieBuilder *builder, CoterieIds *ids, PetscLayout *layout,
                                         int64_t *endCount[], int8_t *side[])
 {
-  CoterieBuffer *lists[2] = {&builder->ends, &builder->nodes};
-  const bool     split = builder->kind.bipartite;
-  CoterieIds     numbers = {0};
-  PetscLayout    idLayout;
-  bool           merged = false;
+  CoterieIntegers *lists[2] = {&builder->ends, &builder->nodes};
+  const bool       split = builder->kind.bipartite;
+  CoterieIds       numbers = {0};
+  PetscLayout      idLayout;
+  bool             merged = false;
 
   PetscFunctionBegin;
   *side = NULL;
@@ -112,7 +96,7 @@ PetscErrorCode CoterieBuilderOrderNodes(CoterieBuilder *builder, CoterieIds *ids
   }
   if (builder->mergeEquivalents && ids->kind == COTERIE_IDS_TEXT)
     PetscCall(MergeEquivalents(builder, ids, idLayout, &merged));
-  if (split) SplitSides(builder);
+  if (split) PetscCall(SplitSides(builder, idLayout->N));
   PetscCall(CoterieBuilderNumberNodes(builder, &numbers, layout, endCount));
   if (split) PetscCall(PetscMalloc1((*layout)->n, side));
   if (split || merged) PetscCall(SelectIds(ids, idLayout, (*layout)->n, numbers.number, *side, split));

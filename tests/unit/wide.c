@@ -33,13 +33,14 @@ static PetscErrorCode TestGenerator(void)
     PetscCall(CoterieMapInsert(&communityOf, member.node, &member.community));
   }
   EXPECT(communityOf.count == 2000 && high > 1400 && joined > 8000);
-  const int64_t *ends = draft.builder.ends.data;
+  EXPECT(draft.builder.ends.wide);
+  const int64_t *ends = draft.builder.ends.bytes.data;
   for (int64_t e = 0; e < joined; e++) {
     EXPECT(CoterieMapGet(&communityOf, ends[2 * e]) >= BASE);
     EXPECT(CoterieMapGet(&communityOf, ends[2 * e]) == CoterieMapGet(&communityOf, ends[2 * e + 1]));
   }
   PetscCall(CoterieMapClear(&communityOf));
-  PetscCall(CoterieBufferClear(&draft.builder.ends));
+  PetscCall(CoterieBufferClear(&draft.builder.ends.bytes));
   PetscCall(CoterieBufferClear(&draft.planted.memberships));
   PetscCall(CoterieRegionClose(&region));
   PetscFunctionReturn(PETSC_SUCCESS);

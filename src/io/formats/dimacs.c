@@ -98,7 +98,7 @@ static PetscErrorCode ReadGraphFile(CoterieReading *reading)
   PetscFunctionBegin;
   PetscCall(CoterieInputBegin(&reading->input, &scanner, &dimacs));
   PetscCall(CoterieReadingScanLines(reading, &scanner, &dimacs));
-  int64_t listed = CoterieBufferCount(&reading->builder.ends, int64_t) / 2;
+  int64_t listed = CoterieBuilderEdgeCount(&reading->builder);
   PetscCall(CoterieAllreduce(reading->comm, &listed, 1, MPI_INT64_T, MPI_SUM));
   PetscCheck(listed >= dimacs.header.edges, reading->comm, COTERIE_ERR_INPUT,
              "%s: the line 'p' declares %" PRId64 " edges, but there are %" PRId64

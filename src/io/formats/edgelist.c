@@ -1,4 +1,5 @@
 /* Edge lists: SNAP, KONECT, CSV and the like, in one file or many. */
+#include "io/formats/cleanrows.h"
 #include "io/formats/edgelayout.h"
 #include "io/formats/format.h"
 
@@ -8,6 +9,7 @@ typedef struct {
   bool              tidiesIds;
   CoterieReading   *reading;
   CoterieRow        row;
+  CoterieBuffer     scratch;
 } EdgeList;
 
 static PetscErrorCode Begin(void *context, CoterieLines *lines)
@@ -24,71 +26,6 @@ static PetscErrorCode Begin(void *context, CoterieLines *lines)
     PetscCall(CoterieLinesRefuse(lines, "the file declares direction, sides or signs, and the first file does not"));
   list->reading->builder.declaresDirection |= list->layout.declaresDirection;
   PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* Reads an integer of up to 18 digits that prints back unchanged, and returns what follows it, or NULL. The first
-   eight bytes are classified and converted together, without a branch on the number's length. */
-static inline const char *ReadInteger(const char *p, int64_t *value)
-{
-  const char *const start = p;
-  uint64_t          word;
-
-  memcpy(&word, p, sizeof(word));
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-  word = __builtin_bswap64(word);
-#endif
-  word ^= UINT64_C(0x3030303030303030);
-  const uint64_t others = ((word + UINT64_C(0x7676767676767676)) | word) & UINT64_C(0x8080808080808080);
-  const int      length = others ? __builtin_ctzll(others) / 8 : 8;
-  if (PetscUnlikely(!length || (*p == '0' && length > 1))) return NULL;
-  word <<= 64 - 8 * length;
-  word = (word * (10 * 256 + 1) >> 8) & UINT64_C(0x00FF00FF00FF00FF);
-  word = (word * (100 * 65536 + 1) >> 16) & UINT64_C(0x0000FFFF0000FFFF);
-  word = word * (UINT64_C(10000) << 32 | 1) >> 32;
-  for (p += length; !others && CoterieIsDigit(*p); p++) word = 10 * word + (uint64_t)(*p - '0');
-  *value = (int64_t)word;
-  return p - start <= 18 ? p : NULL;
-}
-
-static inline const char *SkipNumber(const char *p)
-{
-  while (CoterieIsDigit(*p) || *p == '.' || *p == 'e' || *p == '-' || *p == '+') p++;
-  return p;
-}
-
-/* Takes rows of two integers, and perhaps more numbers, until one is anything else. TakeRow() would do the same. */
-static PetscErrorCode TakeCleanRows(EdgeList *list, CoterieLines *lines)
-{
-  const CoterieEdgeLayout *layout = &list->layout;
-  CoterieBuilder          *builder = &list->reading->builder;
-  const char               separator = layout->dialect.separator, other = separator == ' ' ? '\t' : separator;
-  const char *cursor = lines->cursor, *const end = lines->end;
-  int64_t rows = 0, from, to;
-
-  for (const char *p; cursor < end; cursor = p + 1, rows++) {
-    double weight = 0;
-
-    if (!(p = ReadInteger(cursor, &from)) || (*p != separator && *p != other) || !(p = ReadInteger(p + 1, &to))) break;
-    if (PetscUnlikely(*p != '\n' || layout->alwaysWeighted)) {
-      for (int column = 2; (*p == separator || *p == other) && column < layout->widest; column++) {
-        const CoterieString field = {p + 1, (size_t)(SkipNumber(p + 1) - p - 1)};
-
-        if (!field.length) break;
-        if (column == layout->weight && !(CoterieParseReal(field, layout->dialect.numbers, &weight) && weight != 0 &&
-                                          !CoterieWeightFlaw(weight, builder->kind.isSigned)))
-          break;
-        p += field.length + 1;
-      }
-      p += *p == '\r';
-      if (*p != '\n' || (layout->alwaysWeighted && weight == 0)) break;
-    }
-    PetscCall(CoterieBuilderAddEdge(builder, from, to));
-    if (weight != 0) PetscCall(CoterieBuilderSetWeight(builder, weight));
-  }
-  lines->cursor = (char *)cursor;
-  lines->line += rows;
-
-  return PETSC_SUCCESS;
 }
 
 /* The value of a key at the top level of a Python or JSON dictionary. Its bytes are NULL if there is none. */
@@ -245,10 +182,17 @@ static PetscErrorCode Parse(void *context, CoterieLines *lines)
   const CoterieEdgeLayout *layout = &list->layout;
   const bool clean = layout->source == 0 && layout->target == 1 && layout->spelling != COTERIE_SPELLING_POINTED &&
                      !ListsBothArcs(list);
+  const CoterieCleanLayout cleanLayout = {.separator = layout->dialect.separator,
+                                          .fewestFields = 2,
+                                          .mostFields = layout->widest,
+                                          .weight = layout->weight,
+                                          .needsWeight = layout->alwaysWeighted,
+                                          .numbers = layout->dialect.numbers,
+                                          .highest = {INT64_MAX, INT64_MAX}};
 
   PetscFunctionBegin;
   while (CoterieLinesReady(lines)) {
-    if (clean) PetscCall(TakeCleanRows(list, lines));
+    if (clean) PetscCall(CoterieTakeCleanRows(&cleanLayout, lines, &list->scratch, &list->reading->builder));
     if (CoterieLinesReady(lines))
       PetscCall(DeclaresNode(&layout->dialect, lines) ? TakeNode(list, lines) : TakeRow(list, lines));
   }
@@ -261,7 +205,7 @@ static PetscErrorCode CheckCount(EdgeList *list)
   const CoterieEdgeLayout *first = &list->first;
 
   PetscFunctionBegin;
-  int64_t edges = CoterieBufferCount(&reading->builder.ends, int64_t) / 2;
+  int64_t edges = CoterieBuilderEdgeCount(&reading->builder);
   PetscCall(CoterieAllreduce(reading->comm, &edges, 1, MPI_INT64_T, MPI_SUM));
   PetscCall(CoterieReadingRefuseEmpty(reading));
   PetscCheck(edges >= first->declaredEdges, reading->comm, COTERIE_ERR_INPUT,
@@ -287,6 +231,7 @@ static PetscErrorCode ReadGraphFile(CoterieReading *reading)
   PetscCall(CoterieEdgeLayoutAdopt(&list.layout, reading));
   const PetscErrorCode status = CoterieReadingScanLines(reading, &scanner, &list);
   PetscCall(CoterieBufferClear(&list.row.store));
+  PetscCall(CoterieBufferClear(&list.scratch));
   PetscCall(status);
   PetscCall(CheckCount(&list));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,4 +1,5 @@
 /* Matrix Market (Boisvert, Pozo and Remington, 1996): a banner, comments, the sizes, and an entry a line. */
+#include "io/formats/cleanrows.h"
 #include "io/formats/matrix.h"
 
 typedef struct {
@@ -11,6 +12,8 @@ typedef struct {
   Header             header;
   CoterieMatrixSink *sink;
   int64_t            entries, row, column; /* the place is that of a dense matrix's next value */
+  CoterieReading    *reading;              /* where the sink makes a graph; or NULL */
+  CoterieBuffer      scratch;
 } Market;
 
 static bool IsMarked(CoterieString head)
@@ -102,29 +105,58 @@ static PetscErrorCode TakeEntry(Market *market, CoterieLines *lines, CoterieStri
                                     : sink->entry(sink->context, row - 1, column - 1, valued ? &value : NULL);
 }
 
+/* Adds to the graph what TakeEntry() would, without the sink. */
+static PetscErrorCode TakeCleanEntries(Market *market, CoterieLines *lines)
+{
+  const Header            *header = &market->header;
+  const bool               valued = header->valueCount && !market->sink->ignoresValues;
+  const int64_t            before = lines->line;
+  const CoterieCleanLayout layout = {.separator = ' ',
+                                     .fewestFields = 2 + header->valueCount,
+                                     .mostFields = 2 + header->valueCount,
+                                     .weight = valued ? 2 : -1,
+                                     .needsWeight = valued,
+                                     .numbers = COTERIE_PLAIN_NUMBERS,
+                                     .lowest = 1,
+                                     .highest = {header->shape.rows, header->shape.columns},
+                                     .shift = market->reading->firstId - 1};
+
+  PetscFunctionBegin;
+  PetscCall(CoterieTakeCleanRows(&layout, lines, &market->scratch, &market->reading->builder));
+  market->entries += lines->line - before;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Parse(void *context, CoterieLines *lines)
 {
+  Market    *market = context;
+  const bool clean =
+      market->reading && !market->reading->mirrors && !market->header.shape.dense && market->header.valueCount >= 0;
   CoterieString line;
 
   PetscFunctionBegin;
-  while (CoterieLinesNext(lines, &line)) {
+  while (CoterieLinesReady(lines)) {
+    if (clean) PetscCall(TakeCleanEntries(market, lines));
+    if (!CoterieLinesNext(lines, &line)) break;
     line = CoterieTrim(line);
-    if (line.length && line.bytes[0] != '%') PetscCall(TakeEntry(context, lines, line));
+    if (line.length && line.bytes[0] != '%') PetscCall(TakeEntry(market, lines, line));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieMarketScan(CoterieInput *input, CoterieMatrixSink *sink)
+static PetscErrorCode Scan(CoterieInput *input, CoterieMatrixSink *sink, CoterieReading *reading)
 {
   const CoterieScanner scanner = {.begin = Begin, .layoutSize = sizeof(Header), .parse = Parse};
-  Market               market = {.sink = sink};
+  Market               market = {.sink = sink, .reading = reading};
 
   PetscFunctionBegin;
   PetscCall(CoterieInputBegin(input, &scanner, &market));
   sink->shape = market.header.shape;
   input->whole |= sink->shape.dense;
   PetscCall(sink->begin(sink->context, &sink->shape));
-  PetscCall(CoterieInputScan(input, &scanner, &market));
+  const PetscErrorCode status = CoterieInputScan(input, &scanner, &market);
+  PetscCall(CoterieBufferClear(&market.scratch));
+  PetscCall(status);
   PetscCall(CoterieAllreduce(input->comm, &market.entries, 1, MPI_INT64_T, MPI_SUM));
   PetscCheck(market.entries == sink->shape.entries, input->comm, COTERIE_ERR_INPUT,
              "%s: the header declares %" PRId64 " entries, but there are %" PRId64
@@ -133,12 +165,17 @@ PetscErrorCode CoterieMarketScan(CoterieInput *input, CoterieMatrixSink *sink)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode CoterieMarketScan(CoterieInput *input, CoterieMatrixSink *sink)
+{
+  return Scan(input, sink, NULL);
+}
+
 static PetscErrorCode ReadGraphFile(CoterieReading *reading)
 {
   CoterieMatrixSink sink = CoterieMatrixGraphSink(reading);
 
   PetscFunctionBegin;
-  PetscCall(CoterieMarketScan(&reading->input, &sink));
+  PetscCall(Scan(&reading->input, &sink, reading));
   PetscCall(CoterieMatrixFinishGraph(reading, &sink.shape));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -30,10 +30,13 @@ typedef struct {
 static void GetLists(CoterieBuilder *builder, CoterieText *words, List lists[LISTS])
 {
   CoterieText *sides = &builder->texts[COTERIE_NODE_SIDE];
-  const List all[LISTS] = {{"ends", COTERIE_INT64, &builder->ends},     {"weights", COTERIE_FLOAT64, &builder->weights},
-                           {"nodes", COTERIE_INT64, &builder->nodes},   {"sides/bytes", COTERIE_UINT8, &sides->bytes},
-                           {"sides/ends", COTERIE_INT64, &sides->ends}, {"words/bytes", COTERIE_UINT8, &words->bytes},
-                           {"words/ends", COTERIE_INT64, &words->ends}};
+  const List   all[LISTS] = {{"ends", builder->ends.wide ? COTERIE_INT64 : COTERIE_INT32, &builder->ends.bytes},
+                             {"weights", COTERIE_FLOAT64, &builder->weights},
+                             {"nodes", builder->nodes.wide ? COTERIE_INT64 : COTERIE_INT32, &builder->nodes.bytes},
+                             {"sides/bytes", COTERIE_UINT8, &sides->bytes},
+                             {"sides/ends", COTERIE_INT64, &sides->ends},
+                             {"words/bytes", COTERIE_UINT8, &words->bytes},
+                             {"words/ends", COTERIE_INT64, &words->ends}};
 
   memcpy(lists, all, sizeof(all));
 }
@@ -77,7 +80,7 @@ static PetscErrorCode RestoreDictionary(CoterieBuilder *builder, CoterieText *wo
 static PetscErrorCode Load(const CoterieStore *store, CoterieReading *reading, CoterieText *words)
 {
   CoterieBuilder      *b = &reading->builder;
-  const CoterieObject *states;
+  const CoterieObject *states, *ends, *nodes;
   int64_t              state[STATE_WIDTH], first;
   List                 lists[LISTS];
 
@@ -86,6 +89,10 @@ static PetscErrorCode Load(const CoterieStore *store, CoterieReading *reading, C
   if (states->rows != store->size || states->width != STATE_WIDTH) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(
       CoterieStoreRead(store, "ranks/state", COTERIE_INT64, (int64_t)store->rank * STATE_WIDTH, STATE_WIDTH, state));
+  PetscCall(CoterieStoreFind(store, "ends", &ends));
+  PetscCall(CoterieStoreFind(store, "nodes", &nodes));
+  b->ends.wide = ends->type != COTERIE_INT32;
+  b->nodes.wide = nodes->type != COTERIE_INT32;
   GetLists(b, words, lists);
   for (int l = 0; l < LISTS; l++) {
     PetscCall(CoteriePrefixSum(store->comm, state[LENGTHS + l], &first, NULL));

@@ -57,7 +57,7 @@ PetscErrorCode CoterieReadingRunRounds(CoterieReading *reading, bool uneven, Cot
 
 PetscErrorCode CoterieReadingRefuseEmpty(const CoterieReading *reading)
 {
-  bool any = reading->builder.ends.size || reading->builder.nodes.size;
+  bool any = CoterieBuilderEdgeCount(&reading->builder) || CoterieIntegersCount(&reading->builder.nodes);
 
   PetscFunctionBegin;
   PetscCall(CoterieAny(reading->comm, &any));

@@ -83,7 +83,9 @@ static PetscErrorCode NumberCommunities(MPI_Comm comm, const CoterieLocal nodes[
     more = next < CoterieTextCount(names);
     PetscCall(CoterieAny(comm, &more));
   }
-  PetscCall(CoterieDictionarySort(&dictionary, (CoterieBuffer *[]){numbers, &(CoterieBuffer){0}}, &ids, &layout));
+  PetscCall(CoterieDictionarySort(
+      &dictionary, (CoterieIntegers *[]){&(CoterieIntegers){*numbers, true}, &(CoterieIntegers){.wide = true}}, &ids,
+      &layout));
   *cover = (CoterieCover){.count = layout->N, .hasNames = layout->N > 0};
   for (CoterieLocal c = 0; c < layout->n; c++) {
     char                name[COTERIE_INTEGER_TEXT];

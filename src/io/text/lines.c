@@ -1,5 +1,7 @@
 #include "io/text/lines.h"
 
+#include "core/threads.h"
+
 #include <stdarg.h>
 
 enum { PADDING = 16 };
@@ -20,8 +22,9 @@ PetscErrorCode CoterieLinesRefuse(CoterieLines *lines, const char format[], ...)
 static PetscErrorCode ReadBlock(CoterieLines *lines)
 {
   const CoterieString kept = CoterieLinesHead(lines);
-  const size_t        ready = (size_t)(lines->end - lines->cursor), goal = kept.length + COTERIE_BLOCK_BYTES;
-  CoterieBuffer      *buffer = &lines->buffer;
+  const size_t        ready = (size_t)(lines->end - lines->cursor),
+               goal = kept.length + (size_t)PetscMax(lines->parts, 1) * COTERIE_BLOCK_BYTES;
+  CoterieBuffer *buffer = &lines->buffer;
 
   PetscFunctionBegin;
   if (kept.bytes != buffer->data) memmove(buffer->data, kept.bytes, kept.length);
@@ -75,10 +78,29 @@ PetscErrorCode CoterieLinesClose(CoterieLines *lines)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void ConvertBareReturns(char bytes[], size_t length)
+/* Turns each CR that no LF follows into one, and returns the first NUL, or NULL. Each thread looks at the block that it
+   has read and will parse. */
+static char *Inspect(char bytes[], size_t length)
 {
-  if (!memchr(bytes, '\r', length)) return;
-  for (size_t i = 0; i < length; i++) bytes[i] = ((bytes[i] == '\r') & (bytes[i + 1] != '\n')) ? '\n' : bytes[i];
+  size_t nul = length;
+  bool   bare = false;
+
+  COTERIE_PARALLEL_FOR(length > 3 * COTERIE_BLOCK_BYTES / 2 ? (int64_t)length : 0, reduction(min
+                                                                                             : nul) reduction(|
+                                                                                                              : bare))
+  for (size_t first = 0; first < length; first += COTERIE_BLOCK_BYTES / 4) {
+    const size_t  end = PetscMin(first + COTERIE_BLOCK_BYTES / 4, length);
+    const char   *found = memchr(bytes + first, 0, end - first);
+    unsigned char any = 0;
+
+    if (found) nul = PetscMin(nul, (size_t)(found - bytes));
+    if (!memchr(bytes + first, '\r', end - first)) continue;
+    for (size_t i = first; i < end; i++) any |= (bytes[i] == '\r') & (bytes[i + 1] != '\n');
+    bare |= any;
+  }
+  for (size_t i = 0; bare && i < length; i++)
+    bytes[i] = ((bytes[i] == '\r') & (bytes[i + 1] != '\n')) ? '\n' : bytes[i];
+  return nul < length ? bytes + nul : NULL;
 }
 
 static void RefuseAfterReadyLines(CoterieLines *lines, const char cause[])
@@ -93,6 +115,7 @@ PetscErrorCode CoterieLinesFill(CoterieLines *lines, bool *grew)
   size_t searched = 0; /* bytes after `end` that hold no line end */
 
   PetscFunctionBegin;
+  lines->shared = false;
   for (*grew = false; !lines->fault.found;) {
     size_t length = CoterieLinesHead(lines).length - (size_t)(lines->end - lines->cursor);
     char  *fresh = lines->end + searched;
@@ -106,8 +129,7 @@ PetscErrorCode CoterieLinesFill(CoterieLines *lines, bool *grew)
       for (size_t i = length - 1; i && lines->end[i - 1] == '\r'; i--) lines->end[i - 1] = '\n';
     }
     if (length && lines->end[length - 1] == '\r') length--; /* its LF may be in the next block */
-    ConvertBareReturns(fresh, length - searched);
-    char *nul = memchr(fresh, 0, length - searched), *last = nul ? nul : lines->end + length;
+    char *nul = Inspect(fresh, length - searched), *last = nul ? nul : lines->end + length;
     while (last > fresh && last[-1] != '\n') last--;
     if ((*grew = last > fresh)) lines->end = last;
     else if (nul)

@@ -18,6 +18,8 @@ typedef struct {
   bool          cut;          /* the file goes on after the range */
   bool          unterminated; /* the file's last line had no line end */
   bool          overruns;     /* the fault is only that a row runs past the range */
+  bool          shared;       /* the threads have had their turn at the lines that are ready */
+  int           parts;        /* a parser may ask for this many blocks at a time, one for each thread */
   CoterieFault  fault;        /* its order is the line, or 0 */
 } CoterieLines;
 

@@ -3,6 +3,8 @@
 #include "io/text/stream.h"
 
 #include "core/parse.h"
+#include "core/threads.h"
+#include "io/text/limits.h"
 
 #include <archive.h>
 #include <errno.h>
@@ -29,14 +31,28 @@ static void NoteDamage(CoterieStream *stream, const char cause[])
   CoterieFaultNote(stream->fault, 0, "the compressed data are truncated or damaged (%s)", cause ? cause : "cut short");
 }
 
+/* Each thread reads a block. Returns how many bytes came before the first gap, whose cause the next read finds. */
+static size_t ReadBlocks(const CoterieStream *stream, char bytes[], size_t size)
+{
+  size_t whole = size;
+
+  COTERIE_PARALLEL_FOR((int64_t)size, reduction(min : whole))
+  for (size_t first = 0; first < size; first += COTERIE_BLOCK_BYTES) {
+    const size_t  wanted = PetscMin(size - first, COTERIE_BLOCK_BYTES);
+    const ssize_t got = pread(stream->descriptor, bytes + first, wanted, stream->offset + (int64_t)first);
+
+    if (got < (ssize_t)wanted) whole = PetscMin(whole, first + (size_t)PetscMax(got, 0));
+  }
+  return whole;
+}
+
 static size_t ReadFile(CoterieStream *stream, char bytes[], size_t size)
 {
-  ssize_t got;
+  ssize_t got = stream->seekable && size > COTERIE_BLOCK_BYTES ? (ssize_t)ReadBlocks(stream, bytes, size) : 0;
 
-  do
+  for (bool again = !got; again; again = got < 0 && errno == EINTR)
     got = stream->seekable ? pread(stream->descriptor, bytes, size, stream->offset)
                            : read(stream->descriptor, bytes, size);
-  while (got < 0 && errno == EINTR);
   if (got < 0) CoterieFaultNote(stream->fault, 0, "cannot be read: %s", strerror(errno));
   else stream->consumed += got;
   return got < 0 ? 0 : (size_t)got;
