@@ -1,5 +1,16 @@
 #include "core/counter.h"
 
+void CoterieCounterAddOnes(CoterieCounter *counter, CoterieIntegers places, int64_t first, int64_t end)
+{
+  int64_t *const sums = counter->sums;
+
+  if (counter->shared) {
+    for (int64_t i = first; i < end; i++) CoterieCounterHold(counter, CoterieIntegersGet(&places, i), 1);
+  } else {
+    for (int64_t i = first; i < end; i++) sums[CoterieIntegersGet(&places, i)]++;
+  }
+}
+
 void CoterieCountPlaces(const CoterieIntegers *places, int64_t sums[])
 {
   const int64_t count = CoterieIntegersCount(places);
@@ -7,12 +18,10 @@ void CoterieCountPlaces(const CoterieIntegers *places, int64_t sums[])
 
   COTERIE_PARALLEL_FOR(count)
   for (int p = 0; p < parts; p++) {
-    const CoterieIntegers list = *places;
-    CoterieCounter        counter;
+    CoterieCounter counter;
 
     CoterieCounterOpen(&counter, sums);
-    for (int64_t i = CoterieEvenStart(count, p, parts), end = CoterieEvenStart(count, p + 1, parts); i < end; i++)
-      CoterieCounterAdd(&counter, CoterieIntegersGet(&list, i), 1);
+    CoterieCounterAddOnes(&counter, *places, CoterieEvenStart(count, p, parts), CoterieEvenStart(count, p + 1, parts));
     CoterieCounterClose(&counter);
   }
 }

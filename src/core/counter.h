@@ -29,14 +29,10 @@ static inline void CoterieCounterRelease(CoterieCounter *counter, int64_t s)
   counter->slot[s].held = 0;
 }
 
-static inline void CoterieCounterAdd(CoterieCounter *counter, int64_t place, int64_t value)
+static inline void CoterieCounterHold(CoterieCounter *counter, int64_t place, int64_t value)
 {
   const int64_t s = place & (COTERIE_COUNTER_SLOTS - 1);
 
-  if (!counter->shared) {
-    counter->sums[place] += value;
-    return;
-  }
   if (counter->slot[s].place != place) {
     CoterieCounterRelease(counter, s);
     counter->slot[s].place = place;
@@ -44,6 +40,15 @@ static inline void CoterieCounterAdd(CoterieCounter *counter, int64_t place, int
   }
   counter->slot[s].held += value;
 }
+
+static inline void CoterieCounterAdd(CoterieCounter *counter, int64_t place, int64_t value)
+{
+  if (counter->shared) CoterieCounterHold(counter, place, value);
+  else counter->sums[place] += value;
+}
+
+/* Adds 1 at each of the places from `first` to before `end`. */
+void CoterieCounterAddOnes(CoterieCounter *counter, CoterieIntegers places, int64_t first, int64_t end);
 
 /* The sums are complete once every thread has closed its counter. */
 static inline void CoterieCounterClose(CoterieCounter *counter)

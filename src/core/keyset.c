@@ -2,6 +2,7 @@
 
 #include "core/sort.h"
 #include "core/threads.h"
+#include "core/vectorized.h"
 
 /* A bitmap may take four bytes for each addition, which is half of what the list could. */
 enum { KEYS_PER_ADDITION = 16, SMALL_RANGE = 1 << 12 };
@@ -53,25 +54,43 @@ PetscErrorCode CoterieKeySetAppend(CoterieKeySet *set, uint64_t distance)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void MarkKeys(const CoterieKeySet set, const CoterieIntegers keys, int64_t first, int64_t n)
+/* Whether a key is skipped cannot be predicted, so no branch asks. */
+COTERIE_INLINED void MarkRun(const CoterieKeySet set, const CoterieIntegers keys, int64_t start, int64_t end,
+                             int64_t first, int64_t n)
 {
-  const int64_t count = CoterieIntegersCount(&keys);
-
-  COTERIE_PARALLEL_FOR(count, firstprivate(set, keys))
-  for (int64_t i = 0; i < count; i++) {
+  for (int64_t i = start; i < end; i++) {
     const uint64_t key = (uint64_t)CoterieIntegersGet(&keys, i), distance = key - (uint64_t)set.low;
-    const uint32_t wanted = (distance <= set.span) & (key - (uint64_t)first >= (uint64_t)n);
-    const uint32_t bit = wanted << distance % 32;
-    uint32_t      *present = &set.words[PetscMin(distance, set.span) / 32].present;
+    const uint32_t bit = (uint32_t)(key - (uint64_t)first >= (uint64_t)n) << distance % 32;
 
-    if (bit & ~CoterieSharedLoad(present)) __atomic_fetch_or(present, bit, __ATOMIC_RELAXED);
+    if (distance <= set.span && bit & ~CoterieSharedLoad(&set.words[distance / 32].present))
+      __atomic_fetch_or(&set.words[distance / 32].present, bit, __ATOMIC_RELAXED);
+  }
+}
+
+static bool IsFull(const CoterieKeySet *set)
+{
+  for (int64_t w = 0; w + 1 < set->wordCount; w++) {
+    if (set->words[w].present != UINT32_MAX) return false;
+  }
+  return set->words[set->wordCount - 1].present == UINT32_MAX >> (31 - set->span % 32);
+}
+
+static void MarkKeys(const CoterieKeySet *set, const CoterieIntegers *keys, int64_t first, int64_t n)
+{
+  enum { RUN = 1 << 12 };
+  const int64_t count = IsFull(set) ? 0 : CoterieIntegersCount(keys);
+
+  COTERIE_PARALLEL_FOR(count)
+  for (int64_t start = 0; start < count; start += RUN) {
+    if (n) MarkRun(*set, *keys, start, PetscMin(start + RUN, count), first, n);
+    else MarkRun(*set, *keys, start, PetscMin(start + RUN, count), 0, 0);
   }
 }
 
 PetscErrorCode CoterieKeySetAddAll(CoterieKeySet *set, const CoterieIntegers *keys, int64_t first, int64_t n)
 {
   PetscFunctionBegin;
-  if (set->words) MarkKeys(*set, *keys, first, n);
+  if (set->words) MarkKeys(set, keys, first, n);
   for (int64_t i = 0, count = CoterieIntegersCount(keys); !set->words && i < count; i++) {
     const uint64_t key = (uint64_t)CoterieIntegersGet(keys, i);
 

@@ -98,10 +98,11 @@ static bool ParseExponent(CoterieString string, Decimal *decimal)
   return true;
 }
 
+static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+                                  1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+
 static double Round(Decimal *decimal)
 {
-  static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
-                                  1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
   const double        significand = (double)decimal->significand;
 
   if (!decimal->count) return 0;
@@ -113,12 +114,29 @@ static double Round(Decimal *decimal)
   return strtod(decimal->digits, NULL);
 }
 
+/* The usual weight: at most 15 digits, with perhaps a mark between them. Round() would give the same. */
+static bool ParseShort(CoterieString string, char mark, double *value)
+{
+  int64_t significand = 0;
+  size_t  places = 0;
+
+  if (!string.length || string.length > 15) return false;
+  for (size_t i = 0; i < string.length; i++) {
+    if (CoterieIsDigit(string.bytes[i])) significand = 10 * significand + (string.bytes[i] - '0');
+    else if (string.bytes[i] == mark && i && i + 1 < string.length && !places) places = string.length - 1 - i;
+    else return false;
+  }
+  *value = (double)significand / powers[places];
+  return true;
+}
+
 bool CoterieParseReal(CoterieString string, CoterieNumberStyle style, double *value)
 {
   const bool  negative = string.length && string.bytes[0] == '-';
   const char *end = string.bytes + string.length;
   Decimal     decimal;
 
+  if (ParseShort(string, style.mark, value)) return true;
   string = CoterieSkip(string, negative || (string.length && string.bytes[0] == '+'));
   const char *rest = ParseDigits(string.bytes, end, style, &decimal);
   if (rest && ParseExponent((CoterieString){rest, (size_t)(end - rest)}, &decimal)) *value = Round(&decimal);

@@ -35,6 +35,11 @@ static inline void Join(CoterieLocal parent[], CoterieLocal a, CoterieLocal b)
   }
 }
 
+static inline CoterieLocal Grandparent(const CoterieLocal parent[], CoterieLocal node)
+{
+  return CoterieSharedLoad(&parent[CoterieSharedLoad(&parent[node])]);
+}
+
 static void JoinBatch(const PetscInt group[], const bool skipped[], CoterieEdgeBatch *batch, CoterieLocal parent[])
 {
   int kept = 0;
@@ -49,7 +54,19 @@ static void JoinBatch(const PetscInt group[], const bool skipped[], CoterieEdgeB
     batch->neighbor[kept] = other;
     kept += inside & connects;
   }
+  /* Most edges lie inside a tree by now. This loop shows that without a branch, so its cache misses overlap. */
+  int apart = 0;
   for (int b = 0; b < kept; b++) {
+    const CoterieLocal row = batch->row[b], other = batch->neighbor[b];
+    const CoterieLocal aboveRow = Grandparent(parent, row), aboveOther = Grandparent(parent, other);
+
+    __builtin_prefetch(&parent[aboveRow]);
+    __builtin_prefetch(&parent[aboveOther]);
+    batch->row[apart] = row;
+    batch->neighbor[apart] = other;
+    apart += aboveRow != aboveOther;
+  }
+  for (int b = 0; b < apart; b++) {
     if (CoterieSharedLoad(&parent[batch->row[b]]) != CoterieSharedLoad(&parent[batch->neighbor[b]]))
       Join(parent, batch->row[b], batch->neighbor[b]);
   }
@@ -73,7 +90,7 @@ static void FindRoots(const CoterieRows *rows, const PetscInt group[], const boo
   /* FindRoot() could put a nearer ancestor back where another thread has just put the root. */
   COTERIE_PARALLEL_FOR_UNEVEN(8 * COTERIE_ROW_GRAIN, total)
   for (CoterieLocal i = 0; i < total; i++) {
-    CoterieLocal root = CoterieSharedLoad(&parent[parent[i]]);
+    CoterieLocal root = Grandparent(parent, i);
 
     for (CoterieLocal above; (above = CoterieSharedLoad(&parent[root])) != root;) root = above;
     CoterieSharedStore(&parent[i], root);
@@ -277,24 +294,27 @@ PetscErrorCode CoterieRowsComponents(CoterieRows *rows, const PetscInt group[], 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieGraphComponents(CoterieGraph graph, const PetscInt group[], bool skipZeroWeights,
+PetscErrorCode CoterieGraphComponents(CoterieGraph graph, const PetscInt group[],
                                       PetscInt component[])
 {
   const int64_t entries = graph->rows->offset[graph->n];
-  const bool    zeros = skipZeroWeights && graph->weighted;
   bool         *skipped = NULL;
-  PetscInt     *extended;
+  PetscInt     *extended = NULL;
 
   PetscFunctionBegin;
-  PetscCall(PetscMalloc1(graph->n + graph->rows->ghostCount + 1, &extended));
-  if (group) CoterieCopy(extended, group, graph->n * sizeof(PetscInt));
-  else CoterieFill(extended, 0, graph->n * sizeof(PetscInt));
-  PetscCall(CoterieRowsUpdateGhosts(graph->rows, sizeof(PetscInt), extended));
-  if (zeros || graph->isSigned) {
+  /* A rank without nodes may have no array. */
+  bool grouped = group;
+  PetscCall(CoterieAny(graph->comm, &grouped));
+  if (grouped) {
+    PetscCall(PetscMalloc1(graph->n + graph->rows->ghostCount + 1, &extended));
+    CoterieCopy(extended, group, graph->n * sizeof(PetscInt));
+    PetscCall(CoterieRowsUpdateGhosts(graph->rows, sizeof(PetscInt), extended));
+  }
+  if (graph->weighted || graph->isSigned) {
     PetscCall(PetscMalloc1(entries, &skipped));
     COTERIE_PARALLEL_FOR(entries)
     for (int64_t e = 0; e < entries; e++)
-      skipped[e] = (zeros && graph->weight[e] == 0) || (graph->isSigned && graph->negative[e]);
+      skipped[e] = CoterieGraphWeight(graph, e) == 0 || (graph->isSigned && graph->negative[e]);
   }
   PetscCall(CoterieRowsComponents(graph->rows, extended, skipped, component));
   PetscCall(PetscFree(skipped));

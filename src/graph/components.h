@@ -3,9 +3,9 @@
 #include "graph/graph.h"
 
 /* Collective. For each own node, the lowest position in its connected piece. With `group`, one label for each own
-   node, only edges inside a group connect, and a node whose group is negative stays alone and costs nothing. A negative
-   edge never connects, and one of weight zero connects unless `skipZeroWeights`. */
-PetscErrorCode CoterieGraphComponents(CoterieGraph graph, const PetscInt group[], bool skipZeroWeights,
+   node, only edges inside a group connect, and a node whose group is negative stays alone. Only edges of positive
+   weight connect. */
+PetscErrorCode CoterieGraphComponents(CoterieGraph graph, const PetscInt group[],
                                       PetscInt component[]);
 
 /* Collective. The same for any symmetric rows. `group` has the ghosts' too, and `skipped`,

@@ -1,6 +1,7 @@
 /* Edges to the rows of their two ends. Threads fill a row in any order, which the sort that follows undoes. */
 #include "core/monitor.h"
 #include "core/threads.h"
+#include "core/vectorized.h"
 #include "graph/assemble.h"
 
 enum { BATCH = 512, EDGES_PER_THREAD = 1 << 22 };
@@ -40,31 +41,45 @@ static inline void StoreEntry(const Filling *filling, WeightedEntry entry, char 
   else *(WeightedEntry *)record = entry;
 }
 
+typedef struct {
+  int      count;
+  PetscInt row[BATCH], column[BATCH];
+  double   weight[BATCH];
+} Batch;
+
 /* Each entry misses the cache twice, at its row's cursor and then in the row, so a batch goes through each step
    together. Returns whether it holds a self-loop. */
-static bool PlaceBatch(const Filling filling, const char records[], int count)
+COTERIE_VECTORIZED static bool PlaceBatch(const Filling *filling, const Batch *batch)
 {
-  const CoterieGlobalRows rows = *filling.rows;
-  const PetscInt          first = filling.layout->rstart;
-  const bool              shared = omp_get_num_threads() > 1;
+  const CoterieGlobalRows rows = *filling->rows;
+  const PetscInt          first = filling->layout->rstart, *row = batch->row, *column = batch->column;
+  const int               count = batch->count;
   int64_t                 place[BATCH];
-  bool                    loops = false;
+  int                     loops = 0;
 
-  for (int b = 0; b < count; b++) {
-    const Entry entry = *(const Entry *)(records + b * filling.entrySize);
-
-    __builtin_prefetch(&rows.offset[entry.row - first], 1);
-    loops |= (entry.column == entry.row) | (~entry.column == entry.row);
+  for (int b = 0; b < count; b++) loops |= CoterieListedColumn(column[b]) == row[b];
+  if (omp_get_num_threads() > 1) {
+    for (int b = 0; b < count; b++) __builtin_prefetch(&rows.offset[row[b] - first], 1);
+    for (int b = 0; b < count; b++) {
+      place[b] = CoterieSharedAdd(&rows.offset[row[b] - first], 1);
+      __builtin_prefetch(&rows.column[place[b]], 1);
+    }
+  } else {
+    for (int b = 0; b < count; b++) {
+      place[b] = rows.offset[row[b] - first]++;
+      __builtin_prefetch(&rows.column[place[b]], 1);
+    }
   }
-  for (int b = 0; b < count; b++) {
-    int64_t *cursor = &rows.offset[((const Entry *)(records + b * filling.entrySize))->row - first];
-
-    place[b] = shared ? CoterieSharedAdd(cursor, 1) : (*cursor)++;
-    __builtin_prefetch(&rows.column[place[b]], 1);
-  }
-  for (int b = 0; b < count; b++) rows.column[place[b]] = ((const Entry *)(records + b * filling.entrySize))->column;
-  for (int b = 0; rows.weight && b < count; b++) rows.weight[place[b]] = ((const WeightedEntry *)records)[b].weight;
+  for (int b = 0; b < count; b++) rows.column[place[b]] = column[b];
+  for (int b = 0; rows.weight && b < count; b++) rows.weight[place[b]] = batch->weight[b];
   return loops;
+}
+
+static inline void PutInBatch(WeightedEntry entry, int b, Batch *batch)
+{
+  batch->row[b] = entry.entry.row;
+  batch->column[b] = entry.entry.column;
+  batch->weight[b] = entry.weight;
 }
 
 /* On one rank. Each thread takes a run of the ends, so that sorted input leaves most rows sorted. */
@@ -74,12 +89,20 @@ static void PlaceEnds(const Filling filling, int64_t start, int64_t stop, bool *
 
   COTERIE_PARALLEL_FOR(stop - start, firstprivate(filling) reduction(| : found))
   for (int64_t first = start; first < stop; first += BATCH) {
-    const int     count = (int)PetscMin(stop - first, BATCH);
-    WeightedEntry records[BATCH];
+    const CoterieIntegers ends = filling.ends;
+    const int             count = (int)PetscMin(stop - first, BATCH);
+    Batch                 batch;
 
-    for (int b = 0; b < count; b++)
-      StoreEntry(&filling, EntryOf(&filling, first + b), (char *)records + b * filling.entrySize);
-    found |= PlaceBatch(filling, (const char *)records, count);
+    batch.count = count;
+    if (filling.rows->weight) {
+      for (int b = 0; b < count; b++) PutInBatch(EntryOf(&filling, first + b), b, &batch);
+    } else {
+      for (int b = 0; b < count; b += 2) {
+        batch.row[b] = batch.column[b + 1] = (PetscInt)CoterieIntegersGet(&ends, first + b);
+        batch.row[b + 1] = batch.column[b] = (PetscInt)CoterieIntegersGet(&ends, first + b + 1);
+      }
+    }
+    found |= PlaceBatch(&filling, &batch);
   }
   *loops |= found;
 }
@@ -90,9 +113,16 @@ static void PlaceInbox(const Filling *filling, const CoterieBuffer *inbox, bool 
   bool          found = false;
 
   COTERIE_PARALLEL_FOR(count, reduction(| : found))
-  for (int64_t first = 0; first < count; first += BATCH)
-    found |= PlaceBatch(*filling, (const char *)inbox->data + first * filling->entrySize,
-                        (int)PetscMin(count - first, BATCH));
+  for (int64_t first = 0; first < count; first += BATCH) {
+    Batch batch;
+
+    batch.count = (int)PetscMin(count - first, BATCH);
+    for (int b = 0; b < batch.count; b++)
+      PutInBatch(filling->entrySize == sizeof(Entry) ? (WeightedEntry){((const Entry *)inbox->data)[first + b], 1}
+                                                     : ((const WeightedEntry *)inbox->data)[first + b],
+                 b, &batch);
+    found |= PlaceBatch(filling, &batch);
+  }
   *loops |= found;
 }
 

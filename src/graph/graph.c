@@ -20,7 +20,7 @@ static PetscErrorCode SurveyWeights(CoterieGraph graph, bool *wholeNumbers)
   COTERIE_PARALLEL_FOR(weights, reduction(+ : counts))
   for (int64_t e = 0; e < weights; e++) {
     counts[NOT_ONE] += graph->weight[e] != 1;
-    counts[NOT_WHOLE] += graph->weight[e] != floor(graph->weight[e]);
+    if (!counts[NOT_WHOLE]) counts[NOT_WHOLE] = graph->weight[e] != floor(graph->weight[e]);
   }
   COTERIE_PARALLEL_FOR(loops, reduction(+ : counts))
   for (int64_t i = 0; i < loops; i++) {
@@ -191,7 +191,9 @@ static uint64_t HashRow(CoterieGraph graph, CoterieLocal node)
   for (int64_t start = graph->rows->offset[node]; start < graph->rows->offset[node + 1]; start += PIECE) {
     const int64_t count = PetscMin(PIECE, graph->rows->offset[node + 1] - start);
 
-    for (int64_t e = 0; e < count; e++) positions[e] = CoterieGraphPosition(graph, graph->rows->neighbor[start + e]);
+    for (int64_t e = 0; e < count; e++)
+      positions[e] = graph->rows->ghostCount ? CoterieGraphPosition(graph, graph->rows->neighbor[start + e])
+                                             : graph->layout->rstart + graph->rows->neighbor[start + e];
     hash = XXH3_64bits_withSeed(positions, count * sizeof(int64_t), hash);
     if (graph->weight) hash = XXH3_64bits_withSeed(graph->weight + start, count * sizeof(double), hash);
     if (graph->directed) hash = XXH3_64bits_withSeed(graph->outWeight + start, count * sizeof(double), hash);

@@ -43,7 +43,7 @@ typedef struct {
   Listings forward, backward;
 } Pair;
 
-static int64_t ReadPair(const CoterieGlobalRows *rows, int64_t start, int64_t rowEnd, Pair *pair)
+static inline int64_t ReadPair(const CoterieGlobalRows *rows, int64_t start, int64_t rowEnd, Pair *pair)
 {
   const Listings none = {.least = INFINITY, .most = -INFINITY};
   int64_t        e = start;

@@ -2,6 +2,7 @@
 #include "core/counter.h"
 #include "core/keyset.h"
 #include "core/sort.h"
+#include "core/vectorized.h"
 #include "graph/assemble.h"
 
 /* The distinct ids that one rank has read. */
@@ -12,6 +13,16 @@ typedef struct {
   int64_t   extent[2]; /* the lowest id and the highest */
   uint64_t *splitters;
 } Seen;
+
+COTERIE_VECTORIZED static void ReplaceRun(const CoterieKeySet set, const CoterieIntegers list, int64_t first, int64_t end)
+{
+  if (set.gapless) {
+    for (int64_t i = first; set.low && i < end; i++) CoterieIntegersSet(&list, i, CoterieIntegersGet(&list, i) - set.low);
+  } else {
+    for (int64_t i = first; i < end; i++)
+      CoterieIntegersSet(&list, i, CoterieKeySetFind(&set, CoterieIntegersGet(&list, i)));
+  }
+}
 
 /* Replaces each id by its number in the set, and counts the numbers unless `counts` is NULL. */
 static void ReplaceByPlaces(const CoterieKeySet set, const CoterieIntegers list, int64_t counts[])
@@ -29,9 +40,8 @@ static void ReplaceByPlaces(const CoterieKeySet set, const CoterieIntegers list,
     for (int64_t first = CoterieEvenStart(count, p, parts); first < stop; first += BATCH) {
       const int64_t end = PetscMin(first + BATCH, stop);
 
-      for (int64_t i = first; i < end; i++)
-        CoterieIntegersSet(&list, i, CoterieKeySetFind(&set, CoterieIntegersGet(&list, i)));
-      for (int64_t i = first; counts && i < end; i++) CoterieCounterAdd(&counter, CoterieIntegersGet(&list, i), 1);
+      ReplaceRun(set, list, first, end);
+      if (counts) CoterieCounterAddOnes(&counter, list, first, end);
     }
     CoterieCounterClose(&counter);
   }
@@ -47,7 +57,8 @@ static PetscErrorCode FindDistinct(CoterieIntegers *lists[2], Seen *seen)
   for (int l = 0; l < 2; l++) CoterieIntegersCover(lists[l], seen->extent);
   PetscCall(CoterieKeySetOpen(&set, seen->extent[0], seen->extent[1],
                               CoterieIntegersCount(lists[0]) + CoterieIntegersCount(lists[1])));
-  for (int l = 0; l < 2; l++) PetscCall(CoterieKeySetAddAll(&set, lists[l], 0, 0));
+  /* The declared nodes go first, since they often leave nothing to add. */
+  for (int l = 1; l >= 0; l--) PetscCall(CoterieKeySetAddAll(&set, lists[l], 0, 0));
   PetscCall(CoterieKeySetSeal(&set));
   seen->count = set.count;
   PetscCall(PetscMalloc1(set.count, &seen->id));

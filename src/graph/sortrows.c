@@ -6,24 +6,54 @@
 #include "graph/assemble.h"
 
 /* A thread sorts a row by itself, unless it is a hub's. */
-enum { SHORT_ROW = 64, HUB_ROW = 1 << 14 };
+enum { LANES = 8, SHORT_ROW = 64, HUB_ROW = 1 << 14 };
 
-/* Counting the smaller columns takes no branches and vectorises. Repeats land on each other, and then fill the gap that
-   follows them. */
-COTERIE_INLINED void SortShortRow(PetscInt column[], int count)
+/* Sorts a short row by its columns. Counting the smaller ones takes no branches, and vectorises. */
+COTERIE_INLINED void SortShortRow(PetscInt column[], double weight[], int count)
 {
-  PetscInt  padded[SHORT_ROW], last = 0;
-  const int width = (count + 7) & ~7;
+  PetscInt listed[SHORT_ROW + LANES], smaller[SHORT_ROW];
+  double   listedWeight[SHORT_ROW];
+  uint8_t  repeats[SHORT_ROW] = {0};
 
-  for (int j = 0; j < width; j++) padded[j] = j < count ? column[j] : PETSC_MAX_INT;
-  for (int j = 0; j < count; j++) column[j] = 0;
-  for (int i = 0; i < count; i++) {
-    PetscInt smaller = 0;
+  memcpy(listed, column, count * sizeof(*column));
+  memset(listed + count, 0, LANES * sizeof(*listed));
+  if (weight) memcpy(listedWeight, weight, count * sizeof(*weight));
+  for (int first = 0; first < count; first += LANES) {
+    typedef PetscInt Lanes __attribute__((vector_size(LANES * sizeof(PetscInt))));
+    Lanes            own, below = {0};
 
-    for (int j = 0; j < width; j++) smaller += padded[j] < padded[i];
-    column[smaller] = padded[i];
+    memcpy(&own, listed + first, sizeof(own));
+    for (int j = 0; j < count; j++) below -= own > listed[j];
+    memcpy(smaller + first, &below, sizeof(below));
   }
-  for (int j = 0; j < count; j++) column[j] = last = PetscMax(last, column[j]);
+  for (int j = 0; j < count; j++) {
+    const PetscInt place = smaller[j] + repeats[smaller[j]]++;
+
+    column[place] = listed[j];
+    if (weight) weight[place] = listedWeight[j];
+  }
+}
+
+/* Sorted input leaves most rows with only a few columns out of place. Those are taken out, each with the one that it
+   does not follow, and are sorted and merged back. */
+static void SortNearlySorted(PetscInt column[], int64_t count, uint64_t scratch[])
+{
+  int64_t kept = 0, out = 0;
+
+  for (int64_t j = 0; j < count; j++) {
+    if (!kept || column[kept - 1] <= column[j]) column[kept++] = column[j];
+    else {
+      scratch[out++] = (uint64_t)column[j];
+      scratch[out++] = (uint64_t)column[--kept];
+    }
+  }
+  CoterieSortOnThread(scratch, scratch + out, out, sizeof(*scratch), 1);
+  for (; out; out--) {
+    const PetscInt next = (PetscInt)scratch[out - 1];
+
+    for (; kept && column[kept - 1] > next; kept--) column[kept + out - 1] = column[kept - 1];
+    column[kept + out - 1] = next;
+  }
 }
 
 static int WordsPerEntry(const CoterieGlobalRows *rows)
@@ -49,13 +79,13 @@ static void Unpack(const CoterieGlobalRows *rows, int64_t start, int64_t end, co
   }
 }
 
-/* Whether the columns are not negative and increase, so that nothing else could decide the order. */
-COTERIE_INLINED bool IsInOrder(const PetscInt column[], int64_t count)
+/* How often a column is negative, or not above the one before. Where none is, nothing else could decide the order. */
+COTERIE_INLINED int64_t CountDescents(const PetscInt column[], int64_t count)
 {
-  int descents = column[0] < 0;
+  int64_t descents = column[0] < 0;
 
-  for (int64_t j = 1; j < count; j++) descents |= column[j - 1] >= column[j];
-  return !descents;
+  for (int64_t j = 1; j < count; j++) descents += column[j - 1] >= column[j];
+  return descents;
 }
 
 /* `scratch` has room for twice the longest row that is not a hub's. */
@@ -66,8 +96,15 @@ COTERIE_VECTORIZED static void SortRun(const CoterieGlobalRows *rows, int64_t fi
   for (int64_t i = first; i < last; i++) {
     const int64_t start = rows->offset[i], end = rows->offset[i + 1], count = end - start;
 
-    if (count < 2 || count > HUB_ROW || IsInOrder(rows->column + start, count)) continue;
-    if (count <= SHORT_ROW && !rows->weight) SortShortRow(rows->column + start, (int)count);
+    if (count < 2 || count > HUB_ROW) continue;
+    PetscInt     *column = rows->column + start;
+    const int64_t descents = CountDescents(column, count);
+    if (!descents) continue;
+    if (count <= SHORT_ROW) {
+      SortShortRow(column, rows->weight ? rows->weight + start : NULL, (int)count);
+      if (!rows->weight || !CountDescents(column, count)) continue;
+    }
+    if (!rows->weight && descents <= count / 8) SortNearlySorted(column, count, scratch);
     else {
       Pack(rows, start, end, scratch);
       CoterieSortOnThread(scratch, scratch + count * words, count, words * sizeof(uint64_t), words);
@@ -82,7 +119,7 @@ static PetscErrorCode SortHub(const CoterieGlobalRows *rows, int64_t start, int6
   uint64_t *packed;
 
   PetscFunctionBegin;
-  if (IsInOrder(rows->column + start, end - start)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!CountDescents(rows->column + start, end - start)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscMalloc1((end - start) * words, &packed));
   Pack(rows, start, end, packed);
   PetscCall(CoterieSortLocal(packed, end - start, words * sizeof(uint64_t), words));

@@ -116,14 +116,14 @@ static PetscInt Number(const Trial *trial, int node)
   return trial->label[node] < 0 ? -1 : ahead;
 }
 
-static void Flood(const Trial *trial, bool grouped, bool skipZeroWeights, int lowest[])
+static void Flood(const Trial *trial, bool grouped, int lowest[])
 {
   for (int i = 0; i < trial->nodes; i++) lowest[i] = i;
   for (int pass = 0; pass < trial->nodes; pass++) {
     for (int i = 0; i < trial->nodes; i++) {
       for (int j = 0; j < trial->nodes; j++) {
         if (!trial->edge[i][j] || (grouped && !Together(trial, i, j))) continue;
-        if (!skipZeroWeights || trial->weight[i][j] > 0) lowest[i] = PetscMin(lowest[i], lowest[j]);
+        if (trial->weight[i][j] > 0) lowest[i] = PetscMin(lowest[i], lowest[j]);
       }
     }
   }
@@ -131,13 +131,13 @@ static void Flood(const Trial *trial, bool grouped, bool skipZeroWeights, int lo
 
 static PetscErrorCode CheckComponents(const Trial *trial, CoterieGraph graph)
 {
-  const bool grouped = trial->seed & 1, skipZeroWeights = trial->seed & 2;
+  const bool grouped = trial->seed & 1;
   PetscInt   component[MOST_NODES];
   int        lowest[MOST_NODES];
 
   PetscFunctionBegin;
-  Flood(trial, grouped, skipZeroWeights, lowest);
-  PetscCall(CoterieGraphComponents(graph, grouped ? trial->label + trial->first : NULL, skipZeroWeights, component));
+  Flood(trial, grouped, lowest);
+  PetscCall(CoterieGraphComponents(graph, grouped ? trial->label + trial->first : NULL, component));
   for (int i = 0; i < trial->n; i++) Expect(component[i] == lowest[trial->first + i]);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -200,7 +200,7 @@ static PetscErrorCode CheckScores(const Trial *trial, const CoterieScores *score
   int         lowest[MOST_NODES], disconnected = 0;
 
   PetscFunctionBegin;
-  Flood(trial, true, true, lowest);
+  Flood(trial, true, lowest);
   for (int node = 0, first = 0; node < trial->nodes; node++) {
     const Totals sum = AddUp(trial, node);
     bool         split = false;

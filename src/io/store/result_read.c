@@ -69,13 +69,15 @@ static PetscErrorCode CheckLabels(const CoterieStore *store, const char name[], 
   return CoterieStoreRefuseIf(store, outside, name, "a community is out of range");
 }
 
-/* The attribute `communities` of a group, which cannot pass the number of its labels. */
+/* The attribute `communities` of a group, which cannot pass the number of its labels, unless they are the
+   numbers of a saved model. */
 static PetscErrorCode ReadCount(const CoterieStore *store, const char group[], int64_t labels, PetscInt *count)
 {
+  enum { MOST_MODEL_NUMBERS = 4096 };
   const int64_t stored = CoterieStoreInteger(store, group, "communities", -1);
 
   PetscFunctionBegin;
-  PetscCheck(stored >= 0 && stored <= PetscMin(labels, PETSC_MAX_INT), store->comm, COTERIE_ERR_INPUT,
+  PetscCheck(stored >= 0 && stored <= PetscMin(PetscMax(labels, MOST_MODEL_NUMBERS), PETSC_MAX_INT), store->comm, COTERIE_ERR_INPUT,
              "%s: /%s is damaged: its number of communities is missing or impossible", store->path, group);
   *count = (PetscInt)stored;
   PetscFunctionReturn(PETSC_SUCCESS);
