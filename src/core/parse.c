@@ -99,11 +99,11 @@ static bool ParseExponent(CoterieString string, Decimal *decimal)
 }
 
 static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
-                                  1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+                                1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
 static double Round(Decimal *decimal)
 {
-  const double        significand = (double)decimal->significand;
+  const double significand = (double)decimal->significand;
 
   if (!decimal->count) return 0;
   /* Both factors are exact, so the one operation rounds correctly. */

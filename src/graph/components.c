@@ -294,8 +294,7 @@ PetscErrorCode CoterieRowsComponents(CoterieRows *rows, const PetscInt group[], 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieGraphComponents(CoterieGraph graph, const PetscInt group[],
-                                      PetscInt component[])
+PetscErrorCode CoterieGraphComponents(CoterieGraph graph, const PetscInt group[], PetscInt component[])
 {
   const int64_t entries = graph->rows->offset[graph->n];
   bool         *skipped = NULL;

@@ -5,8 +5,7 @@
 /* Collective. For each own node, the lowest position in its connected piece. With `group`, one label for each own
    node, only edges inside a group connect, and a node whose group is negative stays alone. Only edges of positive
    weight connect. */
-PetscErrorCode CoterieGraphComponents(CoterieGraph graph, const PetscInt group[],
-                                      PetscInt component[]);
+PetscErrorCode CoterieGraphComponents(CoterieGraph graph, const PetscInt group[], PetscInt component[]);
 
 /* Collective. The same for any symmetric rows. `group` has the ghosts' too, and `skipped`,
    unless NULL, flags the entries that do not connect. */

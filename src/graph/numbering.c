@@ -14,10 +14,12 @@ typedef struct {
   uint64_t *splitters;
 } Seen;
 
-COTERIE_VECTORIZED static void ReplaceRun(const CoterieKeySet set, const CoterieIntegers list, int64_t first, int64_t end)
+COTERIE_VECTORIZED static void ReplaceRun(const CoterieKeySet set, const CoterieIntegers list, int64_t first,
+                                          int64_t end)
 {
   if (set.gapless) {
-    for (int64_t i = first; set.low && i < end; i++) CoterieIntegersSet(&list, i, CoterieIntegersGet(&list, i) - set.low);
+    for (int64_t i = first; set.low && i < end; i++)
+      CoterieIntegersSet(&list, i, CoterieIntegersGet(&list, i) - set.low);
   } else {
     for (int64_t i = first; i < end; i++)
       CoterieIntegersSet(&list, i, CoterieKeySetFind(&set, CoterieIntegersGet(&list, i)));

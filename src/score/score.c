@@ -13,7 +13,7 @@ static PetscErrorCode CountDisconnected(CoterieGraph graph, const PetscInt commu
 
   PetscFunctionBegin;
   PetscCall(PetscMalloc1(graph->n, &component));
-  PetscCall(CoterieGraphComponents(graph, community, true, component));
+  PetscCall(CoterieGraphComponents(graph, community, component));
   for (CoterieLocal i = 0; i < graph->n; i++) {
     if (component[i] == graph->layout->rstart + i) component[roots++] = community[i];
   }

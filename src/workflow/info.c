@@ -11,7 +11,7 @@ static PetscErrorCode DescribeShape(json_t *summary, CoterieGraph graph)
 
   PetscFunctionBegin;
   PetscCall(PetscMalloc1(graph->n, &component));
-  PetscCall(CoterieGraphComponents(graph, NULL, true, component));
+  PetscCall(CoterieGraphComponents(graph, NULL, component));
   for (CoterieLocal i = 0; i < graph->n; i++) {
     counts[ISOLATED] += graph->degree[i] == 0;
     counts[COMPONENTS] += component[i] == graph->layout->rstart + i;

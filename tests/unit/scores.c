@@ -402,7 +402,7 @@ static PetscErrorCode CheckLongPath(void)
   }
   PetscCall(CoterieGraphCreateFromRows(PETSC_COMM_WORLD, &rows, &graph));
   PetscCall(PetscMalloc1(graph->n, &component));
-  PetscCall(CoterieGraphComponents(graph, NULL, false, component));
+  PetscCall(CoterieGraphComponents(graph, NULL, component));
   for (int i = 0; i < graph->n; i++) PetscCheck(!component[i], PETSC_COMM_SELF, PETSC_ERR_PLIB, "The path is split");
   PetscCall(PetscFree(component));
   PetscCall(PetscLayoutDestroy(&layout));

@@ -129,7 +129,7 @@ static PetscErrorCode TestDetection(MPI_Comm comm)
   PetscFunctionBegin;
   PetscCall(CreateFarCliques(comm, &graph));
   PetscCall(PetscMalloc1(graph->n, &component));
-  PetscCall(CoterieGraphComponents(graph, NULL, false, component));
+  PetscCall(CoterieGraphComponents(graph, NULL, component));
   PetscCall(CoterieDetectorCreate(comm, &detector));
   /* The multilevel engine would keep totals for the nodes that no rank holds. */
   PetscCall(CoterieDetectorSetType(detector, "dhnn"));

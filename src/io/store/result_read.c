@@ -77,8 +77,9 @@ static PetscErrorCode ReadCount(const CoterieStore *store, const char group[], i
   const int64_t stored = CoterieStoreInteger(store, group, "communities", -1);
 
   PetscFunctionBegin;
-  PetscCheck(stored >= 0 && stored <= PetscMin(PetscMax(labels, MOST_MODEL_NUMBERS), PETSC_MAX_INT), store->comm, COTERIE_ERR_INPUT,
-             "%s: /%s is damaged: its number of communities is missing or impossible", store->path, group);
+  PetscCheck(stored >= 0 && stored <= PetscMin(PetscMax(labels, MOST_MODEL_NUMBERS), PETSC_MAX_INT), store->comm,
+             COTERIE_ERR_INPUT, "%s: /%s is damaged: its number of communities is missing or impossible", store->path,
+             group);
   *count = (PetscInt)stored;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -47,7 +47,7 @@ PetscErrorCode CoterieLabelingSplit(CoterieLabeling *labels, int64_t most, bool 
   PetscFunctionBegin;
   PetscCall(PetscMalloc2(graph->n + 1, &group, graph->n, &part));
   for (CoterieLocal i = 0; i < graph->n; i++) group[i] = labels->of[i] + 1;
-  PetscCall(CoterieGraphComponents(graph, group, true, part));
+  PetscCall(CoterieGraphComponents(graph, group, part));
   PetscCall(CoterieLabelsRenumber(graph, part, &count));
   *split = count > labels->count && count <= most;
   if (*split) {

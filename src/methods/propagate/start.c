@@ -11,7 +11,7 @@ static PetscErrorCode FindComponents(CoteriePropagation *s)
   PetscFunctionBegin;
   if (s->component) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscMalloc1(s->graph->n + 1, &s->component));
-  PetscCall(CoterieGraphComponents(s->graph, NULL, true, s->component));
+  PetscCall(CoterieGraphComponents(s->graph, NULL, s->component));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

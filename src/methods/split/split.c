@@ -74,7 +74,7 @@ static PetscErrorCode FindPieces(const Splitter *splitter, CoterieSets *pieces)
   PetscCall(CoteriePhaseBegin("split.components"));
   PetscCall(PetscMalloc2(graph->n, &group, graph->n, &piece));
   for (CoterieLocal i = 0; i < graph->n; i++) group[i] = splitter->fresh[i] ? splitter->group[i] : -1;
-  PetscCall(CoterieGraphComponents(graph, group, true, piece));
+  PetscCall(CoterieGraphComponents(graph, group, piece));
   PetscCall(CoterieSetsCreate(graph, splitter->job.degree, splitter->fresh, piece, NULL, pieces));
   PetscCall(PetscFree2(group, piece));
   PetscCall(CoteriePhaseEnd("split.components"));
