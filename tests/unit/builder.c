@@ -1,6 +1,7 @@
 /* Random edge lists through the builder, against a dense matrix that every rank fills by the stated rules. */
 #include "graph/builder.h"
 #include "core/random.h"
+#include "core/threads.h"
 
 enum { NODES = 150, MOST_EDGES = 6000 };
 typedef enum { DENSE, SPARSE, UNSIGNED, TEXT, MIXED, ID_STYLES } IdStyle;
@@ -160,11 +161,13 @@ static PetscErrorCode CheckMatrixRoundTrip(CoterieGraph graph)
 int main(int argc, char **argv)
 {
   PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
+  PetscCall(PetscOptionsSetValue(NULL, "-coterie_threaded_work", "1"));
   for (int t = 0; t < 40; t++) {
     const Trial  trial = {t, t % ID_STYLES, t % 4, t / 4 % 2, t % 3 == 0, t % 7 < 2, t % 9 == 5 ? 4 : MOST_EDGES};
     CoterieGraph graph;
 
     PetscCall(PetscOptionsSetValue(NULL, "-coterie_round_bytes", t % 2 ? "5001" : "1000000"));
+    PetscCall(CoterieThreadsSet(PETSC_COMM_WORLD, t % 3 == 1 ? 3 : 1));
     PetscCall(Build(PETSC_COMM_WORLD, &trial, &graph));
     PetscCheck(graph->layout->N == NODES, PETSC_COMM_WORLD, PETSC_ERR_PLIB, "wrong node count");
     PetscCall(CheckRows(&trial, graph));

@@ -1,0 +1,85 @@
+"""Files of several blocks, read on mixes of ranks and threads, against SciPy."""
+
+import h5py
+import numpy as np
+import pytest
+import scipy.sparse
+
+TEAMS = [(1, 1), (1, 2), (1, 5), (2, 3), (7, 2)]
+NODES, EDGES, HUB_EDGES = 30_000, 130_000, 20_000
+
+
+def draw_edges(in_order):
+    """With a hub, long rows, repeats and self-loops. In order, a few edges are still out of place."""
+    draw = np.random.default_rng(7)
+    ends = draw.integers(NODES, size=(EDGES, 2))
+    ends[:HUB_EDGES, 0] = 77
+    ends[HUB_EDGES : 2 * HUB_EDGES, 1] %= 150
+    ends[-300:-200] = ends[-100:, ::-1]
+    ends[-200:-100, 1] = ends[-200:-100, 0]
+    if not in_order:
+        return draw.permutation(ends)
+    ends.sort(axis=1)
+    ends = ends[np.lexsort(ends.T[::-1])]
+    return ends[np.argsort(draw.random(EDGES) < 0.02, kind="stable")]
+
+
+def check_graph(path, ids, ends, weights):
+    rows, columns = np.searchsorted(ids, ends).T
+    listed = scipy.sparse.csr_matrix(
+        (np.ones(len(ends)) if weights is None else weights, (rows, columns)), [len(ids)] * 2
+    )
+    loops = listed.diagonal()
+    whole = (listed + listed.T - scipy.sparse.diags(2 * loops)).tocsr()
+    whole.eliminate_zeros()
+    whole.sort_indices()
+    with h5py.File(path) as file:
+        assert np.array_equal(file["nodes/id"], ids)
+        assert np.array_equal(file["graph/offset"], whole.indptr)
+        assert np.array_equal(file["graph/neighbor"], whole.indices)
+        assert np.array_equal(file["graph/loop"], loops > 0 if weights is None else loops)
+        assert "graph/weight" not in file if weights is None else np.array_equal(file["graph/weight"], whole.data)
+
+
+def check_on_all_teams(coterie, path, ids, ends, weights):
+    for ranks, threads in TEAMS:
+        coterie("convert", path, "-o", "graph.h5", "--force", "--threads", threads, ranks=ranks)
+        check_graph("graph.h5", ids, ends, weights)
+
+
+@pytest.mark.parametrize(
+    ("in_order", "weighted", "end"), [(True, False, "\n"), (False, True, "\r\n"), (False, False, "\r")]
+)
+def test_an_edge_list_with_odd_rows_and_a_late_wide_id(coterie, in_order, weighted, end):
+    ends = draw_edges(in_order)
+    ends[100_000, 0] = 2**31
+    weights = np.arange(EDGES) % 37 / 8 + 0.5 if weighted else None
+    rows = [f"{a}\t{b}" for a, b in ends.tolist()]
+    rows = [f"{row}\t{weight}" for row, weight in zip(rows, weights.tolist(), strict=True)] if weighted else rows
+    for place in (40_000, 40_001, 95_000):
+        rows[place] += f"{end}# a remark{end}"
+    path = coterie.write("graph.txt", end.join(rows).encode())
+    check_on_all_teams(coterie, path, np.unique(ends), ends, weights)
+
+
+@pytest.mark.parametrize("field", ["pattern", "real"])
+def test_matrix_market(coterie, field):
+    ends = draw_edges(field == "real") + 1
+    weights = np.arange(EDGES) % 37 / 8 + 0.5 if field == "real" else None
+    values = [""] * EDGES if weights is None else [f" {weight:e}" for weight in weights]
+    rows = [f"{a} {b}{value}\n" for (a, b), value in zip(ends.tolist(), values, strict=True)]
+    rows[70_000] = f"% a remark\n  {rows[70_000]}"
+    head = f"%%MatrixMarket matrix coordinate {field} general\n{NODES + 5} {NODES + 5} {EDGES}\n"
+    check_on_all_teams(
+        coterie, coterie.write("graph.mtx", head + "".join(rows)), np.arange(NODES + 5) + 1, ends, weights
+    )
+
+
+@pytest.mark.parametrize("bad", ["30001 1", "1 0", "1 2 3", "1 \0"])
+def test_the_first_bad_line_is_named(coterie, bad):
+    rows = [f"{a} {b}\n" for a, b in (draw_edges(False) + 1).tolist()]
+    rows[88_000] = rows[120_000] = bad + "\n"
+    head = f"%%MatrixMarket matrix coordinate pattern general\n{NODES} {NODES} {EDGES}\n"
+    path = coterie.write("graph.mtx", head + "".join(rows))
+    for ranks, threads in TEAMS[1:4]:
+        assert "line 88003:" in coterie.refuses("info", path, "--threads", threads, ranks=ranks)
