@@ -8,14 +8,11 @@
 #SBATCH --signal=B:USR1@300
 #SBATCH --requeue
 #SBATCH --open-mode=append
-#SBATCH --cpus-per-task=1
 script=$(squeue --noheader --jobs="$SLURM_JOB_ID" --format=%o) # Slurm runs a copy, so $0 is elsewhere
 # shellcheck source=jobs/common.sh
 source "${COTERIE_JOBS:-$(dirname -- "${script%%.sbatch*}")}/common.sh" || exit
 
 (($# >= 3)) || { echo "usage: sbatch train.sbatch clusternet|nocd GRAPH RESULT.h5 [DETECT_OPTION...]" >&2; exit 2; }
-# Each rank's BLAS gets the cores that the rank was given. Since Slurm 22.05, srun does not inherit their number.
-export OPENBLAS_NUM_THREADS=${SLURM_CPUS_PER_TASK:-1} SRUN_CPUS_PER_TASK=${SLURM_CPUS_PER_TASK:-1}
 task=${SLURM_ARRAY_TASK_ID-} result=$3
 [[ -z $task ]] || result=${result%.h5}.$task.h5
 launch detect "$2" -o "$result" --resume --cache "$(dirname -- "$result")" --method "$1" ${task:+--seed "$task"} "${@:4}"

@@ -1,6 +1,7 @@
 """`coterie plan`, its job scripts without Slurm, and the refusal of runs that cannot fit."""
 
 import gzip
+import os
 import re
 import resource
 import shutil
@@ -10,6 +11,7 @@ from pathlib import Path
 import h5py
 import pytest
 from harness import INPUTS, ROOT
+from harness.runner import MPIRUN
 
 KARATE = INPUTS / "karate.tsv"
 CLUSTER = ("--cores-per-node", 128, "--memory-per-node", "256G")
@@ -34,11 +36,44 @@ def test_a_large_graph_gets_the_fewest_nodes_that_hold_it(coterie):
     asked = directives(chosen["script"])
     assert int(asked["nodes"]) == chosen["compute_nodes"] > 1 and "ntasks" not in asked
     assert int(asked["nodes"]) * int(asked["ntasks-per-node"]) == chosen["ranks"]
-    assert 128 * chosen["memory_per_rank_bytes"] < int(asked["mem"][:-1]) * MIB <= 0.95 * 256 * 2**30
+    assert (asked["ntasks-per-node"], asked["cpus-per-task"], chosen["threads"]) == ("8", "16", 16)
+    assert 8 * chosen["memory_per_rank_bytes"] < int(asked["mem"][:-1]) * MIB <= 0.95 * 256 * 2**30
     assert asked["signal"].startswith("B:USR1@")
-    assert plan(coterie, *counts, "--ranks", chosen["ranks"] - 128)["compute_nodes"] >= chosen["compute_nodes"]
+    assert plan(coterie, *counts, "--ranks", chosen["ranks"] - 8)["compute_nodes"] >= chosen["compute_nodes"]
     assert plan(coterie, *counts, "--id-bytes", 500)["compute_nodes"] > chosen["compute_nodes"]
     assert plan(coterie, *counts, "--weighted")["compute_nodes"] > chosen["compute_nodes"]
+
+
+@pytest.mark.parametrize(
+    ("words", "layout"),
+    [
+        ("--edges 1e9", (1, 8, 16)),
+        ("--edges 1e6", (1, 1, 4)),
+        ("--edges 1e9 --cores-per-node 12", (1, 1, 12)),
+        ("--edges 1e9 --cores-per-node 40", (1, 4, 10)),
+        ("--edges 1e9 --cores-per-node 192", (1, 8, 24)),
+        ("--edges 1e9 --threads 1", (1, 128, 1)),
+        ("--edges 1e9 --threads 64", (1, 2, 64)),
+        ("--edges 1e9 --ranks 256", (2, 128, 1)),
+        ("--edges 1e9 --ranks 4", (1, 4, 32)),
+        ("--edges 1e9 --ranks 32 --threads 16", (4, 8, 16)),
+        ("--edges 1e7 --gpus-per-node 4 --gpu-memory 80G", (1, 1, 32)),
+    ],
+)
+def test_a_nodes_cores_go_to_a_few_ranks_with_threads(coterie, words, layout):
+    asked = directives(plan(coterie, "--nodes", "1e6", *words.split())["script"])
+    assert tuple(int(asked[name]) for name in ("nodes", "ntasks-per-node", "cpus-per-task")) == layout
+
+
+def test_the_planned_disk_holds_the_files(coterie):
+    coterie("generate", "lfr", "--nodes", 50000, "-o", "graph.tsv")
+    planned = plan(coterie, "graph.tsv")
+    result = coterie.detect("graph.tsv", "--cache", ".", "--checkpoint", "saved.h5")
+    files = {"cache": next(Path().glob("graph.tsv.*.h5")), "checkpoint": Path("saved.h5"), "result": result.path}
+    sizes = {name: path.stat().st_blocks * 512 for name, path in files.items()}
+    assert planned["cache_bytes"] == pytest.approx(sizes["cache"], rel=0.2)
+    assert sum(sizes.values()) < planned["disk_bytes"] < 3 * sum(sizes.values())
+    assert plan(coterie, files["cache"])["cache_bytes"] == 0
 
 
 def test_a_small_graph_is_counted_and_gets_one_rank(coterie, ranks):
@@ -73,6 +108,7 @@ def test_sizes_are_read_as_slurm_reads_them(coterie, size):
         ("--nodes 10 --edges 10 --memory-per-node lots", "a size such as"),
         ("--nodes 10 --edges 10 --memory-per-node 8", "however many"),
         ("--nodes 1e9 --edges 1e11 --memory-per-node 8G --ranks 2", "so few --ranks"),
+        ("--nodes 10 --edges 10 --cores-per-node 4 --threads 5", "more than a node's 4 cores"),
         ("--nodes 10 --edges 10 --feature-width 5", "uses no features"),
         ("--nodes 10 --edges 10 --method dhnn --effort best", "no option --effort"),
     ],
@@ -89,6 +125,36 @@ def run_job(coterie, *words, status=0, **variables):
     done = subprocess.run(["bash", *words], env=coterie.environment(**variables), capture_output=True, text=True)
     assert done.returncode == status, done.stderr
     return Path("commands").read_text().split()
+
+
+def test_a_job_counts_its_ranks_where_slurm_does_not(coterie):
+    script = coterie.write("job.sbatch", coterie("plan", KARATE).stdout)
+    coterie.write("srun", '#!/bin/sh\necho "$1 $2 $OMP_NUM_THREADS $SRUN_CPUS_PER_TASK"\n').chmod(0o755)
+
+    def launched(**variables):
+        variables = coterie.environment(COTERIE_LAUNCHER="./srun", SLURM_JOB_NUM_NODES="3", **variables)
+        return subprocess.check_output(["bash", script], env=variables, text=True).split()
+
+    assert launched(SLURM_NTASKS_PER_NODE="4", SLURM_CPUS_PER_TASK="16", OMP_NUM_THREADS="1") == "-n 12 16 16".split()
+    assert launched(SLURM_NTASKS="5", OMP_NUM_THREADS=None) == "-n 5 1 1".split()
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_mpirun_leaves_a_rank_the_cores_of_its_threads(coterie, ranks):
+    """Three ranks may ask for more cores than there are, which must not end the job."""
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("there is one core")
+    script = coterie.write("job.sbatch", coterie("plan", KARATE).stdout)
+    coterie.write("cores", "#!/bin/sh\nunset OMP_NUM_THREADS\nnproc\n").chmod(0o755)
+    variables = {
+        "COTERIE": "./cores",
+        "COTERIE_LAUNCHER": MPIRUN,
+        "SLURM_NTASKS": str(ranks),
+        "SLURM_CPUS_PER_TASK": "2",
+    }
+    variables |= {"OMPI_MCA_hwloc_base_binding_policy": None, "PRTE_MCA_hwloc_default_binding_policy": None}
+    cores = subprocess.check_output(["bash", script], env=coterie.environment(**variables), text=True).split()
+    assert len(cores) == ranks and min(map(int, cores)) >= 2
 
 
 def test_users_text_stays_text(coterie):
@@ -155,7 +221,7 @@ def test_a_planned_script_is_short_and_has_the_sites_settings(coterie):
     script = coterie("plan", KARATE, *site).stdout
     assert {"account": "a-1", "partition": "long"}.items() <= directives(script).items()
     assert "module load gcc/13\nmodule load petsc\n" in script and "COTERIE_LAUNCHER=mpiexec\n" in script
-    assert len(plan(coterie, KARATE)["script"].splitlines()) <= 26
+    assert len(plan(coterie, KARATE)["script"].splitlines()) <= 40
 
 
 def test_a_graph_beyond_the_builds_indices_is_refused(coterie):

@@ -123,6 +123,17 @@ def test_a_planned_job_under_mpirun(slurm, coterie):
     assert "exists: --force" in slurm.log()
 
 
+@pytest.mark.parametrize("launcher", ["srun --mpi=pmix", "mpirun"])
+def test_a_planned_job_has_its_ranks_and_threads(slurm, launcher):
+    layout = ("--cores-per-node", 2, "--memory-per-node", "4G", "--ranks", 2, "--threads", 2)
+    slurm("coterie", "plan", "karate.tsv", *layout, "--launcher", launcher, "-o", "job.sbatch")
+    script = slurm.work / "job.sbatch"
+    script.write_text(script.read_text().rstrip() + " --json\n")
+    slurm.finish(slurm.submit("--output=summary.json", "--error=slurm-%j.out", "job.sbatch"))
+    summary = json.loads((slurm.work / "summary.json").read_text())
+    assert (summary["ranks"], summary["threads"]) == (2, 2)
+
+
 def test_a_sweep_picks_the_best(slurm, coterie):
     """The last task, which has the id of the whole array, stops once."""
     stops = '#!/bin/sh\n[ "$SLURM_ARRAY_TASK_ID.$SLURM_RESTART_COUNT" != 2. ] || exit 75\nexec srun --mpi=pmix "$@"\n'

@@ -28,7 +28,7 @@ static PetscErrorCode Refuse(MPI_Comm comm, CoterieDetector detector, const Cote
                              const CoterieRoom *room)
 {
   const CoterieMachine    oneRank = {.coresPerNode = 1, .bytesPerNode = (room->bytes - room->unusable) / room->ranks};
-  const CoterieAllocation needed = CoterieAllocate(detector, problem, oneRank, 0);
+  const CoterieAllocation needed = CoterieAllocate(detector, problem, oneRank, 0, 1);
   char                    advice[128] = "no number of ranks would fit in so little each";
   PetscMPIInt             size;
 

@@ -3,20 +3,15 @@
    the machine of docs/benchmarks.md. */
 #include "plan/plan.h"
 
-static const double MARGIN = 1.25;            /* for the model's error and for imbalance */
-static const double FEWEST_RANK_EDGES = 25e4; /* below this, a rank costs more time than it saves */
-static const double FEWEST_GPU_EDGES = 5e8;   /* a guess at the same for a rank with a GPU */
-static const double SYSTEM_SHARE = 0.1;       /* of a node's memory, which Slurm does not give to jobs */
-static const double LAUNCHER_BYTES = 128e6;   /* for the shell and srun, which a job's limit on each node includes */
-static const double CONTEXT_BYTES = 1e9;      /* allowed for CUDA and cuBLAS themselves, on the host and on the GPU */
-static const double MOST_RANKS = 1 << 22;
-
 /* Each rank's share of PETSc's and MPI's tables and buffers, which the idle program has not touched yet. */
 static const double WORKING_BYTES = 5e6, EXCHANGE_BYTES = 6e6, BYTES_PER_PEER = 256;
 
 static const double PARSE_SECONDS = 150e-9, PARSE_ID_BYTE_SECONDS = 10e-9; /* for an edge */
 static const double LOAD_SECONDS = 15e-9, SCORE_SECONDS = 15e-9;           /* for an entry */
 static const double FILE_SYSTEM_BYTES_PER_SECOND = 5e9;
+
+/* A run's community and hierarchy, and the tables of an HDF5 file. */
+static const double LABELS_PER_NODE = 8, FILE_BYTES = 1e5;
 
 static double IndexBytes(double allNodes)
 {
@@ -103,53 +98,20 @@ CoterieEstimate CoterieEstimateRun(CoterieDetector detector, const CoterieGraphS
   return estimate;
 }
 
-static bool TryAllocation(CoterieDetector detector, const CoterieGraphSizes *problem, CoterieMachine machine,
-                          int64_t ranks, int64_t ranksPerNode, CoterieAllocation *allocation)
+/* A checkpoint holds the runs that have finished, and the state of one more. */
+CoterieDiskUse CoterieEstimateDisk(CoterieDetector detector, const CoterieGraphSizes *problem, double runs)
 {
-  const int64_t computeNodes = (ranks + ranksPerNode - 1) / ranksPerNode;
+  const CoterieOptions *options = &detector->options;
+  const double          index = problem->nodes >= INT32_MAX ? 8 : 4;
+  const double          idBytes = PetscMax(TextBytes(problem->idBytes), 8) + TextBytes(problem->nameBytes);
+  const double entryBytes = index + (problem->weighted || problem->twoSided ? 8 : 0) + (problem->twoSided ? 8 : 0);
+  const double softWidth = CoterieOptionsFind(options, "features") ? (double)CoterieOptionInteger(options, "k") : 0;
+  const double runBytes = problem->nodes * (LABELS_PER_NODE * index + sizeof(float) * softWidth);
 
-  /* Every node runs as many ranks, so that a script needs no total. */
-  ranksPerNode = (ranks + computeNodes - 1) / computeNodes;
-  ranks = computeNodes * ranksPerNode;
-  const CoterieEstimate estimate = CoterieEstimateRun(detector, problem, (double)ranks, COTERIE_EDGES_SCATTERED);
-  const double          idle = COTERIE_IDLE_BYTES + (machine.gpusPerNode ? CONTEXT_BYTES : 0);
-  const double          nodeBytes =
-      (double)ranksPerNode * (idle + estimate.rankBytes) * MARGIN + (machine.hasSystem ? LAUNCHER_BYTES : 0);
-  const double localNodes = PetscMin(problem->nodes, (problem->nodes + 2 * problem->edges) / (double)ranks);
-
-  if (nodeBytes > machine.bytesPerNode * (machine.hasSystem ? 1 - SYSTEM_SHARE : 1) || localNodes >= COTERIE_LOCAL_MAX)
-    return false;
-  if (machine.gpusPerNode &&
-      estimate.deviceBytes * MARGIN > COTERIE_USABLE_GPU_SHARE * machine.bytesPerGpu - CONTEXT_BYTES)
-    return false;
-  *allocation = (CoterieAllocation){computeNodes, ranks, ranksPerNode, nodeBytes, estimate};
-  return true;
-}
-
-/* Leaving cores idle is the last resort, for nodes too small to start a rank on each. */
-CoterieAllocation CoterieAllocate(CoterieDetector detector, const CoterieGraphSizes *problem, CoterieMachine machine,
-                                  int64_t ranks)
-{
-  const double  fewestEdges = machine.gpusPerNode ? FEWEST_GPU_EDGES : FEWEST_RANK_EDGES;
-  const int64_t useful = ranks ? ranks : (int64_t)ceil(PetscMax(problem->edges, problem->nodes) / fewestEdges);
-  const int64_t seats =
-      machine.gpusPerNode ? PetscMin(machine.gpusPerNode, machine.coresPerNode) : machine.coresPerNode;
-  int64_t           perNode = PetscMin(seats, useful);
-  CoterieAllocation allocation = {0};
-
-  /* Each further GPU brings memory, so a node's are all taken before a second node is. */
-  for (; machine.gpusPerNode && !ranks && perNode < seats; perNode++) {
-    if (TryAllocation(detector, problem, machine, perNode, perNode, &allocation)) return allocation;
-  }
-  for (; perNode > 0; perNode -= 1 + perNode / 16) {
-    const double most = ranks ? (double)ranks : MOST_RANKS;
-
-    for (int64_t tried = ranks ? ranks : perNode; (double)tried <= most;
-         tried += perNode * (1 + tried / perNode / 256)) {
-      if (TryAllocation(detector, problem, machine, tried, perNode, &allocation)) return allocation;
-    }
-  }
-  return allocation;
+  return (CoterieDiskUse){
+      .cache = problem->listed ? FILE_BYTES + 2 * problem->edges * entryBytes + problem->nodes * (8 + idBytes) : 0,
+      .checkpoint = FILE_BYTES + (runs + 1) * runBytes,
+      .result = FILE_BYTES + problem->nodes * idBytes + runs * runBytes};
 }
 
 PetscErrorCode CoterieGraphGetSizes(CoterieGraph graph, const CoterieFeatures *features, CoterieGraphSizes *problem)

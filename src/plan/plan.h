@@ -44,13 +44,22 @@ typedef struct {
 
 typedef struct {
   int64_t         computeNodes, ranks, ranksPerNode; /* no ranks when none would do */
+  int64_t         threads;                           /* of each rank */
   double          nodeBytes;                         /* to ask for on each node, with a margin */
-  CoterieEstimate estimate;
+  CoterieEstimate estimate;                          /* its seconds are those with the threads */
 } CoterieAllocation;
 
-/* Not collective. The fewest nodes that hold the run, on `ranks` ranks unless that is 0. */
+/* Not collective. The fewest nodes that hold the run. `ranks` and `threads` are what the user asks for, or 0. */
 CoterieAllocation CoterieAllocate(CoterieDetector detector, const CoterieGraphSizes *problem, CoterieMachine machine,
-                                  int64_t ranks);
+                                  int64_t ranks, int64_t threads);
+
+/* The bytes of a job's files. */
+typedef struct {
+  double cache, checkpoint, result;
+} CoterieDiskUse;
+
+/* Not collective. For a job that makes `runs` runs of the detector. */
+CoterieDiskUse CoterieEstimateDisk(CoterieDetector detector, const CoterieGraphSizes *problem, double runs);
 
 /* Collective. Refuse a run that cannot fit in the memory that the job has, and say how many ranks would do: the first
    from what the files show without being read, the second from the graph and the inputs in the detector. */

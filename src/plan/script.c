@@ -57,12 +57,14 @@ static PetscErrorCode PrintDirectives(const CoterieJob *job, CoterieBuffer *scri
            "#SBATCH --job-name=coterie\n"
            "#SBATCH --nodes=%" PRId64 "\n"
            "#SBATCH --ntasks-per-node=%" PRId64 "\n"
+           "#SBATCH --cpus-per-task=%" PRId64 "\n"
            "#SBATCH --mem=%.0fM\n"
            "#SBATCH --time=%02d:%02d:00\n"
            "#SBATCH --signal=B:USR1@%d\n"
            "#SBATCH --requeue\n"
            "#SBATCH --open-mode=append\n",
-           a->computeNodes, a->ranksPerNode, floor(a->nodeBytes / 0x1p20), minutes / 60, minutes % 60, WARNING_SECONDS);
+           a->computeNodes, a->ranksPerNode, a->threads, floor(a->nodeBytes / 0x1p20), minutes / 60, minutes % 60,
+           WARNING_SECONDS);
   if (job->usesGpus)
     snprintf(text + strlen(text), sizeof(text) - strlen(text), "#SBATCH --gres=gpu:%" PRId64 "\n", a->ranksPerNode);
   return CoteriePrint(script, text);

@@ -48,8 +48,7 @@ const char *CoterieChanceSentences(CoterieChanceVerdict verdict)
 {
   static const char *const sentences[] = {
       "This graph is no better than chance: random graphs with the same degrees have communities that score as well.",
-      "It is unclear whether the communities beat those of random graphs with the same degrees. More --null-models "
-      "may settle it.",
+      "It is unclear whether the communities beat those of random graphs. More --null-models may settle it.",
       "The communities score clearly better than those of random graphs with the same degrees."};
 
   return sentences[verdict];

@@ -251,14 +251,25 @@ static void Summarize(const Request *request, const CoterieGraphSizes *problem, 
   CoterieSummarySetInteger(summary, "memory_per_node_bytes", (int64_t)PetscMin(machine.bytesPerNode, 0x1p62));
   CoterieSummarySetInteger(summary, "compute_nodes", allocation->computeNodes);
   CoterieSummarySetInteger(summary, "ranks", allocation->ranks);
+  CoterieSummarySetInteger(summary, "threads", allocation->threads);
   CoterieSummarySetInteger(summary, "memory_per_rank_bytes", (int64_t)rankBytes);
   CoterieSummarySetInteger(summary, "peak_bytes", (int64_t)(rankBytes * (double)allocation->ranks));
   if (machine.gpusPerNode) {
     CoterieSummarySetInteger(summary, "gpus", allocation->ranks);
     CoterieSummarySetInteger(summary, "memory_per_gpu_bytes", (int64_t)allocation->estimate.deviceBytes);
-    CoterieSummaryNote(summary, "The time is that of as many CPU cores, since no GPU has been timed.");
+    CoterieSummaryNote(summary, "The time is that of the job's CPU cores alone, since no GPU has been timed.");
   }
   CoterieSummarySetInteger(summary, "wall_seconds", (int64_t)ceil(seconds));
+}
+
+/* A new checkpoint is written beside the last, which also stays until the result is whole. */
+static void SummarizeDisk(json_t *summary, CoterieDiskUse disk)
+{
+  CoterieSummarySetInteger(summary, "cache_bytes", (int64_t)disk.cache);
+  CoterieSummarySetInteger(summary, "checkpoint_bytes", (int64_t)disk.checkpoint);
+  CoterieSummarySetInteger(summary, "result_bytes", (int64_t)disk.result);
+  CoterieSummarySetInteger(summary, "disk_bytes",
+                           (int64_t)(disk.cache + disk.checkpoint + fmax(disk.checkpoint, disk.result)));
 }
 
 /* Without -o the script goes to standard output, and ends before the summary that follows it there. */
@@ -284,6 +295,7 @@ static PetscErrorCode Deliver(const Request *request, const char script[])
 static PetscErrorCode Plan(const Request *request)
 {
   const int64_t     ranks = CoterieOptionInteger(request->options, "ranks");
+  const int64_t     threads = CoterieOptionInteger(request->options, "threads");
   double            runs = 1;
   CoterieBuffer     script = {0};
   CoterieMachine    machine;
@@ -296,12 +308,15 @@ static PetscErrorCode Plan(const Request *request)
   PetscCall(CheckName(request, "account"));
   PetscCall(CheckName(request, "partition"));
   PetscCall(DescribeMachine(request, &machine));
+  PetscCheck(threads <= machine.coresPerNode, request->comm, COTERIE_ERR_INPUT,
+             "--threads %" PRId64 " is more than a node's %" PRId64 " cores; --cores-per-node gives the cluster's",
+             threads, machine.coresPerNode);
   PetscCall(DescribeProblem(request, &problem));
   PetscCheck(problem.nodes < (double)PETSC_MAX_INT, request->comm, COTERIE_ERR_INPUT,
              "%.0f nodes are too many for this build's 32-bit indices: build coterie with -DCOTERIE_64BIT_INDICES=ON, "
              "and plan with that",
              problem.nodes);
-  const CoterieAllocation allocation = CoterieAllocate(request->detector, &problem, machine, ranks);
+  const CoterieAllocation allocation = CoterieAllocate(request->detector, &problem, machine, ranks, threads);
   const CoterieEstimate   estimate = allocation.estimate;
   const double            seconds = estimate.readSeconds + runs * (estimate.detectSeconds + estimate.writeSeconds);
 
@@ -312,6 +327,7 @@ static PetscErrorCode Plan(const Request *request)
              : machine.gpusPerNode ? "however many there are: check --memory-per-node and --gpu-memory"
                                    : "however many there are: check --memory-per-node");
   Summarize(request, &problem, machine, &allocation, seconds);
+  SummarizeDisk(request->summary, CoterieEstimateDisk(request->detector, &problem, runs));
   PetscCall(PrintScript(request, allocation, seconds, &script));
   PetscCall(Deliver(request, script.data));
   PetscCall(CoterieBufferClear(&script));
