@@ -34,8 +34,6 @@ def test_a_job_without_a_gpu_is_refused_before_the_graph_is_read(coterie, ranks)
     [
         ("--method spectral", "spectral runs only on the CPU"),
         ("--objective map", "--objective map runs only on the CPU"),
-        ("--method nocd --batch-size 10", "--batch-size runs only on the CPU"),
-        ("--method clusternet --baseline two-stage", "two-stage runs only on the CPU"),
     ],
 )
 def test_what_only_the_cpu_does_is_refused(coterie, options, cause):

@@ -2,6 +2,7 @@
 
 import pytest
 from harness import CASES, check_case
+from harness.cases import matrix_market
 from planted import Planted
 from test_checkpoint import collect_checkpoints
 
@@ -29,12 +30,17 @@ def assert_same_course(result, reference):
         ("clusternet --start random --normalization mean --hidden 7 --dimensions 70", SPARSE),
         ("clusternet --observed 0.7 --restarts 2", DENSE),
         ("clusternet --baseline e2e", SPARSE),
+        ("clusternet --baseline two-stage --observed 0.8", DENSE),
         ("nocd", NO_FEATURES),
         ("nocd --variant x", DENSE),
         ("nocd --variant x --start smooth", SPARSE),
         ("nocd --variant g --start random --hidden 33", NO_FEATURES),
         ("nocd --candidates few", NO_FEATURES),
         ("nocd --candidates few", SPARSE),
+        ("nocd --candidates few --batch-size 200", NO_FEATURES),
+        ("nocd --batch-size 50", NO_FEATURES),
+        ("nocd --batch-size 50 --variant x --start random", DENSE),
+        ("nocd --batch-size 50 --variant x --fanout 0", SPARSE),
     ],
 )
 def test_the_course_is_the_cpus(coterie, gpu, method, width):
@@ -42,6 +48,14 @@ def test_the_course_is_the_cpus(coterie, gpu, method, width):
     reference = coterie.detect(*words)
     for ranks in (1, 3):
         assert_same_course(gpu.detect(*words, ranks=ranks), reference)
+
+
+@pytest.mark.parametrize("method", ["nocd --variant g --start random", "nocd --candidates few"])
+def test_the_rows_of_hubs_are_summed_in_pieces(coterie, gpu, method):
+    planted = Planted(coterie, nodes=900)
+    edges = sorted({*planted.edges, *((node, hub) for hub in (1, 2, 5) for node in range(hub + 1, 901))})
+    words = [coterie.write("hubs.mtx", matrix_market(900, edges)), "-k", 3, *briefly(method, 2), "--hidden", 8]
+    assert_same_course(gpu.detect(*words, ranks=2), coterie.detect(*words))
 
 
 @pytest.mark.parametrize("method", ["clusternet", "nocd", "nocd --candidates few"])

@@ -89,6 +89,16 @@ def test_any_rank_count_follows_the_same_course(coterie, method):
         assert coterie.detect(*options, ranks=ranks)["trace/loss"] == pytest.approx(alone["trace/loss"], abs=2e-4)
 
 
+@pytest.mark.parametrize(
+    "method", ["clusternet", "clusternet --start smooth", "nocd", "nocd --batch-size 900", "nocd --candidates few"]
+)
+def test_any_thread_count_gives_the_same_bits(coterie, method):
+    planted = Planted(coterie, nodes=1500, width=0 if "smooth" in method else 200)
+    words = [*planted.options, "--method", *method.split(), "--epochs", 3, "--hidden", 16]
+    one, three = (coterie.detect(*words, "--threads", threads, "--", "-coterie_threaded_work", 1) for threads in (1, 3))
+    assert np.array_equal(one["trace/loss"], three["trace/loss"]) and one.labels == three.labels
+
+
 @pytest.mark.parametrize("method", ["clusternet --observed 0.9", "nocd --variant x --start smooth"])
 def test_large_graphs_come_back_in_their_own_order(coterie, method):
     planted = Planted(coterie, nodes=16500, width=8 if "nocd" in method else 100)

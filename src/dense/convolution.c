@@ -3,9 +3,15 @@
    that touch no ghost, and those of the panel before that do. */
 #include "dense/convolution.h"
 
+#include "core/threads.h"
 #include "dense/vector.h"
 
-enum { LINE_FLOATS = COTERIE_LINE_BYTES / sizeof(float), PANEL_BYTES = 16 << 20, ROW_GROUP = 32 };
+enum {
+  LINE_FLOATS = COTERIE_LINE_BYTES / sizeof(float),
+  PANEL_BYTES = 16 << 20,
+  ROW_GROUP = 32,
+  CHUNK_ROWS = 32 * ROW_GROUP
+};
 
 static int RoundUp(int count, int multiple)
 {
@@ -52,6 +58,7 @@ static PetscErrorCode Normalize(CoterieConvolution *c)
   }
   if (graph->weight || mean != 1) {
     PetscCall(PetscMalloc1(graph->rows->offset[graph->n], &c->value));
+    COTERIE_PARALLEL_FOR(graph->rows->offset[graph->n])
     for (int64_t e = 0; e < graph->rows->offset[graph->n]; e++)
       c->value[e] = (float)(CoterieGraphWeight(graph, e) / mean);
   }
@@ -130,11 +137,11 @@ static Panel PanelAt(const Product *p, int number)
   return panel;
 }
 
-COTERIE_VECTORIZED static void ScaleColumns(const Product *p, Panel panel)
+COTERIE_VECTORIZED static void ScaleColumns(const Product *p, Panel panel, int64_t first, int64_t end)
 {
   const int lastStart = panel.width - COTERIE_LANES;
 
-  for (int64_t i = 0; i < p->matrix.rows; i++) {
+  for (int64_t i = first; i < end; i++) {
     const float  scale = p->columnScale ? p->columnScale[i] : 1;
     const float *in = p->x + i * p->width + panel.start;
     float       *out = panel.rows + i * panel.stride;
@@ -151,8 +158,12 @@ COTERIE_VECTORIZED static void ScaleColumns(const Product *p, Panel panel)
 
 static PetscErrorCode Send(const Product *p, Panel panel)
 {
+  const int64_t rows = p->matrix.rows;
+
   PetscFunctionBegin;
-  ScaleColumns(p, panel);
+  COTERIE_PARALLEL_FOR(rows * panel.width / COTERIE_LANES)
+  for (int64_t chunk = 0; chunk < CoterieChunkCount(rows, CHUNK_ROWS); chunk++)
+    ScaleColumns(p, panel, chunk * CHUNK_ROWS, CoterieChunkEnd(rows, CHUNK_ROWS, chunk));
   PetscCall(CoterieRowsUpdateGhostsBegin(p->convolution->graph->rows, panel.stride * sizeof(float), panel.rows,
                                          panel.ghostRows));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -169,16 +180,19 @@ static void MultiplyRows(const Product *p, Panel panel, CoterieLocal first, Cote
 static void MultiplyGroups(const Product *p, Panel panel, bool withGhosts)
 {
   const int64_t rows = p->matrix.rows;
-  int64_t       runStart = 0;
 
-  for (int64_t first = 0; first < rows; first += ROW_GROUP) {
-    const int64_t last = PetscMin(first + ROW_GROUP, rows);
+  COTERIE_PARALLEL_FOR_UNEVEN(1, p->matrix.offset[rows])
+  for (int64_t chunk = 0; chunk < CoterieChunkCount(rows, CHUNK_ROWS); chunk++) {
+    const int64_t end = CoterieChunkEnd(rows, CHUNK_ROWS, chunk);
+    int64_t       runStart = chunk * CHUNK_ROWS;
 
-    if (p->convolution->touchesGhost[first / ROW_GROUP] == withGhosts) continue;
-    MultiplyRows(p, panel, runStart, first);
-    runStart = last;
+    for (int64_t first = runStart; first < end; first += ROW_GROUP) {
+      if (p->convolution->touchesGhost[first / ROW_GROUP] == withGhosts) continue;
+      MultiplyRows(p, panel, runStart, first);
+      runStart = PetscMin(first + ROW_GROUP, end);
+    }
+    MultiplyRows(p, panel, runStart, end);
   }
-  MultiplyRows(p, panel, runStart, rows);
 }
 
 static PetscErrorCode MultiplyByPanels(CoterieConvolution *c, const CoterieSparse *matrix, const float columnScale[],

@@ -1,237 +1,214 @@
 #include "nn/activation.h"
 
+#include "nn/rows.h"
+
 #define VARIANCE_FLOOR 1e-5
 
-COTERIE_INLINED uint64_t RowKey(const CoterieDropout *dropout, const CoterieNodes *nodes, int64_t row)
+PetscErrorCode CoterieActivationOpen(CoterieDevice device, int width, bool batchNorm, CoterieActivation *layer)
 {
-  return CoterieDropoutKey(dropout, nodes->first + CoterieNodeAt(nodes, row));
+  *layer = (CoterieActivation){.width = width, .batchNorm = batchNorm};
+  return CoterieBlockReserveBoth(device, &layer->statistics, COTERIE_STATISTICS, width);
 }
 
-COTERIE_VECTORIZED static void RectifyAndDrop(const CoterieActivation *layer, CoterieNodes nodes, const float bias[],
-                                              float x[])
+PetscErrorCode CoterieActivationClose(CoterieActivation *layer)
 {
-  const CoterieDropout dropout = layer->dropout;
-  const int            width = layer->width;
+  PetscFunctionBegin;
+  PetscCall(CoterieBlockClear(&layer->dropped.memory));
+  PetscCall(CoterieBlockClear(&layer->statistics));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
-  for (int64_t i = 0; i < nodes.count; i++, x += width) {
-    const uint64_t key = RowKey(&dropout, &nodes, i);
+static CoterieLayerArrays Arrays(const CoterieActivation *layer, const float bias[], const float x[], float y[])
+{
+  const int    width = layer->width;
+  const float *statistics = layer->statistics.data;
 
-    for (int j = 0; j < width; j += COTERIE_LANES) {
-      CoterieVector v = COTERIE_AT(x + j) + COTERIE_AT(bias + j);
+  return (CoterieLayerArrays){.width = width,
+                              .x = x,
+                              .y = y,
+                              .dropout = layer->dropped.dropout,
+                              .key = layer->dropped.key,
+                              .bias = bias,
+                              .mean = statistics + COTERIE_UNIT_MEAN * width,
+                              .inverseDeviation = statistics + COTERIE_INVERSE_DEVIATION * width,
+                              .gradientMean = statistics + COTERIE_GRADIENT_MEAN * width,
+                              .gradientSlope = statistics + COTERIE_GRADIENT_SLOPE * width};
+}
 
-      CoterieDropoutApply(&dropout, key, j, &v);
-      COTERIE_AT(x + j) = COTERIE_RELU(v);
+#define LAUNCH(tile, Kernel, a) CoterieTileLaunch(tile, Kernel, (tile)->count *(a).width / COTERIE_QUAD, a)
+
+COTERIE_INLINED uint64_t RowKey(const CoterieLayerArrays *a, const CoterieTile *tile, int64_t row)
+{
+  return a->dropout.threshold ? a->key[tile->first + row] : 0;
+}
+
+COTERIE_VECTORIZED static void RectifyAndDrop(const CoterieTile *tile, CoterieLayerArrays a)
+{
+  for (int64_t i = 0; i < tile->count; i++, a.y += a.width) {
+    const uint64_t key = RowKey(&a, tile, i);
+
+    for (int j = 0; j < a.width; j += COTERIE_LANES) {
+      CoterieVector v = COTERIE_AT(a.y + j) + COTERIE_AT(a.bias + j);
+
+      CoterieDropoutApply(&a.dropout, key, j, &v);
+      COTERIE_AT(a.y + j) = COTERIE_RELU(v);
     }
   }
+}
+
+COTERIE_VECTORIZED static void RectifyAndMeasure(int64_t rows, CoterieLayerArrays a, float sums[], float squares[])
+{
+  for (int64_t i = 0; i < rows; i++, a.y += a.width) {
+    for (int j = 0; j < a.width; j += COTERIE_LANES) {
+      const CoterieVector biased = COTERIE_AT(a.y + j) + COTERIE_AT(a.bias + j), v = COTERIE_RELU(biased);
+
+      COTERIE_AT(a.y + j) = v;
+      COTERIE_AT(sums + j) += v;
+      COTERIE_AT(squares + j) += v * v;
+    }
+  }
+}
+
+void CoterieActivationRectify(const CoterieActivation *layer, const CoterieTile *tile, const float bias[], float x[],
+                              float sums[], float squares[])
+{
+  CoterieLayerArrays a = Arrays(layer, bias, x, x);
+
+  if (!layer->batchNorm) {
+    if (tile->device) LAUNCH(tile, CoterieRectifyAndDrop, a);
+    else RectifyAndDrop(tile, a);
+  } else if (tile->device) {
+    a.dropout.threshold = 0;
+    LAUNCH(tile, CoterieRectifyAndDrop, a);
+    CoterieSumColumns(tile, a.width, (CoterieTerms){.x = x}, sums);
+    CoterieSumColumns(tile, a.width, (CoterieTerms){.x = x, .y = x}, squares);
+  } else RectifyAndMeasure(tile->count, a, sums, squares);
+}
+
+PetscErrorCode CoterieActivationSetStatistics(CoterieActivation *layer, const double sums[], const double squares[])
+{
+  const int    width = layer->width;
+  float *const statistics = layer->statistics.host;
+
+  for (int j = 0; j < width; j++) {
+    const double mean = sums[j] / layer->allRows, variance = squares[j] / layer->allRows - mean * mean;
+
+    statistics[COTERIE_UNIT_MEAN * width + j] = (float)mean;
+    statistics[COTERIE_INVERSE_DEVIATION * width + j] = (float)(1 / sqrt(fabs(variance) + VARIANCE_FLOOR));
+  }
+  return CoterieBlockUpload(&layer->statistics, COTERIE_STATISTICS * width);
+}
+
+COTERIE_VECTORIZED static void NormalizeAndDrop(const CoterieTile *tile, CoterieLayerArrays a)
+{
+  for (int64_t i = 0; i < tile->count; i++, a.x += a.width, a.y += a.width) {
+    const uint64_t key = RowKey(&a, tile, i);
+
+    for (int j = 0; j < a.width; j += COTERIE_LANES) {
+      CoterieVector v = (COTERIE_AT(a.x + j) - COTERIE_AT(a.mean + j)) * COTERIE_AT(a.inverseDeviation + j);
+
+      CoterieDropoutApply(&a.dropout, key, j, &v);
+      COTERIE_AT(a.y + j) = v;
+    }
+  }
+}
+
+void CoterieActivationNormalize(const CoterieActivation *layer, const CoterieTile *tile, const float x[], float y[])
+{
+  const CoterieLayerArrays a = Arrays(layer, NULL, x, y);
+
+  if (tile->device) LAUNCH(tile, CoterieNormalizeAndDrop, a);
+  else NormalizeAndDrop(tile, a);
 }
 
 /* A value that was dropped is zero, like one that was rectified. */
-COTERIE_VECTORIZED static void RectifyAndDropBack(const CoterieActivation *layer, CoterieNodes nodes, const float x[],
-                                                  float gradient[], CoterieSums *sums)
+COTERIE_VECTORIZED static void RectifyAndDropBack(int64_t rows, CoterieLayerArrays a, float sums[])
 {
-  const int   width = layer->width;
-  const float scale = layer->dropout.scale;
+  for (int64_t i = 0; i < rows; i++, a.x += a.width, a.y += a.width) {
+    for (int j = 0; j < a.width; j += COTERIE_LANES) {
+      const CoterieVector g = COTERIE_WHERE(COTERIE_AT(a.x + j) > 0, a.dropout.scale * COTERIE_AT(a.y + j));
 
-  for (int64_t i = 0; i < nodes.count; i++, x += width, gradient += width) {
-    for (int j = 0; j < width; j += COTERIE_LANES) {
-      const CoterieVector g = COTERIE_WHERE(COTERIE_AT(x + j) > 0, scale * COTERIE_AT(gradient + j));
-
-      COTERIE_AT(gradient + j) = g;
-      COTERIE_AT(sums->recent + j) += g;
-    }
-    CoterieSumsCarry(sums, i, nodes.count);
-  }
-}
-
-COTERIE_VECTORIZED static void RectifyAndMeasure(const CoterieActivation *layer, CoterieNodes nodes, const float bias[],
-                                                 float x[], CoterieSums *sums, CoterieSums *squares)
-{
-  const int width = layer->width;
-
-  for (int64_t i = 0; i < nodes.count; i++, x += width) {
-    for (int j = 0; j < width; j += COTERIE_LANES) {
-      const CoterieVector biased = COTERIE_AT(x + j) + COTERIE_AT(bias + j), v = COTERIE_RELU(biased);
-
-      COTERIE_AT(x + j) = v;
-      COTERIE_AT(sums->recent + j) += v;
-      COTERIE_AT(squares->recent + j) += v * v;
-    }
-    CoterieSumsCarry(sums, i, nodes.count);
-    CoterieSumsCarry(squares, i, nodes.count);
-  }
-}
-
-COTERIE_VECTORIZED static void NormalizeAndDrop(const CoterieActivation *layer, CoterieNodes nodes, const float x[],
-                                                float y[])
-{
-  const CoterieDropout dropout = layer->dropout;
-  const int            width = layer->width;
-
-  for (int64_t i = 0; i < nodes.count; i++, x += width, y += width) {
-    const uint64_t key = RowKey(&dropout, &nodes, i);
-
-    for (int j = 0; j < width; j += COTERIE_LANES) {
-      CoterieVector v = (COTERIE_AT(x + j) - COTERIE_AT(layer->mean + j)) * COTERIE_AT(layer->inverseDeviation + j);
-
-      CoterieDropoutApply(&dropout, key, j, &v);
-      COTERIE_AT(y + j) = v;
+      COTERIE_AT(a.y + j) = g;
+      COTERIE_AT(sums + j) += g;
     }
   }
 }
 
-COTERIE_VECTORIZED static void DropBackAndMeasure(const CoterieActivation *layer, CoterieNodes nodes, const float x[],
-                                                  float gradient[], CoterieSums *sums, CoterieSums *products)
+COTERIE_VECTORIZED static void DropBackAndMeasure(const CoterieTile *tile, CoterieLayerArrays a, float sums[],
+                                                  float products[])
 {
-  const CoterieDropout dropout = layer->dropout;
-  const int            width = layer->width;
+  for (int64_t i = 0; i < tile->count; i++, a.x += a.width, a.y += a.width) {
+    const uint64_t key = RowKey(&a, tile, i);
 
-  for (int64_t i = 0; i < nodes.count; i++, x += width, gradient += width) {
-    const uint64_t key = RowKey(&dropout, &nodes, i);
+    for (int j = 0; j < a.width; j += COTERIE_LANES) {
+      CoterieVector g = COTERIE_AT(a.y + j);
 
-    for (int j = 0; j < width; j += COTERIE_LANES) {
-      CoterieVector g = COTERIE_AT(gradient + j);
-
-      CoterieDropoutApply(&dropout, key, j, &g);
-      COTERIE_AT(gradient + j) = g;
-      COTERIE_AT(sums->recent + j) += g;
-      COTERIE_AT(products->recent + j) += g * (COTERIE_AT(x + j) - COTERIE_AT(layer->mean + j));
+      CoterieDropoutApply(&a.dropout, key, j, &g);
+      COTERIE_AT(a.y + j) = g;
+      COTERIE_AT(sums + j) += g;
+      COTERIE_AT(products + j) += g * (COTERIE_AT(a.x + j) - COTERIE_AT(a.mean + j));
     }
-    CoterieSumsCarry(sums, i, nodes.count);
-    CoterieSumsCarry(products, i, nodes.count);
   }
+}
+
+void CoterieActivationBack(const CoterieActivation *layer, const CoterieTile *tile, const float x[], float gradient[],
+                           float sums[], float products[])
+{
+  const CoterieLayerArrays a = Arrays(layer, NULL, x, gradient);
+
+  if (!tile->device) {
+    if (layer->batchNorm) DropBackAndMeasure(tile, a, sums, products);
+    else RectifyAndDropBack(tile->count, a, sums);
+    return;
+  }
+  if (layer->batchNorm) {
+    const CoterieLayerArrays inPlace = Arrays(layer, NULL, gradient, gradient);
+
+    LAUNCH(tile, CoterieDropValues, inPlace);
+    CoterieSumColumns(tile, a.width, (CoterieTerms){.x = gradient, .y = x, .yMean = a.mean}, products);
+  } else LAUNCH(tile, CoterieRectifyAndDropBack, a);
+  CoterieSumColumns(tile, a.width, (CoterieTerms){.x = gradient}, sums);
+}
+
+PetscErrorCode CoterieActivationSetTrend(CoterieActivation *layer, const double sums[], const double products[])
+{
+  const int    width = layer->width;
+  float *const statistics = layer->statistics.host;
+
+  for (int j = 0; j < width; j++) {
+    const double inverse = statistics[COTERIE_INVERSE_DEVIATION * width + j];
+
+    statistics[COTERIE_GRADIENT_MEAN * width + j] = (float)(sums[j] / layer->allRows);
+    statistics[COTERIE_GRADIENT_SLOPE * width + j] = (float)(products[j] / layer->allRows * inverse * inverse);
+  }
+  return CoterieBlockUpload(&layer->statistics, COTERIE_STATISTICS * width);
 }
 
 /* The gradient loses its mean, and its slope against x. */
-COTERIE_VECTORIZED static void NormalizeAndRectifyBack(const CoterieActivation *layer, CoterieNodes nodes,
-                                                       const float x[], float gradient[], CoterieSums *sums,
-                                                       CoterieSums *zeros)
+COTERIE_VECTORIZED static void NormalizeAndRectifyBack(int64_t rows, CoterieLayerArrays a, float sums[], float zeros[])
 {
-  const int width = layer->width;
+  for (int64_t i = 0; i < rows; i++, a.x += a.width, a.y += a.width) {
+    for (int j = 0; j < a.width; j += COTERIE_LANES) {
+      const CoterieVector v = COTERIE_AT(a.x + j);
+      const CoterieVector trend =
+          COTERIE_AT(a.gradientMean + j) + COTERIE_AT(a.gradientSlope + j) * (v - COTERIE_AT(a.mean + j));
+      const CoterieVector g = COTERIE_WHERE(v > 0, (COTERIE_AT(a.y + j) - trend) * COTERIE_AT(a.inverseDeviation + j));
 
-  for (int64_t i = 0; i < nodes.count; i++, x += width, gradient += width) {
-    for (int j = 0; j < width; j += COTERIE_LANES) {
-      const CoterieVector v = COTERIE_AT(x + j);
-      const CoterieVector trend = COTERIE_AT(layer->gradientMean + j) +
-                                  COTERIE_AT(layer->gradientSlope + j) * (v - COTERIE_AT(layer->mean + j));
-      const CoterieVector g =
-          COTERIE_WHERE(v > 0, (COTERIE_AT(gradient + j) - trend) * COTERIE_AT(layer->inverseDeviation + j));
-
-      COTERIE_AT(gradient + j) = g;
-      COTERIE_AT(sums->recent + j) += g;
-      COTERIE_AT(zeros->recent + j) += COTERIE_WHERE(v == 0, (CoterieVector){0} + 1);
-    }
-    CoterieSumsCarry(sums, i, nodes.count);
-    CoterieSumsCarry(zeros, i, nodes.count);
-  }
-}
-
-void CoterieActivationBegin(CoterieActivation *layer)
-{
-  CoterieSumsOpen(&layer->sums, layer->width);
-  CoterieSumsOpen(&layer->products, layer->width);
-}
-
-void CoterieActivationRectify(CoterieActivation *layer, CoterieTile tile, const float bias[], float x[])
-{
-  const CoterieNodes nodes = CoterieNodesOfTile(layer->nodes, tile);
-
-  if (layer->batchNorm) RectifyAndMeasure(layer, nodes, bias, x, &layer->sums, &layer->products);
-  else RectifyAndDrop(layer, nodes, bias, x);
-}
-
-PetscErrorCode CoterieActivationShareStatistics(CoterieActivation *layer)
-{
-  PetscFunctionBegin;
-  if (layer->reuseStatistics) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(CoterieSumsShare(layer->comm, &layer->sums));
-  PetscCall(CoterieSumsShare(layer->comm, &layer->products));
-  layer->allRows = layer->nodes.count;
-  PetscCall(CoterieAllreduce(layer->comm, &layer->allRows, 1, MPI_DOUBLE, MPI_SUM));
-  layer->allRows = fmax(layer->allRows, 1); /* a graph of self-loops has no pairs to draw */
-  for (int j = 0; j < layer->width; j++) {
-    const double mean = layer->sums.total[j] / layer->allRows,
-                 variance = layer->products.total[j] / layer->allRows - mean * mean;
-
-    layer->mean[j] = (float)mean;
-    layer->inverseDeviation[j] = (float)(1 / sqrt(fabs(variance) + VARIANCE_FLOOR));
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-void CoterieActivationNormalize(const CoterieActivation *layer, CoterieTile tile, const float x[], float y[])
-{
-  NormalizeAndDrop(layer, CoterieNodesOfTile(layer->nodes, tile), x, y);
-}
-
-void CoterieActivationBack(CoterieActivation *layer, CoterieTile tile, const float x[], float gradient[])
-{
-  const CoterieNodes nodes = CoterieNodesOfTile(layer->nodes, tile);
-
-  if (layer->batchNorm) DropBackAndMeasure(layer, nodes, x, gradient, &layer->sums, &layer->products);
-  else RectifyAndDropBack(layer, nodes, x, gradient, &layer->sums);
-}
-
-PetscErrorCode CoterieActivationShareTrend(CoterieActivation *layer)
-{
-  PetscFunctionBegin;
-  PetscCall(CoterieSumsShare(layer->comm, &layer->sums));
-  PetscCall(CoterieSumsShare(layer->comm, &layer->products));
-  for (int j = 0; j < layer->width; j++) {
-    const double inverse = layer->inverseDeviation[j];
-
-    layer->gradientMean[j] = (float)(layer->sums.total[j] / layer->allRows);
-    layer->gradientSlope[j] = (float)(layer->products.total[j] / layer->allRows * inverse * inverse);
-  }
-  CoterieActivationBegin(layer);
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-void CoterieActivationRemoveTrend(CoterieActivation *layer, CoterieTile tile, const float x[], float gradient[])
-{
-  NormalizeAndRectifyBack(layer, CoterieNodesOfTile(layer->nodes, tile), x, gradient, &layer->sums, &layer->products);
-}
-
-/* Batch norm undoes the bias of a unit that ReLU never cuts. Its gradient would be rounding alone, which differs with
-   the rank count, and which Adam would scale up to a whole step. */
-PetscErrorCode CoterieActivationGetBiasGradient(CoterieActivation *layer, float gradient[])
-{
-  PetscFunctionBegin;
-  CoterieSumsGet(&layer->sums, gradient);
-  if (!layer->batchNorm) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(CoterieSumsShare(layer->comm, &layer->products));
-  for (int j = 0; j < layer->width; j++) gradient[j] = layer->products.total[j] > 0 ? gradient[j] : 0;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-COTERIE_VECTORIZED static void DropRows(CoterieNodes nodes, CoterieDropout dropout, int width, const float all[],
-                                        float rows[])
-{
-  for (int64_t i = 0; i < nodes.count; i++, rows += width) {
-    const uint64_t key = RowKey(&dropout, &nodes, i);
-    const float   *row = all + (int64_t)CoterieNodeAt(&nodes, i) * width;
-
-    for (int j = 0; j < width; j += COTERIE_LANES) {
-      CoterieVector v = COTERIE_AT(row + j);
-
-      CoterieDropoutApply(&dropout, key, j, &v);
-      COTERIE_AT(rows + j) = v;
+      COTERIE_AT(a.y + j) = g;
+      COTERIE_AT(sums + j) += g;
+      COTERIE_AT(zeros + j) += COTERIE_WHERE(v == 0, (CoterieVector){0} + 1);
     }
   }
 }
 
-void CoterieDropRows(CoterieNodes nodes, CoterieDropout dropout, int width, const float all[], float rows[])
+void CoterieActivationRemoveTrend(const CoterieActivation *layer, const CoterieTile *tile, const float x[],
+                                  float gradient[], float sums[], float zeros[])
 {
-  DropRows(nodes, dropout, width, all, rows);
-}
+  const CoterieLayerArrays a = Arrays(layer, NULL, x, gradient);
 
-COTERIE_VECTORIZED static void AddBias(int64_t rows, int width, const float bias[], float x[])
-{
-  for (int64_t i = 0; i < rows; i++, x += width) {
-    for (int j = 0; j < width; j += COTERIE_LANES) COTERIE_AT(x + j) += COTERIE_AT(bias + j);
-  }
-}
-
-void CoterieAddBias(int64_t rows, int width, const float bias[], float x[])
-{
-  AddBias(rows, width, bias, x);
+  if (tile->device) {
+    LAUNCH(tile, CoterieNormalizeAndRectifyBack, a);
+    CoterieSumColumns(tile, a.width, (CoterieTerms){.x = gradient}, sums);
+    CoterieSumColumns(tile, a.width, (CoterieTerms){.x = x, .countsZeros = true}, zeros);
+  } else NormalizeAndRectifyBack(tile->count, a, sums, zeros);
 }

@@ -1,42 +1,42 @@
 /* What lies between two graph convolutions, in as few passes as it allows: bias, ReLU, batch norm and dropout.
-   Batch norm has no learned scale, and takes its statistics from the rows given, on all ranks. */
+   Batch norm has no learned scale, and takes its statistics from the rows given, on all ranks.
+
+   The functions that take a tile are steps (nn/sweep.h). With batch norm each way needs two sweeps, and a function
+   that turns the totals of the first into what the second needs. Nothing here is collective. */
 #pragma once
 
 #include "nn/dropout.h"
 
-typedef struct {
-  MPI_Comm       comm;
-  int            width;
-  bool           batchNorm;
-  bool           reuseStatistics; /* of the last pass; there is then no way back */
-  CoterieNodes   nodes;
-  CoterieDropout dropout;
+/* The rows of a layer's statistics. The slope is that of the gradient against x. */
+enum {
+  COTERIE_UNIT_MEAN,
+  COTERIE_INVERSE_DEVIATION,
+  COTERIE_GRADIENT_MEAN,
+  COTERIE_GRADIENT_SLOPE,
+  COTERIE_STATISTICS
+};
 
-  double      allRows;
-  float       mean[COTERIE_MOST_COLUMNS], inverseDeviation[COTERIE_MOST_COLUMNS];
-  float       gradientMean[COTERIE_MOST_COLUMNS], gradientSlope[COTERIE_MOST_COLUMNS]; /* the slope is against x */
-  CoterieSums sums, products;                                                          /* of the sweep in hand */
+typedef struct {
+  int               width;
+  bool              batchNorm;
+  double            allRows;
+  CoterieRowDropout dropped;
+  CoterieBlock      statistics;
 } CoterieActivation;
 
-/* Each way starts with this, and goes by tiles: x and the gradient hold a tile's rows. Batch norm needs two sweeps,
-   with a collective step between them. */
-void CoterieActivationBegin(CoterieActivation *layer);
+PetscErrorCode CoterieActivationOpen(CoterieDevice device, int width, bool batchNorm, CoterieActivation *layer);
+PetscErrorCode CoterieActivationClose(CoterieActivation *layer);
 
-/* Replaces x by what the way back needs. Without batch norm that is the result. */
-void           CoterieActivationRectify(CoterieActivation *layer, CoterieTile tile, const float bias[], float x[]);
-PetscErrorCode CoterieActivationShareStatistics(CoterieActivation *layer);
-void           CoterieActivationNormalize(const CoterieActivation *layer, CoterieTile tile, const float x[], float y[]);
+/* Replaces x by what the way back needs. Without batch norm that is the result, and the totals are not used. */
+void CoterieActivationRectify(const CoterieActivation *layer, const CoterieTile *tile, const float bias[], float x[],
+                              float sums[], float squares[]);
+PetscErrorCode CoterieActivationSetStatistics(CoterieActivation *layer, const double sums[], const double squares[]);
+void CoterieActivationNormalize(const CoterieActivation *layer, const CoterieTile *tile, const float x[], float y[]);
 
-/* Turns the gradient of the result into that of x. Without batch norm the first does it all. */
-void           CoterieActivationBack(CoterieActivation *layer, CoterieTile tile, const float x[], float gradient[]);
-PetscErrorCode CoterieActivationShareTrend(CoterieActivation *layer);
-void CoterieActivationRemoveTrend(CoterieActivation *layer, CoterieTile tile, const float x[], float gradient[]);
-
-/* Collective. After the way back, this rank's share. */
-PetscErrorCode CoterieActivationGetBiasGradient(CoterieActivation *layer, float gradient[]);
-
-/* Not collective. Copies the nodes' rows from a block of all own nodes, with dropout. */
-void CoterieDropRows(CoterieNodes nodes, CoterieDropout dropout, int width, const float all[], float rows[]);
-
-/* Not collective. */
-void CoterieAddBias(int64_t rows, int width, const float bias[], float x[]);
+/* Turns the gradient of the result into that of x, whose sums are the gradient of the bias. Without batch norm the
+   first does it all, and `products` is not used. `zeros` counts the rows that ReLU has cut. */
+void CoterieActivationBack(const CoterieActivation *layer, const CoterieTile *tile, const float x[], float gradient[],
+                           float sums[], float products[]);
+PetscErrorCode CoterieActivationSetTrend(CoterieActivation *layer, const double sums[], const double products[]);
+void           CoterieActivationRemoveTrend(const CoterieActivation *layer, const CoterieTile *tile, const float x[],
+                                            float gradient[], float sums[], float zeros[]);

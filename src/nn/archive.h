@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/bundle.h"
+#include "nn/block.h"
 
 typedef struct {
   MPI_Comm       comm;
@@ -29,3 +30,11 @@ static inline PetscErrorCode CoterieArchiveNumber(CoterieArchive *archive, const
 {
   return CoterieArchiveArray(archive, name, type, COTERIE_REPLICATED, 1, 0, value);
 }
+
+/* Collective. A block as it lies, with its padding. */
+PetscErrorCode CoterieArchiveBlock(CoterieArchive *archive, const char name[], CoterieSpread spread, int64_t rows,
+                                   int width, CoterieBlock *block);
+
+/* Collective. A small matrix in the host's memory, without its padding, as a saved model has them. */
+PetscErrorCode CoterieArchiveMatrix(CoterieArchive *archive, const char name[], int64_t rows, int columns,
+                                    float padded[]);

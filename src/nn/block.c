@@ -1,35 +1,90 @@
 #include "nn/block.h"
 
+#include "core/threads.h"
+
+static PetscErrorCode ReserveOnHost(CoterieBlock *block)
+{
+  PetscFunctionBegin;
+  PetscCall(CoterieDenseReserve(&block->hostMemory, block->capacity, 1));
+  block->host = block->hostMemory.data;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieBlockReserve(CoterieDevice device, CoterieBlock *block, int64_t rows, int width)
+{
+  const int64_t wanted = rows * width, capacity = block->data ? wanted + wanted / 8 : wanted;
+
+  PetscFunctionBegin;
+  if (block->data && wanted <= block->capacity) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CoterieBlockClear(block));
+  block->capacity = capacity;
+  block->deviceMemory.device = device;
+  if (device) PetscFunctionReturn(CoterieArenaAllocate(&block->deviceMemory, capacity, &block->data));
+  PetscCall(ReserveOnHost(block));
+  block->data = block->host;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieBlockReserveBoth(CoterieDevice device, CoterieBlock *block, int64_t rows, int width)
+{
+  PetscFunctionBegin;
+  PetscCall(CoterieBlockReserve(device, block, rows, width));
+  PetscCall(ReserveOnHost(block));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieBlockClear(CoterieBlock *block)
+{
+  PetscFunctionBegin;
+  PetscCall(CoterieDenseClear(&block->hostMemory));
+  PetscCall(CoterieArenaClear(&block->deviceMemory));
+  *block = (CoterieBlock){0};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieBlockUpload(const CoterieBlock *block, int64_t values)
+{
+  const CoterieDevice device = block->deviceMemory.device;
+
+  CoterieAssert(values <= block->capacity);
+  return device ? CoterieUpload(device, block->data, block->host, values) : PETSC_SUCCESS;
+}
+
+PetscErrorCode CoterieBlockDownload(CoterieBlock *block, int64_t values)
+{
+  PetscFunctionBegin;
+  if (!block->deviceMemory.device) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(ReserveOnHost(block));
+  PetscCall(CoterieBlockCopyOut(block, values, block->host));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieBlockCopyOut(const CoterieBlock *block, int64_t values, float to[])
+{
+  const CoterieDevice device = block->deviceMemory.device;
+
+  CoterieAssert(values <= block->capacity);
+  if (device) return CoterieDownload(device, to, block->data, values);
+  CoterieCopy(to, block->data, values * sizeof(float));
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode CoterieMirrorBytes(CoterieDevice device, CoterieBlock *mirror, size_t bytes, const void *array,
+                                  void *shown)
+{
+  PetscFunctionBegin;
+  if (device && array) {
+    PetscCall(CoterieBlockReserve(device, mirror, (int64_t)((bytes + sizeof(float) - 1) / sizeof(float)), 1));
+    PetscCall(CoterieUpload(device, (char *)mirror->data, array, bytes));
+    array = mirror->data;
+  }
+  memcpy(shown, &array, sizeof(array));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 void CoterieCopyColumns(int64_t rows, int columns, const float from[], int fromWidth, float to[], int toWidth)
 {
   for (int64_t i = 0; i < rows; i++) memmove(to + i * toWidth, from + i * fromWidth, columns * sizeof(float));
-}
-
-COTERIE_VECTORIZED static void ColumnSums(int64_t rows, const float x[], CoterieSums *sums)
-{
-  const int width = sums->width;
-
-  for (int64_t i = 0; i < rows; i++) {
-    for (int j = 0; j < width; j += COTERIE_LANES) COTERIE_AT(sums->recent + j) += COTERIE_AT(x + i * width + j);
-    CoterieSumsCarry(sums, i, rows);
-  }
-}
-
-void CoterieColumnSums(int64_t rows, const float x[], CoterieSums *sums)
-{
-  ColumnSums(rows, x, sums);
-}
-
-COTERIE_VECTORIZED static void ScaleRows(int64_t rows, int width, const float factor[], float x[])
-{
-  for (int64_t i = 0; i < rows; i++, x += width) {
-    for (int j = 0; j < width; j += COTERIE_LANES) COTERIE_AT(x + j) *= factor[i];
-  }
-}
-
-void CoterieScaleRows(int64_t rows, int width, const float factor[], float x[])
-{
-  ScaleRows(rows, width, factor, x);
 }
 
 int CoterieLargestColumn(int columns, const float row[])
@@ -38,51 +93,4 @@ int CoterieLargestColumn(int columns, const float row[])
 
   for (int j = 1; j < columns; j++) largest = row[j] > row[largest] ? j : largest;
   return largest;
-}
-
-PetscErrorCode CoterieCsrReserve(CoterieCsr *csr, CoterieLocal rows, CoterieLocal columns, int64_t entries)
-{
-  PetscFunctionBegin;
-  PetscCall(CoterieBufferReserve(&csr->offsets, ((size_t)rows + 2) * sizeof(int64_t)));
-  PetscCall(CoterieBufferReserve(&csr->columnNumbers, (entries + 1) * sizeof(int32_t)));
-  PetscCall(CoterieBufferReserve(&csr->values, (entries + 1) * sizeof(float)));
-  csr->rows = rows;
-  csr->columns = columns;
-  csr->offset = csr->offsets.data;
-  csr->column = csr->columnNumbers.data;
-  csr->value = csr->values.data;
-  csr->offset[0] = 0;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode CoterieCsrTranspose(const CoterieCsr *csr, CoterieCsr *transposed)
-{
-  const int64_t entries = csr->offset[csr->rows];
-
-  PetscFunctionBegin;
-  PetscCall(CoterieCsrReserve(transposed, csr->columns, csr->rows, entries));
-  int64_t *const next = transposed->offset + 1; /* each column's cursor ends up as the start of the next */
-
-  memset(next, 0, ((size_t)csr->columns + 1) * sizeof(int64_t));
-  for (int64_t e = 0; e < entries; e++) next[csr->column[e] + 1]++;
-  for (CoterieLocal c = 0; c < csr->columns; c++) next[c + 1] += next[c];
-  for (CoterieLocal i = 0; i < csr->rows; i++) {
-    for (int64_t e = csr->offset[i], end = csr->offset[i + 1]; e < end; e++) {
-      const int64_t place = next[csr->column[e]]++;
-
-      transposed->column[place] = i;
-      transposed->value[place] = csr->value[e];
-    }
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode CoterieCsrClear(CoterieCsr *csr)
-{
-  PetscFunctionBegin;
-  PetscCall(CoterieBufferClear(&csr->offsets));
-  PetscCall(CoterieBufferClear(&csr->columnNumbers));
-  PetscCall(CoterieBufferClear(&csr->values));
-  *csr = (CoterieCsr){0};
-  PetscFunctionReturn(PETSC_SUCCESS);
 }

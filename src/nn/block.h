@@ -1,9 +1,9 @@
-/* Row-major float32 blocks and sparse rows that keep their memory from one epoch to the next. A block's width is a
-   whole number of vectors, and its spare columns hold zeros. Nothing here is collective. */
+/* Row-major float32 blocks, in the memory of the CPU or of a GPU. A block keeps its memory from one epoch to the next.
+   Its width is a whole number of vectors, and its spare columns hold zeros. Nothing here is collective. */
 #pragma once
 
-#include "core/buffer.h"
 #include "dense/aligned.h"
+#include "device/device.h"
 #include "nn/lanes.h"
 
 static inline int CoteriePadded(int64_t columns)
@@ -11,57 +11,39 @@ static inline int CoteriePadded(int64_t columns)
   return (int)((columns + COTERIE_LANES - 1) / COTERIE_LANES * COTERIE_LANES);
 }
 
-/* A pass takes a few rows at a time through all its steps, so that they come from memory once:
-
-     for (CoterieTile tile = {0}; CoterieTileNext(&tile, rows);) ... */
-enum { COTERIE_TILE_ROWS = 256 };
-
+/* Zeroed, it is empty. On the CPU, `data` and `host` are the same memory, and nothing is ever copied between them. */
 typedef struct {
-  int64_t first, count;
-} CoterieTile;
+  float       *data; /* for the steps of a sweep */
+  float       *host; /* for the host's own code; on a GPU it is NULL until it is needed */
+  int64_t      capacity;
+  CoterieDense hostMemory;
+  CoterieArena deviceMemory;
+} CoterieBlock;
 
-static inline bool CoterieTileNext(CoterieTile *tile, int64_t rows)
-{
-  tile->first += tile->count;
-  tile->count = PetscMin(rows - tile->first, COTERIE_TILE_ROWS);
-  return tile->count > 0;
-}
+/* `device` is NULL for the CPU. A block that has to grow starts again from zeros. The second makes `host` too. */
+PetscErrorCode CoterieBlockReserve(CoterieDevice device, CoterieBlock *block, int64_t rows, int width);
+PetscErrorCode CoterieBlockReserveBoth(CoterieDevice device, CoterieBlock *block, int64_t rows, int width);
+PetscErrorCode CoterieBlockClear(CoterieBlock *block);
+
+/* Copy the first values from `host` to `data`, and back. */
+PetscErrorCode CoterieBlockUpload(const CoterieBlock *block, int64_t values);
+PetscErrorCode CoterieBlockDownload(CoterieBlock *block, int64_t values);
+
+/* Copies the first values of `data` to other memory of the host. */
+PetscErrorCode CoterieBlockCopyOut(const CoterieBlock *block, int64_t values, float to[]);
+
+/* Lets the steps of a sweep read an array of the host. On the CPU `*shown` is that array, and on a GPU it is a copy in
+   `mirror`. NULL stays NULL. */
+PetscErrorCode CoterieMirrorBytes(CoterieDevice device, CoterieBlock *mirror, size_t bytes, const void *array,
+                                  void *shown);
+
+#define CoterieMirror(device, mirror, count, array, shown)                                                             \
+  CoterieMirrorBytes(device, mirror, (size_t)(count) * sizeof(**(shown)), array, shown)
+
+/* These two work on the host's memory. */
 
 /* The leading `columns` of each row, from a block of one width to one of another. Narrowing may be done in place. */
 void CoterieCopyColumns(int64_t rows, int columns, const float from[], int fromWidth, float to[], int toWidth);
 
-/* Adds the rows to sums of their width. */
-void CoterieColumnSums(int64_t rows, const float x[], CoterieSums *sums);
-
-/* Multiplies each row by its factor. */
-void CoterieScaleRows(int64_t rows, int width, const float factor[], float x[]);
-
 /* The first of a row's largest values. */
 int CoterieLargestColumn(int columns, const float row[]);
-
-/* Zeroed, it is empty. */
-typedef struct {
-  CoterieLocal  rows, columns;
-  int64_t      *offset;
-  int32_t      *column;
-  float        *value;
-  CoterieBuffer offsets, columnNumbers, values;
-} CoterieCsr;
-
-/* Makes room, with one entry to spare, and sets offset[0]. */
-PetscErrorCode CoterieCsrReserve(CoterieCsr *csr, CoterieLocal rows, CoterieLocal columns, int64_t entries);
-PetscErrorCode CoterieCsrTranspose(const CoterieCsr *csr, CoterieCsr *transposed);
-PetscErrorCode CoterieCsrClear(CoterieCsr *csr);
-
-static inline CoterieSparse CoterieCsrView(const CoterieCsr *csr)
-{
-  return (CoterieSparse){
-      .rows = csr->rows, .columns = csr->columns, .offset = csr->offset, .column = csr->column, .value = csr->value};
-}
-
-static inline void CoterieCsrMultiply(const CoterieCsr *csr, int width, const float x[], float y[])
-{
-  const CoterieSparse a = CoterieCsrView(csr);
-
-  CoterieSparseMultiply(&a, width, x, y);
-}

@@ -1,14 +1,13 @@
-/* Dropout of the rows of a block, by the mask of nn/mask.h. */
+/* Dropout of the rows of a block, by the mask of nn/mask.h. The functions that take a tile are steps (nn/sweep.h). */
 #pragma once
 
-#include "nn/block.h"
-#include "nn/mask.h"
+#include "nn/sweep.h"
 
 /* The own nodes that a block's rows stand for. */
 typedef struct {
   CoterieLocal        count;
   const CoterieLocal *list;  /* NULL for all of them, in order */
-  PetscInt            first; /* the position of own node 0 */
+  const CoterieLocal *shown; /* that list, where steps can read it */
 } CoterieNodes;
 
 static inline CoterieLocal CoterieNodeAt(const CoterieNodes *nodes, int64_t row)
@@ -16,16 +15,29 @@ static inline CoterieLocal CoterieNodeAt(const CoterieNodes *nodes, int64_t row)
   return nodes->list ? nodes->list[row] : (CoterieLocal)row;
 }
 
-/* For their positions only. */
-static inline CoterieNodes CoterieNodesOfTile(CoterieNodes nodes, CoterieTile tile)
-{
-  if (nodes.list) return (CoterieNodes){(CoterieLocal)tile.count, nodes.list + tile.first, nodes.first};
-  return (CoterieNodes){(CoterieLocal)tile.count, NULL, nodes.first + (PetscInt)tile.first};
-}
-
 static inline CoterieDropout CoterieDropoutAt(double rate, uint64_t seed, uint64_t step)
 {
   return (CoterieDropout){seed, step, (uint32_t)(rate * 0x1p32), (float)(1 / (1 - rate))};
+}
+
+/* A step's dropout of some rows. Zeroed, it is ready to be drawn. */
+typedef struct {
+  CoterieDropout dropout;
+  uint64_t      *key; /* of each row; not drawn where nothing is dropped */
+  CoterieBlock   memory;
+} CoterieRowDropout;
+
+/* Not collective. `position` has that of each node, where steps can read it. */
+PetscErrorCode CoterieRowDropoutDraw(CoterieProcessor *processor, CoterieDropout dropout, CoterieNodes nodes,
+                                     const PetscInt position[], CoterieRowDropout *rows);
+
+/* Copies the tile's rows of the nodes from a block of all own nodes, with dropout. */
+void CoterieDropRows(const CoterieTile *tile, const CoterieNodes *nodes, const CoterieRowDropout *dropped, int width,
+                     const float all[], float rows[]);
+
+COTERIE_INLINED uint64_t CoterieRowKey(const CoterieRowDropout *rows, int64_t row)
+{
+  return rows->dropout.threshold ? rows->key[row] : 0;
 }
 
 /* The vector holds a row's values from `column` on. */

@@ -1,127 +1,117 @@
 /* The network's weights and memory. Its passes are in pass.c. */
 #include "nn/gcn.h"
 
-static void Initialize(CoterieGcn *gcn)
+#include "core/threads.h"
+
+static PetscErrorCode Initialize(CoterieGcn *gcn)
 {
   const CoterieGcnDesign *design = &gcn->design;
   const bool              byNode = gcn->input->kind == COTERIE_SIGNAL_ADJACENCY;
   const int64_t           inputs[] = {gcn->input->columns, design->hidden};
 
+  PetscFunctionBegin;
   for (int layer = 0; layer < 2; layer++) {
     CoterieParameter *weights = &gcn->parameter[2 * layer], *bias = weights + 1;
     const bool        distributed = weights->spread == COTERIE_DISTRIBUTED;
 
     CoterieRandomFill(distributed ? weights->rows : inputs[layer], weights->columns, weights->width,
                       CoterieSubseed(gcn->seed, 2 * layer), distributed ? gcn->graph->layout->rstart : 0,
-                      sqrt(6.0 / (double)(inputs[layer] + weights->columns)), weights->value.data);
+                      sqrt(6.0 / (double)(inputs[layer] + weights->columns)), weights->value.host);
     if (design->randomBiases)
       CoterieRandomFill(1, bias->columns, bias->width, CoterieSubseed(gcn->seed, 2 * layer + 1), 0,
-                        1 / sqrt(bias->columns), bias->value.data);
+                        1 / sqrt(bias->columns), bias->value.host);
     weights->decay = (float)design->decay;
   }
   if (byNode) gcn->parameter[COTERIE_W1].decay *= (float)fmin(1, design->decayedRows / (double)inputs[0]);
-}
-
-/* With its columns' scale in its values, A-hat needs no pass over a block to scale it. */
-static PetscErrorCode OpenMatrices(CoterieGcn *gcn)
-{
-  const CoterieConvolution *c = gcn->input->convolution;
-  const CoterieGraph        graph = gcn->graph;
-  const CoterieLocal        known = graph->n + graph->rows->ghostCount;
-  const bool                symmetric = gcn->design.normalization == COTERIE_SYMMETRIC;
-
-  PetscFunctionBegin;
-  PetscCall(PetscMalloc3(known, &gcn->columnScale, graph->rows->offset[graph->n], &gcn->scaledValue, graph->n,
-                         &gcn->scaledDiagonal));
-  PetscCall(PetscArraycpy(gcn->columnScale, symmetric ? c->inverseRoot : c->inverse, graph->n));
-  PetscCall(CoterieRowsUpdateGhosts(graph->rows, sizeof(float), gcn->columnScale));
-  for (int64_t e = 0; e < graph->rows->offset[graph->n]; e++)
-    gcn->scaledValue[e] = (c->value ? c->value[e] : 1) * gcn->columnScale[graph->rows->neighbor[e]];
-  for (CoterieLocal i = 0; i < graph->n; i++) gcn->scaledDiagonal[i] = c->diagonal[i] * gcn->columnScale[i];
-  gcn->backward = (CoterieSparse){graph->n,
-                                  known,
-                                  graph->rows->offset,
-                                  graph->rows->neighbor,
-                                  gcn->scaledValue,
-                                  gcn->scaledDiagonal,
-                                  symmetric ? c->inverseRoot : NULL};
-  gcn->forward =
-      symmetric ? gcn->backward : (CoterieSparse){graph->n, known,       graph->rows->offset, graph->rows->neighbor,
-                                                  c->value, c->diagonal, c->inverse};
+  for (int p = 0; p < COTERIE_GCN_PARAMETERS; p++) PetscCall(CoterieParameterUpload(&gcn->parameter[p]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode OpenBlocks(CoterieGcn *gcn)
 {
-  const CoterieLocal n = gcn->graph->n;
-  const int          widest = PetscMax(gcn->hiddenWidth, gcn->outputWidth);
+  const CoterieDomain *domain = gcn->domain;
+  const CoterieDevice  device = gcn->processor->device;
+  const CoterieLocal   n = gcn->graph->n;
+  const int            widest = PetscMax(gcn->hiddenWidth, gcn->outputWidth);
 
   PetscFunctionBegin;
-  PetscCall(CoterieDenseReserve(&gcn->hidden, n, gcn->hiddenWidth));
-  PetscCall(CoterieDenseReserve(&gcn->spare, n, widest));
-  PetscCall(CoterieDenseReserve(&gcn->output, n + (gcn->design.outputGhosts ? gcn->graph->rows->ghostCount : 0),
-                                gcn->design.batchNorm ? gcn->outputWidth : widest));
-  PetscCall(CoterieDenseReserve(&gcn->hiddenTile, COTERIE_TILE_ROWS, gcn->hiddenWidth));
-  PetscCall(CoterieDenseReserve(&gcn->outputTile, COTERIE_TILE_ROWS, gcn->outputWidth));
+  PetscCall(CoterieDomainReserve(domain, &gcn->hidden, gcn->hiddenWidth));
+  PetscCall(CoterieDomainReserve(domain, &gcn->spare, widest));
+  if (gcn->design.outputGhosts)
+    PetscCall(CoterieBlockReserve(device, &gcn->output, n + gcn->graph->rows->ghostCount, gcn->outputWidth));
+  PetscCall(CoterieDomainReserve(domain, &gcn->output, gcn->design.batchNorm ? gcn->outputWidth : widest));
+  if (gcn->design.batchNorm) PetscCall(CoterieScratchReserve(device, &gcn->hiddenScratch, n, gcn->hiddenWidth));
+  PetscCall(CoterieScratchReserve(device, &gcn->outputScratch, n, gcn->outputWidth));
   if (gcn->input->kind == COTERIE_SIGNAL_DENSE)
-    PetscCall(CoterieDenseReserve(&gcn->smoothed, n, (int)gcn->input->weightRows));
+    PetscCall(CoterieBlockReserve(device, &gcn->smoothed, n, (int)gcn->input->weightRows));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode CoterieGcnOpen(CoterieSignal *input, const CoterieGcnDesign *design, uint64_t seed, CoterieGcn *gcn)
 {
-  const CoterieGraph  graph = input->convolution->graph;
-  const CoterieSpread spread = input->kind == COTERIE_SIGNAL_ADJACENCY ? COTERIE_DISTRIBUTED : COTERIE_REPLICATED;
-  CoterieParameter   *p = gcn->parameter;
+  CoterieDomain *const    domain = input->domain;
+  CoterieProcessor *const processor = &domain->processor;
+  const bool              byNode = input->kind == COTERIE_SIGNAL_ADJACENCY;
+  const int64_t           ghosts = byNode && processor->device ? domain->graph->rows->ghostCount : 0;
+  CoterieParameter       *p = gcn->parameter;
 
   PetscFunctionBegin;
-  *gcn = (CoterieGcn){.design = *design, .graph = graph, .input = input, .seed = seed};
+  *gcn = (CoterieGcn){*design, domain->graph, domain, processor, input, .seed = seed};
   gcn->hiddenWidth = CoteriePadded(design->hidden);
   gcn->outputWidth = CoteriePadded(design->outputs);
-  gcn->activation.comm = graph->comm;
-  gcn->activation.width = gcn->hiddenWidth;
-  gcn->activation.batchNorm = design->batchNorm;
-
-  PetscCall(CoterieParameterOpen("w1", spread, input->weightRows, design->hidden, &p[COTERIE_W1]));
-  PetscCall(CoterieParameterOpen("b1", COTERIE_REPLICATED, 1, design->hidden, &p[COTERIE_B1]));
-  PetscCall(CoterieParameterOpen("w2", COTERIE_REPLICATED, gcn->hiddenWidth, design->outputs, &p[COTERIE_W2]));
-  PetscCall(CoterieParameterOpen("b2", COTERIE_REPLICATED, 1, design->outputs, &p[COTERIE_B2]));
-  Initialize(gcn);
-  PetscCall(OpenMatrices(gcn));
+  PetscCall(CoterieActivationOpen(processor->device, gcn->hiddenWidth, design->batchNorm, &gcn->activation));
+  PetscCall(CoterieParameterOpen(processor, "w1", byNode ? COTERIE_DISTRIBUTED : COTERIE_REPLICATED, input->weightRows,
+                                 ghosts, design->hidden, &p[COTERIE_W1]));
+  PetscCall(CoterieParameterOpen(processor, "b1", COTERIE_REPLICATED, 1, 0, design->hidden, &p[COTERIE_B1]));
+  PetscCall(
+      CoterieParameterOpen(processor, "w2", COTERIE_REPLICATED, gcn->hiddenWidth, 0, design->outputs, &p[COTERIE_W2]));
+  PetscCall(CoterieParameterOpen(processor, "b2", COTERIE_REPLICATED, 1, 0, design->outputs, &p[COTERIE_B2]));
+  PetscCall(Initialize(gcn));
+  PetscCall(CoterieNormalizedOpen(domain, design->normalization, false, &gcn->normalized));
+  if (design->normalization != COTERIE_SYMMETRIC)
+    PetscCall(CoterieNormalizedOpen(domain, design->normalization, true, &gcn->transposed));
   PetscCall(OpenBlocks(gcn));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode CoterieGcnClose(CoterieGcn *gcn)
 {
-  CoterieDense *const blocks[] = {&gcn->hidden,     &gcn->spare,    &gcn->output, &gcn->hiddenTile,
-                                  &gcn->outputTile, &gcn->smoothed, &gcn->dropped};
+  CoterieBlock *const blocks[] = {&gcn->hidden,        &gcn->spare,    &gcn->output, &gcn->hiddenScratch,
+                                  &gcn->outputScratch, &gcn->smoothed, &gcn->dropped};
 
   PetscFunctionBegin;
   for (int p = 0; p < COTERIE_GCN_PARAMETERS; p++) PetscCall(CoterieParameterClose(&gcn->parameter[p]));
   for (int level = 0; level < 3; level++) PetscCall(CoterieHopClear(&gcn->hop[level]));
-  for (size_t b = 0; b < PETSC_STATIC_ARRAY_LENGTH(blocks); b++) PetscCall(CoterieDenseClear(blocks[b]));
-  PetscCall(PetscFree3(gcn->columnScale, gcn->scaledValue, gcn->scaledDiagonal));
+  for (size_t b = 0; b < PETSC_STATIC_ARRAY_LENGTH(blocks); b++) PetscCall(CoterieBlockClear(blocks[b]));
+  PetscCall(CoterieActivationClose(&gcn->activation));
+  PetscCall(CoterieNormalizedClose(&gcn->normalized));
+  PetscCall(CoterieNormalizedClose(&gcn->transposed));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode CoterieGcnArchiveStatistics(CoterieGcn *gcn, CoterieArchive *archive)
 {
+  const CoterieBlock *statistics = &gcn->activation.statistics;
+  const int           width = gcn->hiddenWidth;
+
   PetscFunctionBegin;
-  PetscCall(CoterieArchiveNumber(archive, "norm/noisy", COTERIE_INT32, &gcn->noisy));
-  PetscCall(CoterieArchiveArray(archive, "norm/mean", COTERIE_FLOAT32, COTERIE_REPLICATED, gcn->hiddenWidth, 0,
-                                gcn->activation.mean));
-  PetscCall(CoterieArchiveArray(archive, "norm/scale", COTERIE_FLOAT32, COTERIE_REPLICATED, gcn->hiddenWidth, 0,
-                                gcn->activation.inverseDeviation));
+  PetscCall(CoterieArchiveNumber(archive, "norm/noisy", COTERIE_INT32, &gcn->keepsStatistics));
+  PetscCall(CoterieArchiveArray(archive, "norm/mean", COTERIE_FLOAT32, COTERIE_REPLICATED, width, 0,
+                                statistics->host + COTERIE_UNIT_MEAN * width));
+  PetscCall(CoterieArchiveArray(archive, "norm/scale", COTERIE_FLOAT32, COTERIE_REPLICATED, width, 0,
+                                statistics->host + COTERIE_INVERSE_DEVIATION * width));
+  if (archive->loading) PetscCall(CoterieBlockUpload(statistics, COTERIE_STATISTICS * width));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-void CoterieGcnImprint(CoterieGcn *gcn, const PetscInt labels[], double bound)
+PetscErrorCode CoterieGcnImprint(CoterieGcn *gcn, const PetscInt labels[], double bound)
 {
   const CoterieParameter *w1 = &gcn->parameter[COTERIE_W1];
   const uint64_t          seed = CoterieSubseed(gcn->seed, COTERIE_IMPRINT);
 
-  if (w1->spread != COTERIE_DISTRIBUTED) return;
+  if (w1->spread != COTERIE_DISTRIBUTED) return PETSC_SUCCESS;
+  COTERIE_PARALLEL_FOR(w1->rows * w1->width)
   for (int64_t i = 0; i < w1->rows; i++)
-    CoterieRandomFill(1, w1->columns, w1->width, seed, labels[i], bound, w1->value.data + i * w1->width);
+    CoterieRandomRow(w1->columns, seed, labels[i], bound, w1->value.host + i * w1->width);
+  return CoterieParameterUpload(w1);
 }

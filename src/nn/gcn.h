@@ -26,27 +26,28 @@ enum { COTERIE_W1, COTERIE_B1, COTERIE_W2, COTERIE_B2, COTERIE_GCN_PARAMETERS };
 enum { COTERIE_INPUT_DROPOUT = COTERIE_GCN_PARAMETERS, COTERIE_HIDDEN_DROPOUT, COTERIE_NEIGHBORS, COTERIE_IMPRINT };
 
 typedef struct {
-  CoterieGcnDesign design;
-  CoterieGraph     graph;
-  CoterieSignal   *input;
-  uint64_t         seed;
-  CoterieParameter parameter[COTERIE_GCN_PARAMETERS];
-  int              hiddenWidth, outputWidth; /* padded */
-  CoterieDense     output;
+  CoterieGcnDesign  design;
+  CoterieGraph      graph;
+  CoterieDomain    *domain;
+  CoterieProcessor *processor; /* the domain's */
+  CoterieSignal    *input;
+  uint64_t          seed;
+  CoterieParameter  parameter[COTERIE_GCN_PARAMETERS];
+  int               hiddenWidth, outputWidth; /* padded */
+  CoterieBlock      output;
 
-  CoterieSparse forward, backward; /* A-hat and its transpose */
-  float        *columnScale, *scaledValue, *scaledDiagonal;
+  CoterieNormalized normalized, transposed; /* A-hat, and its transpose where that differs */
 
   /* The last pass. */
-  bool              partial;
-  CoterieHop        hop[3];   /* from the outputs back: the two convolutions, and the adjacency matrix as input */
-  CoterieNodes      nodes[3]; /* the rows of the output, of H, and of X */
-  int32_t           noisy;    /* the statistics of batch norm are those of sampled neighbours */
+  bool         partial;
+  CoterieHop   hop[3];          /* from the outputs back: the two convolutions, and the adjacency matrix as input */
+  CoterieNodes nodes[3];        /* the rows of the output, of H, and of X */
+  int32_t      keepsStatistics; /* in a whole pass: batch norm has those of sampled neighbours, or of a saved model */
   CoterieActivation activation;
-  CoterieDense      hidden, spare, hiddenTile, outputTile;
-  CoterieDense      smoothed, dropped; /* dense features are convolved first: they are narrow, and need no way back */
+  CoterieBlock      hidden, spare, hiddenScratch, outputScratch;
+  CoterieBlock      smoothed, dropped; /* dense features are convolved first: they are narrow, and need no way back */
   bool              smoothedIsWhole;
-  CoterieDeferred   last; /* the output, but for its bias */
+  CoteriePending    product; /* the convolution in hand */
 } CoterieGcn;
 
 /* All are collective. The weights start as Glorot and Bengio's. Borrows the input. */
@@ -56,23 +57,15 @@ PetscErrorCode CoterieGcnClose(CoterieGcn *gcn);
 /* A step number that turns dropout off. */
 #define COTERIE_NO_DROPOUT INT64_MIN
 
-/* Not collective. `purpose` is the input's or the hidden layer's. */
-static inline CoterieDropout CoterieGcnDropout(const CoterieGcn *gcn, int purpose, int64_t step)
-{
-  const double rate = purpose == COTERIE_INPUT_DROPOUT ? gcn->design.inputDropout : gcn->design.hiddenDropout;
-
-  return CoterieDropoutAt(step == COTERIE_NO_DROPOUT ? 0 : rate, CoterieSubseed(gcn->seed, purpose), step);
-}
-
 /* Fills gcn->output, for the nodes given or, with NULL, for all own nodes. */
 PetscErrorCode CoterieGcnForward(CoterieGcn *gcn, const CoterieNodes *nodes, int64_t step);
 
-/* The same in two steps, so that the caller can go on with each tile of the output. The second is not collective, and
-   returns the tile's rows in gcn->output. */
+/* The same in two steps, so that the caller can go on with each tile of the output. The second is a step (nn/sweep.h),
+   and returns the tile's rows in gcn->output. */
 PetscErrorCode CoterieGcnForwardBegin(CoterieGcn *gcn, const CoterieNodes *nodes, int64_t step);
-float         *CoterieGcnForwardTile(CoterieGcn *gcn, CoterieTile tile);
+float         *CoterieGcnForwardTile(const CoterieGcn *gcn, const CoterieTile *tile);
 
-/* From the gradient of the output, which it may overwrite, to the parameters'. */
+/* From the gradient of the output, which it convolves and may overwrite, to the parameters'. */
 PetscErrorCode CoterieGcnBackward(CoterieGcn *gcn, float gradient[]);
 
 /* What batch norm carries from one pass to the next. */
@@ -80,4 +73,4 @@ PetscErrorCode CoterieGcnArchiveStatistics(CoterieGcn *gcn, CoterieArchive *arch
 
 /* Not collective. Where W1 has a row for each node, gives nodes with the same label the same one,
    with values below `bound`. */
-void CoterieGcnImprint(CoterieGcn *gcn, const PetscInt labels[], double bound);
+PetscErrorCode CoterieGcnImprint(CoterieGcn *gcn, const PetscInt labels[], double bound);

@@ -9,11 +9,13 @@ typedef struct {
   int64_t asker;
 } Request;
 
-PetscErrorCode CoterieHopBegin(CoterieHop *hop, CoterieGraph graph, CoterieLocal rows, int64_t mostEntries)
+PetscErrorCode CoterieHopBegin(CoterieHop *hop, CoterieProcessor *processor, CoterieGraph graph, CoterieLocal rows,
+                               int64_t mostEntries)
 {
   PetscFunctionBegin;
   if (!hop->graph) PetscCall(CoterieExchangeOpen(graph->comm, &hop->exchange));
   hop->graph = graph;
+  hop->processor = processor;
   PetscCall(CoterieCsrReserve(&hop->matrix, rows, 0, mostEntries));
   PetscCall(CoterieBufferReserve(&hop->positions, (mostEntries + 1) * sizeof(int64_t)));
   hop->position = hop->positions.data;
@@ -80,7 +82,9 @@ static PetscErrorCode FindSources(CoterieHop *hop, CoterieKeySet *own)
 
     memcpy((CoterieLocal *)hop->sourceList.data + s, &node, sizeof node);
   }
-  hop->sources = (CoterieNodes){(CoterieLocal)own->count, hop->sourceList.data, layout->rstart};
+  hop->sources = (CoterieNodes){(CoterieLocal)own->count, .list = hop->sourceList.data};
+  PetscCall(
+      CoterieMirror(hop->processor->device, &hop->sourceMirror, own->count, hop->sources.list, &hop->sources.shown));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -106,7 +110,7 @@ PetscErrorCode CoterieHopConnect(CoterieHop *hop)
 }
 
 /* Numbers the columns by own node, so that a block of all own nodes is read where it lies. */
-static PetscErrorCode ReachAllNodes(CoterieHop *hop, CoterieDeferred *product)
+static PetscErrorCode ReachAllNodes(CoterieHop *hop, CoterieSparse *matrix)
 {
   const int64_t      entries = hop->matrix.offset[hop->matrix.rows];
   const CoterieLocal sources = hop->sources.count, skipped = hop->graph->n - sources;
@@ -118,64 +122,118 @@ static PetscErrorCode ReachAllNodes(CoterieHop *hop, CoterieDeferred *product)
   for (int64_t e = 0; e < entries; e++)
     column[e] =
         hop->matrix.column[e] < sources ? hop->sources.list[hop->matrix.column[e]] : hop->matrix.column[e] + skipped;
-  product->matrix.column = column;
-  product->matrix.columns += skipped;
-  product->nearRows += skipped;
+  matrix->column = column;
+  matrix->columns += skipped;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieHopForward(CoterieHop *hop, int width, const float x[], bool allNodes, CoterieDeferred *product)
+typedef struct {
+  CoterieNodes rows;
+  int          width;
+  const float *x;
+  float       *sent;
+} Packing;
+
+static void PackTile(void *context, const CoterieTile *tile)
 {
-  const Request *requests = hop->requests.data;
+  const Packing          *p = context;
+  const CoterieRowDropout none = {.dropout = CoterieDropoutAt(0, 0, 0)};
+
+  CoterieDropRows(tile, &p->rows, &none, p->width, p->x, p->sent + tile->first * p->width);
+}
+
+/* Leaves the rows of x that other ranks have asked for in the host's memory, in the order of their requests. */
+static PetscErrorCode PackRequested(CoterieHop *hop, int width, const float x[], bool allNodes)
+{
+  const CoterieDevice device = hop->processor->device;
+  const Request      *requests = hop->requests.data;
+  const int64_t       count = CoterieBufferCount(&hop->requests, Request);
 
   PetscFunctionBegin;
-  for (int64_t r = 0; r < CoterieBufferCount(&hop->requests, Request); r++) {
-    const int64_t row = allNodes ? hop->sources.list[requests[r].node] : requests[r].node;
+  PetscCall(CoterieBufferReserve(&hop->sentList, count * sizeof(CoterieLocal)));
+  PetscCall(CoterieBlockReserve(device, &hop->sent, count, width));
+  CoterieLocal *const list = hop->sentList.data;
+  Packing             packing = {{(CoterieLocal)count, .list = list}, width, x, hop->sent.data};
 
-    PetscCall(CoterieExchangePostBytes(&hop->exchange, (PetscMPIInt)requests[r].asker, x + row * width,
+  for (int64_t r = 0; r < count; r++)
+    list[r] = allNodes ? hop->sources.list[requests[r].node] : (CoterieLocal)requests[r].node;
+  PetscCall(CoterieMirror(device, &hop->sentMirror, count, list, &packing.rows.shown));
+  PetscCall(CoterieSweep(hop->processor, count, PackTile, &packing));
+  PetscCall(CoterieBlockDownload(&hop->sent, count * width));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieHopForward(CoterieHop *hop, int width, const float x[], bool allNodes, CoteriePending *product)
+{
+  const CoterieDevice  device = hop->processor->device;
+  const Request       *requests = hop->requests.data;
+  const CoterieBuffer *inbox = &hop->exchange.inbox;
+  CoterieSparse        matrix = CoterieCsrView(&hop->matrix);
+
+  PetscFunctionBegin;
+  PetscCall(PackRequested(hop, width, x, allNodes));
+  for (int64_t r = 0; r < CoterieBufferCount(&hop->requests, Request); r++)
+    PetscCall(CoterieExchangePostBytes(&hop->exchange, (PetscMPIInt)requests[r].asker, hop->sent.host + r * width,
                                        width * sizeof(float)));
-  }
   PetscCall(CoterieExchangeDeliver(&hop->exchange, NULL));
-  *product = (CoterieDeferred){CoterieCsrView(&hop->matrix), width, x,
-                               hop->exchange.inbox.size ? hop->exchange.inbox.data : NULL, hop->sources.count};
-  if (allNodes) PetscCall(ReachAllNodes(hop, product));
+  if (allNodes) PetscCall(ReachAllNodes(hop, &matrix));
+  PetscCall(CoterieMatrixSet(device, matrix, &hop->forward));
+  *product = CoteriePendingProduct(&hop->forward, width, x);
+  product->deferred.nearRows = allNodes ? hop->graph->n : hop->sources.count;
+  if (inbox->size)
+    PetscCall(CoterieMirrorBytes(device, &hop->receivedMirror, inbox->size, inbox->data, &product->deferred.far));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Sends the rows of other ranks' nodes home, and adds those that arrive to the sources' own. */
+static PetscErrorCode ReturnForeignRows(CoterieHop *hop, int width)
+{
+  const Request *requests = hop->requests.data;
+  const int64_t *foreign = hop->foreign.data, sources = hop->sources.count;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieBlockDownload(&hop->columns, (int64_t)hop->matrix.columns * width));
+  for (int64_t f = 0; f < CoterieBufferCount(&hop->foreign, int64_t); f++)
+    PetscCall(CoterieExchangePostBytes(&hop->exchange, CoterieLayoutOwner(hop->graph->layout, (PetscInt)foreign[f]),
+                                       hop->columns.host + (sources + f) * width, width * sizeof(float)));
+  PetscCall(CoterieExchangeDeliver(&hop->exchange, NULL));
+  for (int64_t r = 0; r < CoterieBufferCount(&hop->requests, Request); r++) {
+    const float *received = (const float *)hop->exchange.inbox.data + r * width;
+
+    for (int j = 0; j < width; j++) hop->columns.host[requests[r].node * width + j] += received[j];
+  }
+  PetscCall(CoterieBlockUpload(&hop->columns, sources * width));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode CoterieHopBackward(CoterieHop *hop, int width, const float y[], float *x[])
 {
-  const Request *requests = hop->requests.data;
-  const int64_t *foreign = hop->foreign.data, sources = hop->sources.count;
-  const size_t   rowBytes = width * sizeof(float);
-
   PetscFunctionBegin;
-  PetscCall(CoterieDenseReserve(&hop->columns, hop->matrix.columns, width));
-  CoterieCsrMultiply(&hop->transposed, width, y, hop->columns.data);
-  for (int64_t f = 0; f < CoterieBufferCount(&hop->foreign, int64_t); f++)
-    PetscCall(CoterieExchangePostBytes(&hop->exchange, CoterieLayoutOwner(hop->graph->layout, (PetscInt)foreign[f]),
-                                       hop->columns.data + (sources + f) * width, rowBytes));
-  PetscCall(CoterieExchangeDeliver(&hop->exchange, NULL));
-  *x = hop->columns.data;
-  for (int64_t r = 0; r < CoterieBufferCount(&hop->requests, Request); r++) {
-    const float *received = (const float *)hop->exchange.inbox.data + r * width;
+  PetscCall(CoterieBlockReserve(hop->processor->device, &hop->columns, hop->matrix.columns, width));
+  PetscCall(CoterieMatrixSet(hop->processor->device, CoterieCsrView(&hop->transposed), &hop->backward));
+  const CoteriePending product = CoteriePendingProduct(&hop->backward, width, y);
 
-    for (int j = 0; j < width; j++) (*x)[requests[r].node * width + j] += received[j];
-  }
+  PetscCall(CoterieMultiplyAll(hop->processor, hop->matrix.columns, &product, hop->columns.data));
+  if (hop->exchange.size > 1) PetscCall(ReturnForeignRows(hop, width));
+  *x = hop->columns.data;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode CoterieHopClear(CoterieHop *hop)
 {
+  CoterieBuffer *const buffers[] = {&hop->positions,   &hop->sourceList, &hop->foreign,
+                                    &hop->nodeColumns, &hop->requests,   &hop->sentList};
+  CoterieBlock *const  blocks[] = {&hop->columns, &hop->sent, &hop->sourceMirror, &hop->sentMirror,
+                                   &hop->receivedMirror};
+
   PetscFunctionBegin;
   if (hop->graph) PetscCall(CoterieExchangeClose(&hop->exchange));
   PetscCall(CoterieCsrClear(&hop->matrix));
   PetscCall(CoterieCsrClear(&hop->transposed));
-  PetscCall(CoterieBufferClear(&hop->positions));
-  PetscCall(CoterieBufferClear(&hop->sourceList));
-  PetscCall(CoterieBufferClear(&hop->foreign));
-  PetscCall(CoterieBufferClear(&hop->nodeColumns));
-  PetscCall(CoterieBufferClear(&hop->requests));
-  PetscCall(CoterieDenseClear(&hop->columns));
+  PetscCall(CoterieMatrixClear(&hop->forward));
+  PetscCall(CoterieMatrixClear(&hop->backward));
+  for (size_t b = 0; b < PETSC_STATIC_ARRAY_LENGTH(buffers); b++) PetscCall(CoterieBufferClear(buffers[b]));
+  for (size_t b = 0; b < PETSC_STATIC_ARRAY_LENGTH(blocks); b++) PetscCall(CoterieBlockClear(blocks[b]));
   *hop = (CoterieHop){0};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -211,7 +269,7 @@ static int64_t SampleRow(CoterieHop *hop, const CoterieSampling *s, CoterieLocal
   return filled;
 }
 
-PetscErrorCode CoterieHopSample(CoterieHop *hop, CoterieGraph graph, CoterieNodes nodes,
+PetscErrorCode CoterieHopSample(CoterieHop *hop, CoterieProcessor *processor, CoterieGraph graph, CoterieNodes nodes,
                                 const CoterieSampling *sampling)
 {
   int64_t mostEntries = nodes.count;
@@ -222,7 +280,7 @@ PetscErrorCode CoterieHopSample(CoterieHop *hop, CoterieGraph graph, CoterieNode
 
     mostEntries += Draws(sampling, graph->rows->offset[node + 1] - graph->rows->offset[node]);
   }
-  PetscCall(CoterieHopBegin(hop, graph, nodes.count, mostEntries));
+  PetscCall(CoterieHopBegin(hop, processor, graph, nodes.count, mostEntries));
   for (CoterieLocal i = 0; i < nodes.count; i++) {
     if (graph->rows->neighbor && i < nodes.count - ROWS_AHEAD)
       __builtin_prefetch(graph->rows->neighbor + graph->rows->offset[CoterieNodeAt(&nodes, i + ROWS_AHEAD)]);

@@ -1,57 +1,54 @@
 /* Soft k-means on rows of unit length, as a layer that gradients pass through (Wilder et al. 2019). */
 #pragma once
 
-#include "nn/block.h"
+#include "nn/sweep.h"
 
-/* Not collective. Scales each row to unit length; a row of zeros stays. `inverseLength` may be NULL. */
-void CoterieUnitRows(int64_t rows, int width, float z[], float inverseLength[]);
-void CoterieUnitRowsBack(int64_t rows, int width, const float z[], const float inverseLength[], float gradient[]);
-
-/* Not collective. Replaces each row's first k values by the softmax of `sharpness` times them, and the rest by 0. */
-void CoterieSoftmax(int64_t rows, int k, float sharpness, float x[]);
-void CoterieSoftmaxBack(int64_t rows, int k, float sharpness, const float softmax[], float gradient[]);
-
-/* Centres have a padded number of rows, each as wide as a point. Shares have that many columns. */
+/* A block of centres has a padded number of rows, each as wide as a point, and then a value for each centre that is
+   added to its products with the points. The host works on them, and uploads them when it has. */
 typedef struct {
-  MPI_Comm comm;
-  int64_t  rows;
-  int      k, columns;        /* of the shares and of the points */
-  int      shareWidth, width; /* the same, padded */
-  float    sharpness;
+  CoterieProcessor *processor;
+  int64_t           rows;
+  int               k, columns;        /* of the shares and of the points */
+  int               shareWidth, width; /* the same, padded */
+  float             sharpness;
+  bool              byDistance; /* a point prefers the nearest centre, and not the one with the largest product */
 
-  CoterieDense centres, moved; /* before and after the last step */
-  CoterieDense shares;         /* of each point in each of `centres` */
-  CoterieSums  mass;           /* of the shares, on all ranks */
-  CoterieDense centreGradient, massGradient, tile;
+  CoterieBlock centres, moved;             /* before and after the last step */
+  CoterieBlock shares;                     /* of each point in each of `centres` */
+  double       mass[COTERIE_MOST_COLUMNS]; /* of the shares, on all ranks */
+  CoterieBlock sumGradient; /* like centres: the gradients of their sums of points, and of their masses */
+  CoterieBlock scratch, labelMirror;
 } CoterieKMeans;
 
-PetscErrorCode CoterieKMeansOpen(MPI_Comm comm, int64_t rows, int columns, int k, double sharpness,
+/* None of these three is collective. The last is for after a change of centres.host. */
+PetscErrorCode CoterieKMeansOpen(CoterieProcessor *processor, int64_t rows, int columns, int k, double sharpness,
                                  CoterieKMeans *means);
 PetscErrorCode CoterieKMeansClose(CoterieKMeans *means);
+PetscErrorCode CoterieKMeansSetCentres(CoterieKMeans *means);
 
-/* Collective. Sets `centres` to points drawn far apart (k-means++). `first` is the position of this rank's first. */
+/* Collective. Sets `centres` to points drawn far apart (k-means++). The points are in the host's memory, and `first` is
+   the position of this rank's first. */
 PetscErrorCode CoterieKMeansSeed(CoterieKMeans *means, const float z[], int64_t first, uint64_t seed);
 
-/* Collective. Sets `centres` and `moved` to the means of the points with each label. */
-PetscErrorCode CoterieKMeansFromLabels(CoterieKMeans *means, const float z[], const PetscInt labels[]);
+/* Collective. Sets `centres` and `moved` to the means of the points with each label. `shown` receives the labels, where
+   steps can read them. */
+PetscErrorCode CoterieKMeansFromLabels(CoterieKMeans *means, const float z[], const PetscInt labels[],
+                                       const PetscInt *shown[]);
 
-/* Not collective. Some points' shares in the centres given. */
-void CoterieKMeansAssign(const CoterieKMeans *means, int64_t rows, const float z[], const float centres[],
-                         float shares[]);
+/* A step (nn/sweep.h): the tile's shares in the centres given. */
+void CoterieKMeansAssign(const CoterieKMeans *means, const CoterieTile *tile, const float z[],
+                         const CoterieBlock *centres, float shares[]);
 
 /* Collective. Finds the `shares` in `centres`, and their means in `moved`. */
 PetscErrorCode CoterieKMeansStep(CoterieKMeans *means, const float z[]);
 
 /* Not collective. The next step starts from `moved`. */
-void CoterieKMeansAccept(CoterieKMeans *means);
+PetscErrorCode CoterieKMeansAccept(CoterieKMeans *means);
+
+/* Not collective. Gives each point the centre of its largest share in the last step. */
+PetscErrorCode CoterieKMeansLabel(CoterieKMeans *means, PetscInt labels[]);
 
 /* Collective. The gradient through an assignment to `moved`, which gave `shares`, a step, and the scaling of z to unit
    length. It overwrites the shares' gradient. `centres` count as constants. */
 PetscErrorCode CoterieKMeansBackward(CoterieKMeans *means, const float z[], const float inverseLength[],
                                      const float shares[], float gradient[], float zGradient[]);
-
-/* Collective. The parts of those two that do not go through the points. The first turns this rank's sums in `moved` and
-   `mass` into the means. The second turns its sums in `centreGradient` into the gradients of the sums and the masses.
- */
-PetscErrorCode CoterieKMeansShareMoved(CoterieKMeans *means);
-PetscErrorCode CoterieKMeansShareGradient(CoterieKMeans *means);

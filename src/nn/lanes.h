@@ -106,38 +106,3 @@ COTERIE_INLINED void CoterieLanesLog(CoterieVector *x)
   *x = __builtin_convertvector(exponent, CoterieVector) * 0.693147181f +
        s * (2 + s2 * (2.f / 3 + s2 * (2.f / 5 + s2 * (2.f / 7)))) + 0 * *x;
 }
-
-/* Sums down the columns of a block: in single precision over a few rows, and in double precision over those. */
-typedef struct {
-  int    width;
-  float  recent[COTERIE_MOST_COLUMNS];
-  double total[COTERIE_MOST_COLUMNS];
-} CoterieSums;
-
-COTERIE_INLINED void CoterieSumsOpen(CoterieSums *sums, int width)
-{
-  sums->width = width;
-  memset(sums->recent, 0, width * sizeof(float));
-  memset(sums->total, 0, width * sizeof(double));
-}
-
-/* Call after adding each row to `recent`. */
-COTERIE_INLINED void CoterieSumsCarry(CoterieSums *sums, int64_t row, int64_t rows)
-{
-  if (row % 64 != 63 && row + 1 != rows) return;
-  for (int j = 0; j < sums->width; j++) {
-    sums->total[j] += sums->recent[j];
-    sums->recent[j] = 0;
-  }
-}
-
-/* Collective. Adds up the totals over the ranks. */
-static inline PetscErrorCode CoterieSumsShare(MPI_Comm comm, CoterieSums *sums)
-{
-  return CoterieAllreduce(comm, sums->total, sums->width, MPI_DOUBLE, MPI_SUM);
-}
-
-COTERIE_INLINED void CoterieSumsGet(const CoterieSums *sums, float totals[])
-{
-  for (int j = 0; j < sums->width; j++) totals[j] = (float)sums->total[j];
-}

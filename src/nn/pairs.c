@@ -7,7 +7,7 @@ PetscErrorCode CoteriePairsOpen(CoterieGraph graph, int64_t size, CoteriePairs *
   const uint64_t nodes = graph->layout->N;
 
   PetscFunctionBegin;
-  *pairs = (CoteriePairs){.graph = graph, .size = size};
+  *pairs = (CoteriePairs){.graph = graph, .host.comm = graph->comm, .size = size};
   PetscCheck(!size || nodes <= UINT32_MAX, graph->comm, COTERIE_ERR_INPUT,
              "minibatches need a graph of fewer than 2^32 nodes");
   PetscCall(CoteriePrefixSum(graph->comm, graph->rows->offset[graph->n], &pairs->entriesBefore, &pairs->allEntries));
@@ -96,7 +96,7 @@ PetscErrorCode CoteriePairsDraw(CoteriePairs *pairs, uint64_t seed, uint64_t ste
   pairs->edgeCount = (CoterieLocal)CoterieBufferCount(&pairs->entries, int64_t);
   pairs->count = (CoterieLocal)(CoterieBufferCount(&pairs->positions, int64_t) / 2);
 
-  PetscCall(CoterieHopBegin(hop, pairs->graph, 2 * pairs->count, 2 * pairs->count));
+  PetscCall(CoterieHopBegin(hop, &pairs->host, pairs->graph, 2 * pairs->count, 2 * pairs->count));
   for (CoterieLocal end = 0; end < 2 * pairs->count; end++) {
     hop->position[end] = ((const int64_t *)pairs->positions.data)[end];
     hop->matrix.value[end] = 1;
@@ -108,14 +108,14 @@ PetscErrorCode CoteriePairsDraw(CoteriePairs *pairs, uint64_t seed, uint64_t ste
 
 PetscErrorCode CoteriePairsForward(CoteriePairs *pairs, int width, const float x[], bool allNodes)
 {
-  CoterieDeferred ends;
+  CoteriePending ends;
 
   PetscFunctionBegin;
   PetscCall(CoterieDenseReserve(&pairs->rows, 2 * pairs->count, width));
   PetscCall(CoterieBufferReserve(&pairs->dots, pairs->count * sizeof(float)));
   pairs->dot = pairs->dots.data;
   PetscCall(CoterieHopForward(&pairs->ends, width, x, allNodes, &ends));
-  CoterieDeferredRows(&ends, 0, 2 * (int64_t)pairs->count, pairs->rows.data);
+  PetscCall(CoterieMultiplyAll(&pairs->host, 2 * (int64_t)pairs->count, &ends, pairs->rows.data));
   for (int64_t p = 0; p < pairs->count; p++) {
     const float *first = pairs->rows.data + 2 * p * width;
 

@@ -1,14 +1,15 @@
 /* Minibatches of edges and non-edges, each drawn uniformly and with replacement, and the same on any rank count.
-   A pair lives with the owner of its first node. Self-loops are neither. */
+   A pair lives with the owner of its first node. Self-loops are neither. All of this runs on the host. */
 #pragma once
 
 #include "nn/hop.h"
 
 typedef struct {
-  CoterieGraph graph;
-  int64_t      size;                      /* draws of each kind */
-  int64_t      entriesBefore, allEntries; /* of the adjacency matrix */
-  double       allGaps;                   /* ordered pairs that are not edges */
+  CoterieGraph     graph;
+  CoterieProcessor host;
+  int64_t          size;                      /* draws of each kind */
+  int64_t          entriesBefore, allEntries; /* of the adjacency matrix */
+  double           allGaps;                   /* ordered pairs that are not edges */
 
   /* This rank's pairs, the edges first. */
   CoterieLocal  count, edgeCount;

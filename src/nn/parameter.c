@@ -1,70 +1,57 @@
 #include "nn/parameter.h"
 
-#include "nn/device/arguments.h"
+#include "core/threads.h"
 
 #define EPSILON 1e-8
 
-PetscErrorCode CoterieParameterOpen(const char name[], CoterieSpread spread, int64_t rows, int columns,
-                                    CoterieParameter *p)
+PetscErrorCode CoterieParameterOpen(CoterieProcessor *processor, const char name[], CoterieSpread spread, int64_t rows,
+                                    int64_t ghosts, int columns, CoterieParameter *p)
 {
+  const CoterieDevice device = processor->device, updating = spread == COTERIE_DISTRIBUTED ? device : NULL;
+
   PetscFunctionBegin;
-  *p = (CoterieParameter){.name = name, .spread = spread, .rows = rows, .columns = columns};
+  *p = (CoterieParameter){.name = name, .spread = spread, .processor = processor, .rows = rows, .columns = columns};
   p->width = CoteriePadded(columns);
   p->touched.count = (CoterieLocal)rows;
-  PetscCall(CoterieDenseReserve(&p->value, rows, p->width));
-  PetscCall(CoterieDenseReserve(&p->mean, rows, p->width));
-  PetscCall(CoterieDenseReserve(&p->square, rows, p->width));
-  PetscCall(CoterieDenseReserve(&p->ownGradient, spread == COTERIE_REPLICATED ? rows : COTERIE_TILE_ROWS, p->width));
-  p->gradient = p->ownGradient.data;
-  if (spread == COTERIE_REPLICATED) p->rowGradient = (CoterieDeferred){.width = p->width, .x = p->gradient};
+  PetscCall(CoterieBlockReserveBoth(device, &p->value, rows + ghosts, p->width));
+  PetscCall(CoterieBlockReserve(updating, &p->mean, rows, p->width));
+  PetscCall(CoterieBlockReserve(updating, &p->square, rows, p->width));
+  if (spread == COTERIE_DISTRIBUTED) PetscFunctionReturn(CoterieScratchReserve(device, &p->gradient, rows, p->width));
+  PetscCall(CoterieBlockReserveBoth(device, &p->gradient, rows, p->width));
+  p->rowGradient = CoteriePendingRows(p->width, p->gradient.host);
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieParameterUpload(const CoterieParameter *p)
+{
+  return CoterieBlockUpload(&p->value, p->rows * p->width);
 }
 
 PetscErrorCode CoterieParameterClose(CoterieParameter *p)
 {
   PetscFunctionBegin;
-  PetscCall(CoterieDenseClear(&p->value));
-  PetscCall(CoterieDenseClear(&p->mean));
-  PetscCall(CoterieDenseClear(&p->square));
-  PetscCall(CoterieDenseClear(&p->ownGradient));
+  PetscCall(CoterieBlockClear(&p->value));
+  PetscCall(CoterieBlockClear(&p->mean));
+  PetscCall(CoterieBlockClear(&p->square));
+  PetscCall(CoterieBlockClear(&p->gradient));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieParameterMoveToDevice(CoterieParameter *p, CoterieArena *arena, float value[],
-                                            const float gradient[])
+void CoterieRandomRow(int columns, uint64_t seed, int64_t row, double bound, float x[])
 {
-  PetscFunctionBegin;
-  p->onDevice.device = arena->device;
-  p->onDevice.value = value;
-  p->onDevice.gradient = gradient;
-  PetscCall(CoterieUpload(arena->device, value, p->value.data, p->rows * p->width));
-  PetscCall(CoterieArenaAllocate(arena, p->rows * p->width, &p->onDevice.mean));
-  PetscCall(CoterieArenaAllocate(arena, p->rows * p->width, &p->onDevice.square));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  const float unit = (float)(bound / 32768);
+  uint64_t    bits = 0;
+
+  for (int j = 0; j < columns; j++, bits >>= 16) {
+    if (j % 4 == 0) bits = CoterieRandom(seed, row, j);
+    x[j] = unit * ((float)(bits & 0xFFFF) - 32767.5f);
+  }
 }
 
 void CoterieRandomFill(int64_t rows, int columns, int width, uint64_t seed, int64_t firstRow, double bound, float x[])
 {
-  const float unit = (float)(bound / 32768);
-
-  for (int64_t i = 0; i < rows; i++) {
-    uint64_t bits = 0;
-
-    for (int j = 0; j < columns; j++, bits >>= 16) {
-      if (j % 4 == 0) bits = CoterieRandom(seed, firstRow + i, j);
-      x[i * width + j] = unit * ((float)(bits & 0xFFFF) - 32767.5f);
-    }
-  }
-}
-
-PetscErrorCode CoterieParameterSumGradient(MPI_Comm comm, CoterieParameter *p)
-{
-  const int64_t count = p->spread == COTERIE_REPLICATED ? p->rows * p->width : 0, round = 1 << 24;
-
-  PetscFunctionBegin;
-  for (int64_t done = 0; done < count; done += round)
-    PetscCall(CoterieAllreduce(comm, p->gradient + done, (int)PetscMin(round, count - done), MPI_FLOAT, MPI_SUM));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  COTERIE_PARALLEL_FOR(rows * columns)
+  for (int64_t i = 0; i < rows; i++) CoterieRandomRow(columns, seed, firstRow + i, bound, x + i * width);
 }
 
 COTERIE_INLINED void Flush(CoterieVector *x, float negligible)
@@ -91,62 +78,79 @@ COTERIE_VECTORIZED static void Adam(int64_t count, float rate, float epsilon, fl
   }
 }
 
-static void UpdateOnHost(CoterieParameter *p, float rate, float epsilon, int64_t step)
+typedef struct {
+  const CoterieParameter *parameter;
+  CoterieTakeAdamStep     step; /* but for its gradient */
+} Update;
+
+static void UpdateTile(void *context, const CoterieTile *tile)
 {
-  if (step == 0) {
-    memset(p->mean.data, 0, p->rows * p->width * sizeof(float));
-    memset(p->square.data, 0, p->rows * p->width * sizeof(float));
-  }
-  for (CoterieTile tile = {0}; CoterieTileNext(&tile, p->touched.count);) {
-    const int64_t runs = p->touched.list ? tile.count : 1, length = tile.count / runs * p->width;
-    const float  *gradient = p->gradient;
+  const CoterieParameter *p = ((const Update *)context)->parameter;
+  CoterieTakeAdamStep     a = ((const Update *)context)->step;
 
-    if (p->rowGradient.matrix.offset) CoterieDeferredRows(&p->rowGradient, tile.first, tile.count, p->gradient);
-    else gradient = p->rowGradient.x + tile.first * p->width;
-    for (int64_t run = 0; run < runs; run++) {
-      const int64_t start = (int64_t)CoterieNodeAt(&p->touched, tile.first + run) * p->width;
+  if (p->rowGradient.deferred.matrix.offset) {
+    float *const rows = CoterieTileScratch(tile, &p->gradient, a.width);
 
-      Adam(length, rate, epsilon, p->decay, gradient + run * length, p->value.data + start, p->mean.data + start,
-           p->square.data + start);
-    }
+    CoterieMultiply(tile, &p->rowGradient, NULL, rows);
+    a.gradient = rows;
+  } else a.gradient = p->rowGradient.deferred.x + tile->first * a.width;
+  if (tile->device) {
+    CoterieTileLaunch(tile, CoterieTakeAdamStep, tile->count * a.width / COTERIE_QUAD, a);
+    return;
   }
+  const int64_t runs = p->touched.list ? tile->count : 1, length = tile->count / runs * a.width;
+
+  for (int64_t run = 0; run < runs; run++) {
+    const int64_t start = (int64_t)CoterieNodeAt(&p->touched, tile->first + run) * a.width;
+
+    Adam(length, a.rate, a.epsilon, a.decay, a.gradient + run * length, a.value + start, a.mean + start,
+         a.square + start);
+  }
+}
+
+static PetscErrorCode Forget(CoterieDevice device, const CoterieBlock *moment)
+{
+  if (device) return CoterieDeviceFill(device, moment->data, 0, moment->capacity * sizeof(float));
+  CoterieFill(moment->data, 0, moment->capacity * sizeof(float));
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode CoterieParameterUpdate(CoterieParameter *p, double rate, int64_t step)
 {
-  const double        deviationBias = sqrt(1 - pow(COTERIE_SQUARE_MEMORY, (double)step + 1));
-  const float         unbiasedRate = (float)(rate * deviationBias / (1 - pow(COTERIE_MEAN_MEMORY, (double)step + 1)));
-  const float         epsilon = (float)(EPSILON * deviationBias);
-  const CoterieDevice device = p->onDevice.device;
+  const bool              replicated = p->spread == COTERIE_REPLICATED;
+  const double            deviationBias = sqrt(1 - pow(COTERIE_SQUARE_MEMORY, (double)step + 1));
+  const double            meanBias = 1 - pow(COTERIE_MEAN_MEMORY, (double)step + 1);
+  CoterieProcessor        host = {0};
+  CoterieProcessor *const processor = replicated ? &host : p->processor;
+  Update                  update = {p,
+                                    {.width = p->width,
+                                     .rate = (float)(rate * deviationBias / meanBias),
+                                     .epsilon = (float)(EPSILON * deviationBias),
+                                     .decay = p->decay,
+                                     .list = p->touched.shown,
+                                     .value = replicated ? p->value.host : p->value.data,
+                                     .mean = p->mean.data,
+                                     .square = p->square.data}};
 
   PetscFunctionBegin;
-  if (!device) {
-    UpdateOnHost(p, unbiasedRate, epsilon, step);
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
-  if (step == 0) PetscCall(CoterieDeviceFill(device, p->onDevice.mean, 0, p->rows * p->width * sizeof(float)));
-  if (step == 0) PetscCall(CoterieDeviceFill(device, p->onDevice.square, 0, p->rows * p->width * sizeof(float)));
-  PetscCall(CoterieLaunch(device, CoterieTakeAdamStep, p->rows * p->width,
-                          {unbiasedRate, epsilon, p->decay, p->onDevice.gradient, p->onDevice.value, p->onDevice.mean,
-                           p->onDevice.square}));
+  if (step == 0) PetscCall(Forget(processor->device, &p->mean));
+  if (step == 0) PetscCall(Forget(processor->device, &p->square));
+  PetscCall(CoterieSweep(processor, p->touched.count, UpdateTile, &update));
+  if (replicated) PetscCall(CoterieParameterUpload(p));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode CoterieParameterArchive(CoterieParameter *p, CoterieArchive *archive)
 {
   const char *const   parts[] = {"value", "mean", "square"};
-  float *const        arrays[] = {p->value.data, p->mean.data, p->square.data};
-  float *const        onDevice[] = {p->onDevice.value, p->onDevice.mean, p->onDevice.square};
-  const CoterieDevice device = p->onDevice.device;
+  CoterieBlock *const blocks[] = {&p->value, &p->mean, &p->square};
 
   PetscFunctionBegin;
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(parts); i++) {
     char name[64];
 
     PetscCall(PetscSNPrintf(name, sizeof name, "%s/%s", p->name, parts[i]));
-    if (device && !archive->loading) PetscCall(CoterieDownload(device, arrays[i], onDevice[i], p->rows * p->width));
-    PetscCall(CoterieArchiveArray(archive, name, COTERIE_FLOAT32, p->spread, p->rows, p->width, arrays[i]));
-    if (device && archive->loading) PetscCall(CoterieUpload(device, onDevice[i], arrays[i], p->rows * p->width));
+    PetscCall(CoterieArchiveBlock(archive, name, p->spread, p->rows, p->width, blocks[i]));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

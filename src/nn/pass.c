@@ -1,25 +1,34 @@
-/* The network's way forward and back. On a large graph the time goes into moving blocks through memory, which the
-   ranks of a machine share, so each tile of a convolution goes on through all that needs no other rows. */
+/* The network's way forward and back, as sweeps (nn/sweep.h). On a large graph the time goes into moving blocks through
+   memory, so each tile of a convolution goes on through all that needs no other rows. */
 #include "nn/gcn.h"
+#include "nn/rows.h"
 #include "nn/thinned.h"
+
+/* `purpose` is the input's or the hidden layer's. */
+static CoterieDropout Dropout(const CoterieGcn *gcn, int purpose, int64_t step)
+{
+  const double rate = purpose == COTERIE_INPUT_DROPOUT ? gcn->design.inputDropout : gcn->design.hiddenDropout;
+
+  return CoterieDropoutAt(step == COTERIE_NO_DROPOUT ? 0 : rate, CoterieSubseed(gcn->seed, purpose), step);
+}
 
 /* Works back from the outputs wanted to the rows that each layer must compute. */
 static PetscErrorCode Sample(CoterieGcn *gcn, CoterieDropout inputDropout, int64_t step)
 {
-  const CoterieConvolution *c = gcn->input->convolution;
+  const CoterieConvolution *c = &gcn->domain->convolution;
   const bool                symmetric = gcn->design.normalization == COTERIE_SYMMETRIC;
   const uint64_t            seed = CoterieSubseed(gcn->seed, COTERIE_NEIGHBORS);
   CoterieSampling           sampling = {.value = c->value,
                                         .diagonal = c->diagonal,
                                         .rowScale = symmetric ? c->inverseRoot : c->inverse,
-                                        .columnScale = symmetric ? gcn->columnScale : NULL,
+                                        .columnScale = gcn->normalized.columnScale,
                                         .dropout = CoterieDropoutAt(0, 0, 0),
                                         .fanout = gcn->design.fanout};
 
   PetscFunctionBegin;
   for (int level = 0; level < 2; level++) {
     sampling.seed = CoterieRandom(seed, level, step);
-    PetscCall(CoterieHopSample(&gcn->hop[level], gcn->graph, gcn->nodes[level], &sampling));
+    PetscCall(CoterieHopSample(&gcn->hop[level], gcn->processor, gcn->graph, gcn->nodes[level], &sampling));
     gcn->nodes[level + 1] = gcn->hop[level].sources;
   }
   if (gcn->input->kind == COTERIE_SIGNAL_ADJACENCY) {
@@ -28,26 +37,43 @@ static PetscErrorCode Sample(CoterieGcn *gcn, CoterieDropout inputDropout, int64
                                  .dropout = inputDropout,
                                  .fanout = gcn->design.fanout,
                                  .seed = CoterieRandom(seed, 2, step)};
-    PetscCall(CoterieHopSample(&gcn->hop[2], gcn->graph, gcn->nodes[2], &sampling));
+    PetscCall(CoterieHopSample(&gcn->hop[2], gcn->processor, gcn->graph, gcn->nodes[2], &sampling));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Level 0 is the convolution nearest the output. Both may overwrite x. */
-static PetscErrorCode Convolve(CoterieGcn *gcn, int level, int width, float x[], CoterieDeferred *product)
+/* Both set gcn->product. Level 0 is the convolution nearest the output. */
+static PetscErrorCode Convolve(CoterieGcn *gcn, int level, int width, const float x[], float spill[])
 {
-  if (gcn->partial) return CoterieHopForward(&gcn->hop[level], width, x, false, product);
-  return CoterieConvolutionDefer(gcn->input->convolution, &gcn->forward, width, x, x, product);
+  if (gcn->partial) return CoterieHopForward(&gcn->hop[level], width, x, false, &gcn->product);
+  gcn->product = CoteriePendingProduct(&gcn->normalized.matrix, width, x);
+  return CoterieDomainConvolve(gcn->domain, &gcn->product, spill);
 }
 
-static PetscErrorCode ConvolveBack(CoterieGcn *gcn, int level, int width, float x[], CoterieDeferred *product)
+static PetscErrorCode ConvolveBack(CoterieGcn *gcn, int level, int width, float x[])
 {
+  const bool symmetric = gcn->design.normalization == COTERIE_SYMMETRIC;
+  float     *sources = NULL;
+
   PetscFunctionBegin;
   if (gcn->partial) {
-    PetscCall(CoterieHopBackward(&gcn->hop[level], width, x, &x));
-    *product = (CoterieDeferred){.width = width, .x = x};
-  } else PetscCall(CoterieConvolutionDefer(gcn->input->convolution, &gcn->backward, width, x, x, product));
+    PetscCall(CoterieHopBackward(&gcn->hop[level], width, x, &sources));
+    gcn->product = CoteriePendingRows(width, sources);
+  } else {
+    gcn->product = CoteriePendingProduct(symmetric ? &gcn->normalized.matrix : &gcn->transposed.matrix, width, x);
+    PetscCall(CoterieDomainConvolve(gcn->domain, &gcn->product, x));
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void DropFeaturesTile(void *context, const CoterieTile *tile)
+{
+  const CoterieGcn    *gcn = context;
+  const CoterieSignal *input = gcn->input;
+  const int            width = (int)input->weightRows;
+
+  CoterieDropRows(tile, &gcn->nodes[2], &input->dropped, width, input->dense.data,
+                  CoterieTileRows(tile, &gcn->dropped, width));
 }
 
 static PetscErrorCode SmoothFeatures(CoterieGcn *gcn, CoterieDropout dropout)
@@ -55,189 +81,232 @@ static PetscErrorCode SmoothFeatures(CoterieGcn *gcn, CoterieDropout dropout)
   CoterieSignal *const input = gcn->input;
   const int            width = (int)input->weightRows;
   const bool           whole = !gcn->partial && !dropout.threshold;
-  CoterieDeferred      product;
 
   PetscFunctionBegin;
-  if (gcn->partial) {
-    PetscCall(CoterieDenseReserve(&gcn->dropped, gcn->nodes[2].count, width));
-    CoterieDropRows(gcn->nodes[2], dropout, width, input->dense.data, gcn->dropped.data);
-    PetscCall(Convolve(gcn, 1, width, gcn->dropped.data, &product));
-    CoterieDeferredRows(&product, 0, gcn->nodes[1].count, gcn->smoothed.data);
-  } else if (!whole || !gcn->smoothedIsWhole) {
-    CoterieDropRows(gcn->nodes[2], dropout, width, input->dense.data, gcn->smoothed.data);
-    PetscCall(CoterieConvolutionApply(input->convolution, gcn->design.normalization, width, gcn->smoothed.data,
-                                      gcn->smoothed.data));
+  if (whole && gcn->smoothedIsWhole) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!whole) {
+    PetscCall(CoterieDomainReserve(gcn->domain, &gcn->dropped, width));
+    PetscCall(CoterieRowDropoutDraw(gcn->processor, dropout, gcn->nodes[2], gcn->domain->position, &input->dropped));
+    PetscCall(CoterieSweep(gcn->processor, gcn->nodes[2].count, DropFeaturesTile, gcn));
   }
+  PetscCall(Convolve(gcn, 1, width, whole ? input->dense.data : gcn->dropped.data, gcn->smoothed.data));
+  PetscCall(CoterieMultiplyAll(gcn->processor, gcn->nodes[1].count, &gcn->product, gcn->smoothed.data));
   gcn->smoothedIsWhole = whole;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static float *HiddenRows(const CoterieGcn *gcn, CoterieTile tile)
+static const float *Weights(const CoterieGcn *gcn, int parameter)
 {
-  return gcn->hidden.data + tile.first * gcn->hiddenWidth;
+  return gcn->parameter[parameter].value.data;
 }
 
-/* A tile of H. With batch norm it is worked out again for the way back, which is quicker than storing it. */
-static const float *Activated(const CoterieGcn *gcn, CoterieTile tile)
+static float *HiddenRows(const CoterieGcn *gcn, const CoterieTile *tile)
+{
+  return CoterieTileRows(tile, &gcn->hidden, gcn->hiddenWidth);
+}
+
+/* A tile of H. With batch norm the CPU works it out again for the way back, which is quicker than storing it. A GPU's
+   scratch block has all rows, and so still holds it. */
+static const float *Activated(const CoterieGcn *gcn, const CoterieTile *tile, bool again)
 {
   if (!gcn->design.batchNorm) return HiddenRows(gcn, tile);
-  CoterieActivationNormalize(&gcn->activation, tile, HiddenRows(gcn, tile), gcn->hiddenTile.data);
-  return gcn->hiddenTile.data;
+  float *const rows = CoterieTileScratch(tile, &gcn->hiddenScratch, gcn->hiddenWidth);
+
+  if (!again || !tile->device) CoterieActivationNormalize(&gcn->activation, tile, HiddenRows(gcn, tile), rows);
+  return rows;
 }
 
 /* Batch norm fills in the zeros of ReLU. */
 static bool IsThinned(const CoterieGcn *gcn)
 {
-  return !gcn->design.batchNorm && gcn->outputWidth <= COTERIE_PANEL_WIDTH;
+  return !gcn->processor->device && !gcn->design.batchNorm && gcn->outputWidth <= COTERIE_PANEL_WIDTH;
 }
 
-static void Project(CoterieGcn *gcn, CoterieTile tile)
+static void ProjectTile(void *context, const CoterieTile *tile)
 {
-  const float *h = Activated(gcn, tile), *w2 = gcn->parameter[COTERIE_W2].value.data;
-  float *const y = gcn->spare.data + tile.first * gcn->outputWidth;
+  const CoterieGcn *gcn = context;
+  const float      *h = Activated(gcn, tile, false), *w2 = Weights(gcn, COTERIE_W2);
+  float *const      y = CoterieTileRows(tile, &gcn->spare, gcn->outputWidth);
 
-  if (IsThinned(gcn)) CoterieThinnedProduct(tile.count, gcn->hiddenWidth, gcn->outputWidth, h, w2, y);
-  else CoterieProduct(tile.count, gcn->design.hidden, gcn->design.outputs, h, w2, false, y);
+  if (IsThinned(gcn)) CoterieThinnedProduct(tile->count, gcn->hiddenWidth, gcn->outputWidth, h, w2, y);
+  else CoterieProduct(tile, gcn->design.hidden, gcn->design.outputs, h, w2, false, y);
 }
 
-static void ProjectBack(CoterieGcn *gcn, CoterieTile tile, const float gradient[], float hGradient[])
+static void HiddenTile(void *context, const CoterieTile *tile)
 {
-  const CoterieParameter *w2 = &gcn->parameter[COTERIE_W2];
-  const float            *h = Activated(gcn, tile);
+  const CoterieGcn    *gcn = context;
+  const CoterieSignal *input = gcn->input;
+  float *const         rows = HiddenRows(gcn, tile);
 
-  if (IsThinned(gcn))
-    CoterieThinnedProductBack(tile.count, gcn->hiddenWidth, gcn->outputWidth, h, w2->value.data, gradient, hGradient,
-                              w2->gradient);
-  else {
-    CoterieProductAcross(tile.count, gcn->design.hidden, gcn->design.outputs, h, gradient, w2->gradient);
-    CoterieProductBack(tile.count, gcn->design.hidden, gcn->design.outputs, gradient, w2->value.data, hGradient);
-  }
+  if (input->kind == COTERIE_SIGNAL_DENSE)
+    CoterieProduct(tile, (int)input->columns, gcn->design.hidden,
+                   CoterieTileRows(tile, &gcn->smoothed, (int)input->weightRows), Weights(gcn, COTERIE_W1), false,
+                   rows);
+  else CoterieMultiply(tile, &gcn->product, NULL, rows);
+  CoterieActivationRectify(&gcn->activation, tile, Weights(gcn, COTERIE_B1), rows, tile->total[0], tile->total[1]);
+  if (!gcn->design.batchNorm) ProjectTile(context, tile);
+}
+
+static PetscErrorCode NormalizedHiddenLayer(CoterieGcn *gcn)
+{
+  const int64_t rows = gcn->nodes[1].count, width = gcn->hiddenWidth;
+  int64_t       allRows = gcn->graph->layout->N;
+  double        sums[COTERIE_MOST_COLUMNS], squares[COTERIE_MOST_COLUMNS];
+
+  PetscFunctionBegin;
+  PetscCall(CoterieSweep(gcn->processor, rows, HiddenTile, gcn,
+                         .total = {{width, .doubles = sums}, {width, .doubles = squares}}));
+  if (gcn->partial) PetscCall(CoteriePrefixSum(gcn->graph->comm, rows, NULL, &allRows));
+  gcn->activation.allRows = (double)PetscMax(allRows, 1); /* a graph of self-loops has no pairs to draw */
+
+  /* Sampling widens the hidden values, and W2 is trained to that scale, so a whole pass must keep it. */
+  gcn->keepsStatistics |= gcn->partial && gcn->design.fanout;
+  if (gcn->partial || !gcn->keepsStatistics) PetscCall(CoterieActivationSetStatistics(&gcn->activation, sums, squares));
+  PetscCall(CoterieSweep(gcn->processor, rows, ProjectTile, gcn));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* Leaves H W2 in `spare`. Without batch norm that is written while X W1 is still read, which then lies in `output`. */
 static PetscErrorCode HiddenLayer(CoterieGcn *gcn, CoterieDropout inputDropout)
 {
-  CoterieSignal *const input = gcn->input;
-  const bool           dense = input->kind == COTERIE_SIGNAL_DENSE, batchNorm = gcn->design.batchNorm;
-  const float         *w1 = gcn->parameter[COTERIE_W1].value.data;
-  float *const         weighed = batchNorm ? gcn->spare.data : gcn->output.data;
-  CoterieDeferred      product;
+  float *const weighed = gcn->design.batchNorm ? gcn->spare.data : gcn->output.data;
 
   PetscFunctionBegin;
-  if (dense) PetscCall(SmoothFeatures(gcn, inputDropout));
+  if (gcn->input->kind == COTERIE_SIGNAL_DENSE) PetscCall(SmoothFeatures(gcn, inputDropout));
   else {
-    PetscCall(CoterieSignalMultiply(input, gcn->nodes[2], inputDropout, gcn->partial ? &gcn->hop[2] : NULL,
-                                    gcn->hiddenWidth, w1, weighed));
-    PetscCall(Convolve(gcn, 1, gcn->hiddenWidth, weighed, &product));
+    PetscCall(CoterieSignalMultiply(gcn->input, gcn->nodes[2], inputDropout, gcn->partial ? &gcn->hop[2] : NULL,
+                                    gcn->hiddenWidth, Weights(gcn, COTERIE_W1), weighed));
+    PetscCall(Convolve(gcn, 1, gcn->hiddenWidth, weighed, weighed));
   }
-  CoterieActivationBegin(&gcn->activation);
-  for (CoterieTile tile = {0}; CoterieTileNext(&tile, gcn->nodes[1].count);) {
-    if (dense)
-      CoterieProduct(tile.count, (int)input->columns, gcn->design.hidden,
-                     gcn->smoothed.data + tile.first * input->weightRows, w1, false, HiddenRows(gcn, tile));
-    else CoterieDeferredRows(&product, tile.first, tile.count, HiddenRows(gcn, tile));
-    CoterieActivationRectify(&gcn->activation, tile, gcn->parameter[COTERIE_B1].value.data, HiddenRows(gcn, tile));
-    if (!batchNorm) Project(gcn, tile);
-  }
-  if (!batchNorm) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(CoterieActivationShareStatistics(&gcn->activation));
-  for (CoterieTile tile = {0}; CoterieTileNext(&tile, gcn->nodes[1].count);) Project(gcn, tile);
+  if (gcn->design.batchNorm) PetscCall(NormalizedHiddenLayer(gcn));
+  else PetscCall(CoterieSweep(gcn->processor, gcn->nodes[1].count, HiddenTile, gcn));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode CoterieGcnForwardBegin(CoterieGcn *gcn, const CoterieNodes *nodes, int64_t step)
 {
-  const CoterieNodes   all = {gcn->graph->n, NULL, gcn->graph->layout->rstart};
-  const CoterieDropout inputDropout = CoterieGcnDropout(gcn, COTERIE_INPUT_DROPOUT, step);
+  const CoterieDropout inputDropout = Dropout(gcn, COTERIE_INPUT_DROPOUT, step);
 
   PetscFunctionBegin;
   gcn->partial = nodes != NULL;
-  for (int level = 0; level < 3; level++) gcn->nodes[level] = nodes ? *nodes : all;
+  for (int level = 0; level < 3; level++) gcn->nodes[level] = nodes ? *nodes : (CoterieNodes){.count = gcn->graph->n};
   if (gcn->partial) PetscCall(Sample(gcn, inputDropout, step));
-
-  /* Sampling widens the hidden values, and W2 is trained to that scale, so a whole pass must keep it. */
-  gcn->noisy |= gcn->partial && gcn->design.fanout;
-  gcn->activation.reuseStatistics = gcn->noisy && !gcn->partial;
-  gcn->activation.nodes = gcn->nodes[1];
-  gcn->activation.dropout = CoterieGcnDropout(gcn, COTERIE_HIDDEN_DROPOUT, step);
+  PetscCall(CoterieRowDropoutDraw(gcn->processor, Dropout(gcn, COTERIE_HIDDEN_DROPOUT, step), gcn->nodes[1],
+                                  gcn->domain->position, &gcn->activation.dropped));
   PetscCall(HiddenLayer(gcn, inputDropout));
-  PetscCall(Convolve(gcn, 0, gcn->outputWidth, gcn->spare.data, &gcn->last));
+  PetscCall(Convolve(gcn, 0, gcn->outputWidth, gcn->spare.data, gcn->spare.data));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-float *CoterieGcnForwardTile(CoterieGcn *gcn, CoterieTile tile)
+float *CoterieGcnForwardTile(const CoterieGcn *gcn, const CoterieTile *tile)
 {
-  float *const rows = gcn->output.data + tile.first * gcn->outputWidth;
+  float *const rows = CoterieTileRows(tile, &gcn->output, gcn->outputWidth);
 
-  CoterieDeferredRows(&gcn->last, tile.first, tile.count, rows);
-  CoterieAddBias(tile.count, gcn->outputWidth, gcn->parameter[COTERIE_B2].value.data, rows);
+  CoterieMultiply(tile, &gcn->product, Weights(gcn, COTERIE_B2), rows);
   return rows;
+}
+
+static void OutputTile(void *context, const CoterieTile *tile)
+{
+  CoterieGcnForwardTile(context, tile);
 }
 
 PetscErrorCode CoterieGcnForward(CoterieGcn *gcn, const CoterieNodes *nodes, int64_t step)
 {
   PetscFunctionBegin;
   PetscCall(CoterieGcnForwardBegin(gcn, nodes, step));
-  for (CoterieTile tile = {0}; CoterieTileNext(&tile, gcn->nodes[0].count);) CoterieGcnForwardTile(gcn, tile);
+  PetscCall(CoterieSweep(gcn->processor, gcn->nodes[0].count, OutputTile, gcn));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The totals of the sweeps on the way back. That of W1 is only for dense features, and comes from the last sweep. */
+enum { SUMS, PRODUCTS, OF_W1, OF_W2 };
+
+static void InputTileBack(const CoterieGcn *gcn, const CoterieTile *tile, const float gradient[])
+{
+  const CoterieSignal *input = gcn->input;
+
+  if (tile->total[OF_W1])
+    CoterieProductAcross(tile, (int)input->columns, gcn->design.hidden,
+                         CoterieTileRows(tile, &gcn->smoothed, (int)input->weightRows), gradient, tile->total[OF_W1]);
+}
+
+static void HiddenTileBack(void *context, const CoterieTile *tile)
+{
+  const CoterieGcn *gcn = context;
+  const float      *h = Activated(gcn, tile, true), *w2 = Weights(gcn, COTERIE_W2);
+  float *const      gradient = CoterieTileScratch(tile, &gcn->outputScratch, gcn->outputWidth);
+  float *const      hGradient = CoterieTileRows(tile, &gcn->spare, gcn->hiddenWidth);
+
+  CoterieMultiply(tile, &gcn->product, NULL, gradient);
+  if (IsThinned(gcn))
+    CoterieThinnedProductBack(tile->count, gcn->hiddenWidth, gcn->outputWidth, h, w2, gradient, hGradient,
+                              tile->total[OF_W2]);
+  else {
+    CoterieProductAcross(tile, gcn->design.hidden, gcn->design.outputs, h, gradient, tile->total[OF_W2]);
+    CoterieProductBack(tile, gcn->design.hidden, gcn->design.outputs, gradient, w2, hGradient);
+  }
+  CoterieActivationBack(&gcn->activation, tile, HiddenRows(gcn, tile), hGradient, tile->total[SUMS],
+                        tile->total[PRODUCTS]);
+  InputTileBack(gcn, tile, hGradient);
+}
+
+static void RemoveTrendTile(void *context, const CoterieTile *tile)
+{
+  const CoterieGcn *gcn = context;
+  float *const      gradient = CoterieTileRows(tile, &gcn->spare, gcn->hiddenWidth);
+
+  CoterieActivationRemoveTrend(&gcn->activation, tile, HiddenRows(gcn, tile), gradient, tile->total[SUMS],
+                               tile->total[PRODUCTS]);
+  InputTileBack(gcn, tile, gradient);
 }
 
 /* Leaves the gradient of A-hat X W1 in `spare`. */
-static PetscErrorCode OutputLayerBack(CoterieGcn *gcn, float gradient[])
+static PetscErrorCode HiddenLayerBack(CoterieGcn *gcn)
 {
-  CoterieParameter *const w2 = &gcn->parameter[COTERIE_W2];
-  CoterieDeferred         product;
+  const CoterieParameter *p = gcn->parameter;
+  const int64_t           rows = gcn->nodes[1].count, width = gcn->hiddenWidth;
+  const CoterieTotal      ofB1 = CoterieParameterTotal(&p[COTERIE_B1]), ofW2 = CoterieParameterTotal(&p[COTERIE_W2]);
+  const CoterieTotal      ofW1 =
+      gcn->input->kind == COTERIE_SIGNAL_DENSE ? CoterieParameterTotal(&p[COTERIE_W1]) : (CoterieTotal){0};
+  double sums[COTERIE_MOST_COLUMNS], products[COTERIE_MOST_COLUMNS], zeros[COTERIE_MOST_COLUMNS];
 
   PetscFunctionBegin;
-  PetscCall(ConvolveBack(gcn, 0, gcn->outputWidth, gradient, &product));
-  PetscCall(PetscArrayzero(w2->gradient, w2->rows * w2->width));
-  CoterieActivationBegin(&gcn->activation);
-  for (CoterieTile tile = {0}; CoterieTileNext(&tile, gcn->nodes[1].count);) {
-    float *const rows = gcn->spare.data + tile.first * gcn->hiddenWidth;
+  if (!gcn->design.batchNorm)
+    PetscFunctionReturn(CoterieSweep(gcn->processor, rows, HiddenTileBack, gcn,
+                                     .total = {[SUMS] = ofB1, [OF_W1] = ofW1, [OF_W2] = ofW2}));
+  PetscCall(CoterieSweep(gcn->processor, rows, HiddenTileBack, gcn,
+                         .total = {{width, .doubles = sums}, {width, .doubles = products}, [OF_W2] = ofW2}));
+  PetscCall(CoterieActivationSetTrend(&gcn->activation, sums, products));
+  PetscCall(CoterieSweep(gcn->processor, rows, RemoveTrendTile, gcn, .total = {ofB1, {width, .doubles = zeros}, ofW1}));
 
-    CoterieDeferredRows(&product, tile.first, tile.count, gcn->outputTile.data);
-    ProjectBack(gcn, tile, gcn->outputTile.data, rows);
-    CoterieActivationBack(&gcn->activation, tile, HiddenRows(gcn, tile), rows);
-  }
-  if (gcn->design.batchNorm) {
-    PetscCall(CoterieActivationShareTrend(&gcn->activation));
-    for (CoterieTile tile = {0}; CoterieTileNext(&tile, gcn->nodes[1].count);)
-      CoterieActivationRemoveTrend(&gcn->activation, tile, HiddenRows(gcn, tile),
-                                   gcn->spare.data + tile.first * gcn->hiddenWidth);
-  }
-  PetscCall(CoterieActivationGetBiasGradient(&gcn->activation, gcn->parameter[COTERIE_B1].gradient));
+  /* Batch norm undoes the bias of a unit that ReLU never cuts. Its gradient would be rounding alone, which differs with
+     the rank count, and which Adam would scale up to a whole step. */
+  for (int j = 0; j < width; j++) ofB1.floats[j] = zeros[j] > 0 ? ofB1.floats[j] : 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode HiddenLayerBack(CoterieGcn *gcn)
-{
-  CoterieSignal *const    input = gcn->input;
-  CoterieParameter *const w1 = &gcn->parameter[COTERIE_W1];
-  CoterieDeferred         product;
+typedef struct {
+  int          width;
+  const float *gradient;
+} Bias;
 
-  PetscFunctionBegin;
-  if (input->kind == COTERIE_SIGNAL_DENSE) {
-    PetscCall(PetscArrayzero(w1->gradient, w1->rows * w1->width));
-    CoterieProductAcross(gcn->nodes[1].count, (int)input->columns, gcn->design.hidden, gcn->smoothed.data,
-                         gcn->spare.data, w1->gradient);
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
-  PetscCall(ConvolveBack(gcn, 1, gcn->hiddenWidth, gcn->spare.data, &product));
-  PetscCall(CoterieSignalMultiplyBack(input, &product, gcn->hidden.data, w1));
-  PetscFunctionReturn(PETSC_SUCCESS);
+static void BiasTileBack(void *context, const CoterieTile *tile)
+{
+  const Bias *bias = context;
+
+  CoterieSumColumns(tile, bias->width, (CoterieTerms){.x = bias->gradient + tile->first * bias->width}, tile->total[0]);
 }
 
 PetscErrorCode CoterieGcnBackward(CoterieGcn *gcn, float gradient[])
 {
-  CoterieSums sums;
-
   PetscFunctionBegin;
-  CoterieSumsOpen(&sums, gcn->outputWidth);
-  CoterieColumnSums(gcn->nodes[0].count, gradient, &sums);
-  CoterieSumsGet(&sums, gcn->parameter[COTERIE_B2].gradient);
-  PetscCall(OutputLayerBack(gcn, gradient));
+  PetscCall(CoterieSweep(gcn->processor, gcn->nodes[0].count, BiasTileBack, &(Bias){gcn->outputWidth, gradient},
+                         .total = {CoterieParameterTotal(&gcn->parameter[COTERIE_B2])}));
+  PetscCall(ConvolveBack(gcn, 0, gcn->outputWidth, gradient));
   PetscCall(HiddenLayerBack(gcn));
-  for (int i = 0; i < COTERIE_GCN_PARAMETERS; i++)
-    PetscCall(CoterieParameterSumGradient(gcn->graph->comm, &gcn->parameter[i]));
+  if (gcn->input->kind == COTERIE_SIGNAL_DENSE) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(ConvolveBack(gcn, 1, gcn->hiddenWidth, gcn->spare.data));
+  PetscCall(CoterieSignalMultiplyBack(gcn->input, &gcn->product, gcn->hidden.data, &gcn->parameter[COTERIE_W1]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

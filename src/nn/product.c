@@ -1,6 +1,5 @@
-/* BLAS packs a whole operand before it multiplies, so rows go to it in tiles that stay in cache from the one to the
-   other. Where x is a single vector wide, as with 8 communities or fewer, that packing would cost more than the
-   product, and plain loops keep w, or the sums, in registers instead. */
+/* BLAS packs a whole operand before it multiplies. Where x is a single vector wide, as with 8 communities or fewer,
+   that would cost more than the product, and plain loops keep w, or the sums, in registers instead. */
 #include "nn/product.h"
 
 #include "dense/blas.h"
@@ -87,44 +86,45 @@ COTERIE_VECTORIZED static void MultiplyNarrow(const Narrow *p, int columns)
   else NarrowTiles(*p, COTERIE_LANES);
 }
 
+static void MultiplyOnDevice(const CoterieTile *tile, CoterieDenseProduct product)
+{
+  CoterieTileCall(tile, CoterieDeviceMultiply(tile->device, product));
+}
+
 /* BLAS would zero a result row by row, which is slower. */
-static float *Zeroed(float x[], CoterieTile tile, int width)
+static float *Zeroed(float x[], int64_t rows, int width)
 {
-  return memset(x + tile.first * width, 0, tile.count * width * sizeof(float));
+  return memset(x, 0, rows * width * sizeof(float));
 }
 
-void CoterieProduct(int64_t rows, int xColumns, int yColumns, const float x[], const float w[], bool add, float y[])
+void CoterieProduct(const CoterieTile *tile, int xColumns, int yColumns, const float x[], const float w[], bool add,
+                    float y[])
 {
-  const int xWidth = CoteriePadded(xColumns), yWidth = CoteriePadded(yColumns);
+  const int rows = (int)tile->count, xWidth = CoteriePadded(xColumns), yWidth = CoteriePadded(yColumns);
 
-  if (xWidth == COTERIE_LANES) MultiplyNarrow(&(Narrow){add ? ADDING : FORWARD, rows, yWidth, x, w, y}, xColumns);
-  else {
-    for (CoterieTile tile = {0}; CoterieTileNext(&tile, rows);)
-      CoterieGemm(false, false, (int)tile.count, yWidth, xColumns, x + tile.first * xWidth, xWidth, w, yWidth,
-                  add ? y + tile.first * yWidth : Zeroed(y, tile, yWidth), yWidth);
-  }
+  if (tile->device) MultiplyOnDevice(tile, (CoterieDenseProduct){rows, yWidth, xWidth, x, w, y, .adds = add});
+  else if (xWidth == COTERIE_LANES) MultiplyNarrow(&(Narrow){add ? ADDING : FORWARD, rows, yWidth, x, w, y}, xColumns);
+  else
+    CoterieGemm(false, false, rows, yWidth, xColumns, x, xWidth, w, yWidth, add ? y : Zeroed(y, rows, yWidth), yWidth);
 }
 
-void CoterieProductBack(int64_t rows, int xColumns, int yColumns, const float y[], const float w[], float x[])
+void CoterieProductBack(const CoterieTile *tile, int xColumns, int yColumns, const float y[], const float w[],
+                        float x[])
 {
-  const int xWidth = CoteriePadded(xColumns), yWidth = CoteriePadded(yColumns);
+  const int rows = (int)tile->count, xWidth = CoteriePadded(xColumns), yWidth = CoteriePadded(yColumns);
 
-  if (xWidth == COTERIE_LANES) MultiplyNarrow(&(Narrow){BACK, rows, yWidth, y, w, x}, xColumns);
-  else {
-    for (CoterieTile tile = {0}; CoterieTileNext(&tile, rows);)
-      CoterieGemm(false, true, (int)tile.count, xWidth, yColumns, y + tile.first * yWidth, yWidth, w, yWidth,
-                  Zeroed(x, tile, xWidth), xWidth);
-  }
+  if (tile->device) MultiplyOnDevice(tile, (CoterieDenseProduct){rows, xWidth, yWidth, y, w, x, .transposesB = true});
+  else if (xWidth == COTERIE_LANES) MultiplyNarrow(&(Narrow){BACK, rows, yWidth, y, w, x}, xColumns);
+  else CoterieGemm(false, true, rows, xWidth, yColumns, y, yWidth, w, yWidth, Zeroed(x, rows, xWidth), xWidth);
 }
 
-void CoterieProductAcross(int64_t rows, int xColumns, int yColumns, const float x[], const float y[], float w[])
+void CoterieProductAcross(const CoterieTile *tile, int xColumns, int yColumns, const float x[], const float y[],
+                          float w[])
 {
-  const int xWidth = CoteriePadded(xColumns), yWidth = CoteriePadded(yColumns);
+  const int rows = (int)tile->count, xWidth = CoteriePadded(xColumns), yWidth = CoteriePadded(yColumns);
 
-  if (xWidth == COTERIE_LANES) MultiplyNarrow(&(Narrow){ACROSS, rows, yWidth, x, y, w}, xColumns);
-  else {
-    for (CoterieTile tile = {0}; CoterieTileNext(&tile, rows);)
-      CoterieGemm(true, false, xColumns, yWidth, (int)tile.count, x + tile.first * xWidth, xWidth,
-                  y + tile.first * yWidth, yWidth, w, yWidth);
-  }
+  if (tile->device)
+    MultiplyOnDevice(tile, (CoterieDenseProduct){xWidth, yWidth, rows, x, y, w, .transposesA = true, .adds = true});
+  else if (xWidth == COTERIE_LANES) MultiplyNarrow(&(Narrow){ACROSS, rows, yWidth, x, y, w}, xColumns);
+  else CoterieGemm(true, false, xColumns, yWidth, rows, x, xWidth, y, yWidth, w, yWidth);
 }

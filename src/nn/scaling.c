@@ -1,5 +1,7 @@
 #include "nn/scaling.h"
 
+#include "core/threads.h"
+
 #define NARROW_COLUMNS 64
 #define FULL_SHARE     0.25
 
@@ -16,6 +18,14 @@ CoterieRowValues CoterieFeatureRow(const CoterieFeatures *features, int64_t node
       return (CoterieRowValues){count, features->sparse ? features->column + start : NULL, features->value + start};
   }
   return (CoterieRowValues){0};
+}
+
+int64_t CoterieCountNonzeros(CoterieRowValues row)
+{
+  int64_t count = 0;
+
+  for (int64_t e = 0; e < row.count; e++) count += row.value[e] != 0;
+  return count;
 }
 
 double CoterieRowFactor(CoterieRowValues row, CoterieRowScaling scaling)
@@ -43,11 +53,8 @@ PetscErrorCode CoterieFeaturesAreDense(CoterieGraph graph, const CoterieFeatures
   int64_t nonzeros = 0;
 
   PetscFunctionBegin;
-  for (CoterieLocal i = 0; i < graph->n; i++) {
-    const CoterieRowValues row = CoterieFeatureRow(features, i);
-
-    for (int64_t e = 0; e < row.count; e++) nonzeros += row.value[e] != 0;
-  }
+  COTERIE_PARALLEL_FOR((int64_t)CoterieFeatureValues(features, graph->n), reduction(+ : nonzeros))
+  for (CoterieLocal i = 0; i < graph->n; i++) nonzeros += CoterieCountNonzeros(CoterieFeatureRow(features, i));
   PetscCall(CoterieAllreduce(graph->comm, &nonzeros, 1, MPI_INT64_T, MPI_SUM));
   *dense = CoterieCountsAsDense((double)graph->layout->N, features->width, (double)nonzeros);
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -22,6 +22,7 @@ typedef struct {
 
 /* Not collective. A row without a value that is not zero has no values. */
 CoterieRowValues CoterieFeatureRow(const CoterieFeatures *features, int64_t node);
+int64_t          CoterieCountNonzeros(CoterieRowValues row);
 double           CoterieRowFactor(CoterieRowValues row, CoterieRowScaling scaling);
 
 /* Whether the features are so narrow, or so full, that they go through BLAS. The second is collective. */

@@ -1,20 +1,21 @@
 #include "nn/signal.h"
 
+#include "core/threads.h"
 #include "nn/product.h"
+#include "nn/rows.h"
 
 static PetscErrorCode OpenAdjacency(CoterieSignal *input, CoterieRowScaling scaling)
 {
-  const CoterieGraph graph = input->convolution->graph;
-  const float       *value = input->convolution->value;
-  const CoterieLocal known = graph->n + graph->rows->ghostCount;
+  CoterieDomain *const domain = input->domain;
+  const CoterieGraph   graph = domain->graph;
+  const float         *value = domain->convolution.value;
 
   PetscFunctionBegin;
   input->kind = COTERIE_SIGNAL_ADJACENCY;
   input->columns = graph->layout->N;
   input->weightRows = graph->n;
-  PetscCall(PetscMalloc4(graph->n, &input->rowScale, graph->n, &input->keptScale, known, &input->key, known,
-                         &input->position));
-  for (CoterieLocal i = 0; i < known; i++) input->position[i] = (uint32_t)CoterieGraphPosition(graph, i);
+  PetscCall(PetscMalloc1(graph->n, &input->rowScale));
+  COTERIE_PARALLEL_FOR_UNEVEN(COTERIE_ROW_GRAIN, domain->adjacency.entries)
   for (CoterieLocal i = 0; i < graph->n; i++) {
     const CoterieRowValues row = {graph->rows->offset[i + 1] - graph->rows->offset[i], NULL,
                                   value ? value + graph->rows->offset[i] : NULL};
@@ -22,6 +23,8 @@ static PetscErrorCode OpenAdjacency(CoterieSignal *input, CoterieRowScaling scal
     /* Weights are relative to their mean, and a row far below it must not overflow a float. */
     input->rowScale[i] = (float)fmin(CoterieRowFactor(row, scaling), 1e25);
   }
+  PetscCall(
+      CoterieMatrixSetLike(domain->processor.device, &domain->adjacency, NULL, NULL, input->rowScale, &input->matrix));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -37,47 +40,60 @@ static void ScaleRow(CoterieRowScaling scaling, int64_t count, float values[])
   for (int64_t e = 0; e < count; e++) values[e] = (float)(factor * values[e]);
 }
 
+PetscErrorCode CoterieSignalOpenDense(CoterieDomain *domain, int columns, CoterieSignal *input)
+{
+  *input = (CoterieSignal){COTERIE_SIGNAL_DENSE, domain, columns, .weightRows = CoteriePadded(columns)};
+  return CoterieDomainReserve(domain, &input->dense, (int)input->weightRows);
+}
+
 static PetscErrorCode OpenDense(CoterieSignal *input, const CoterieFeatures *features, const CoterieScaling *scaling)
 {
-  const CoterieGraph graph = input->convolution->graph;
+  const int64_t n = input->domain->graph->n, width = CoteriePadded(features->width);
 
   PetscFunctionBegin;
-  input->kind = COTERIE_SIGNAL_DENSE;
-  input->weightRows = CoteriePadded(features->width);
-  PetscCall(CoterieDenseReserve(&input->dense, graph->n, (int)input->weightRows));
-  for (CoterieLocal i = 0; i < graph->n; i++) {
+  PetscCall(CoterieSignalOpenDense(input->domain, features->width, input));
+  PetscCall(CoterieBlockReserveBoth(input->domain->processor.device, &input->dense, n, (int)width));
+  COTERIE_PARALLEL_FOR(n * width)
+  for (int64_t i = 0; i < n; i++) {
     const CoterieRowValues row = CoterieFeatureRow(features, i);
-    float *const           values = input->dense.data + i * input->weightRows;
+    float *const           values = input->dense.host + i * width;
 
     for (int64_t e = 0; e < row.count; e++) values[row.column ? row.column[e] : e] = row.value[e];
     for (int32_t c = 0; c < features->width && row.count; c++) values[c] = ScaleByColumn(scaling, c, values[c]);
     ScaleRow(scaling->rows, features->width, values);
   }
+  PetscCall(CoterieBlockUpload(&input->dense, n * width));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode OpenSparse(CoterieSignal *input, const CoterieFeatures *features, const CoterieScaling *scaling)
 {
-  const CoterieLocal n = input->convolution->graph->n;
-  CoterieCsr *const  sparse = &input->sparse;
-  int64_t            filled = 0;
+  const CoterieLocal n = input->domain->graph->n;
+  const int64_t      stored = (int64_t)CoterieFeatureValues(features, n);
+  CoterieCsr *const  sparse = &input->hostRows;
 
   PetscFunctionBegin;
   input->kind = COTERIE_SIGNAL_SPARSE;
-  input->weightRows = features->width;
-  PetscCall(CoterieCsrReserve(sparse, n, features->width,
-                              features->sparse ? features->offset[n] : (int64_t)n * features->width));
+  input->weightRows = input->columns = features->width;
+  PetscCall(CoterieCsrReserve(sparse, n, features->width, 0));
+  COTERIE_PARALLEL_FOR(stored)
+  for (CoterieLocal i = 0; i < n; i++) sparse->offset[i] = CoterieCountNonzeros(CoterieFeatureRow(features, i));
+  sparse->offset[n] = CoterieScan(n, sparse->offset);
+  PetscCall(CoterieCsrReserve(sparse, n, features->width, sparse->offset[n]));
+  COTERIE_PARALLEL_FOR(stored)
   for (CoterieLocal i = 0; i < n; i++) {
     const CoterieRowValues row = CoterieFeatureRow(features, i);
+    int64_t                filled = sparse->offset[i];
 
     for (int64_t e = 0; e < row.count; e++) {
+      if (row.value[e] == 0) continue;
       sparse->column[filled] = row.column ? row.column[e] : (int32_t)e;
       sparse->value[filled] = ScaleByColumn(scaling, sparse->column[filled], row.value[e]);
-      filled += row.value[e] != 0;
+      filled++;
     }
-    sparse->offset[i + 1] = filled;
     ScaleRow(scaling->rows, filled - sparse->offset[i], sparse->value + sparse->offset[i]);
   }
+  PetscCall(CoterieMatrixSet(input->domain->processor.device, CoterieCsrView(sparse), &input->matrix));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -86,163 +102,205 @@ static PetscErrorCode OpenFeatures(CoterieSignal *input, const CoterieFeatures *
   bool dense;
 
   PetscFunctionBegin;
-  input->columns = features->width;
-  PetscCall(CoterieFeaturesAreDense(input->convolution->graph, features, &dense));
+  PetscCall(CoterieFeaturesAreDense(input->domain->graph, features, &dense));
   /* A saved model may shift the zeros of features that are sparse in this graph. */
   for (int32_t c = 0; c < features->width && scaling->shift; c++) dense |= scaling->shift[c] != 0;
   PetscCall((dense ? OpenDense : OpenSparse)(input, features, scaling));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieSignalOpen(CoterieConvolution *convolution, const CoterieFeatures *features,
-                                 const CoterieScaling *scaling, CoterieSignal *input)
+PetscErrorCode CoterieSignalOpen(CoterieDomain *domain, const CoterieFeatures *features, const CoterieScaling *scaling,
+                                 CoterieSignal *input)
 {
   PetscFunctionBegin;
-  *input = (CoterieSignal){.convolution = convolution};
+  *input = (CoterieSignal){.domain = domain};
   PetscCall(features ? OpenFeatures(input, features, scaling) : OpenAdjacency(input, scaling->rows));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode CoterieSignalClose(CoterieSignal *input)
 {
+  CoterieCsr *const rows[] = {&input->hostRows, &input->hostColumns, &input->kept, &input->listedRows,
+                              &input->listedColumns};
+
   PetscFunctionBegin;
-  PetscCall(CoterieDenseClear(&input->dense));
-  PetscCall(CoterieCsrClear(&input->sparse));
-  PetscCall(CoterieCsrClear(&input->kept));
-  PetscCall(CoterieCsrClear(&input->transposed));
-  PetscCall(PetscFree4(input->rowScale, input->keptScale, input->key, input->position));
+  for (size_t r = 0; r < PETSC_STATIC_ARRAY_LENGTH(rows); r++) PetscCall(CoterieCsrClear(rows[r]));
+  PetscCall(CoterieBlockClear(&input->dense));
+  PetscCall(CoterieBlockClear(&input->dropped.memory));
+  PetscCall(CoterieMatrixClear(&input->matrix));
+  PetscCall(CoterieMatrixClear(&input->transposed));
+  PetscCall(CoterieMatrixClear(&input->listed));
+  PetscCall(PetscFree(input->rowScale));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode KeepFeatures(CoterieSignal *input, CoterieNodes nodes)
+static PetscErrorCode ListFeatures(CoterieSignal *input, CoterieNodes nodes, CoterieDropout dropout)
 {
-  const CoterieCsr    *all = &input->sparse;
-  const CoterieDropout dropout = input->dropout;
-  CoterieCsr *const    kept = &input->kept;
-  int64_t              filled = 0;
+  const CoterieCsr *all = &input->hostRows;
+  CoterieCsr *const listed = &input->listedRows;
+  int64_t           filled = 0;
 
   PetscFunctionBegin;
-  PetscCall(CoterieCsrReserve(kept, nodes.count, all->columns, all->offset[all->rows]));
+  PetscCall(CoterieCsrReserve(listed, nodes.count, all->columns, all->offset[all->rows]));
   for (CoterieLocal i = 0; i < nodes.count; i++) {
     const CoterieLocal node = CoterieNodeAt(&nodes, i);
-    const uint64_t     key = CoterieDropoutKey(&dropout, nodes.first + node);
+    const uint64_t     key = CoterieDropoutKey(&dropout, input->domain->hostPosition[node]);
 
     for (int64_t e = all->offset[node], end = all->offset[node + 1]; e < end; e++) {
-      kept->column[filled] = all->column[e];
-      kept->value[filled] = dropout.scale * all->value[e];
+      listed->column[filled] = all->column[e];
+      listed->value[filled] = dropout.scale * all->value[e];
       filled += CoterieDropoutKeeps(dropout.threshold, key, all->column[e]);
     }
-    kept->offset[i + 1] = filled;
+    listed->offset[i + 1] = filled;
   }
+  PetscCall(CoterieMatrixSet(input->domain->processor.device, CoterieCsrView(listed), &input->listed));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A is symmetric, so the transpose of what dropout leaves of it is found row by row too, with the ends swapped. */
-COTERIE_INLINED void KeepEntries(CoterieSignal *input, const bool transposed, const bool valued)
+/* The product with X or its transpose, for all nodes, less what the last product's dropout takes. */
+static PetscErrorCode DroppedProduct(CoterieSignal *input, const CoterieMatrix *matrix, bool transposed, int width,
+                                     const float x[], CoteriePending *product)
 {
-  const CoterieGraph  graph = input->convolution->graph;
-  const CoterieLocal *neighbor = graph->rows->neighbor;
-  const float        *value = input->convolution->value;
-  const uint64_t     *key = input->key;
-  const uint32_t     *position = input->position, threshold = input->dropout.threshold;
-  const CoterieCsr    kept = input->kept;
-  int64_t             filled = 0;
-
-  for (CoterieLocal i = 0; i < graph->n; i++) {
-    const uint64_t ownKey = key[i];
-    const uint32_t ownPosition = position[i];
-
-    for (int64_t e = graph->rows->offset[i], end = graph->rows->offset[i + 1]; e < end; e++) {
-      const CoterieLocal other = neighbor[e];
-
-      kept.column[filled] = other;
-      if (valued) kept.value[filled] = value[e];
-      filled += transposed ? CoterieDropoutKeeps(threshold, key[other], ownPosition)
-                           : CoterieDropoutKeeps(threshold, ownKey, position[other]);
-    }
-    kept.offset[i + 1] = filled;
-  }
-}
-
-static PetscErrorCode MultiplyAdjacency(CoterieSignal *input, bool transposed, int width, const float x[],
-                                        float spill[], CoterieDeferred *product)
-{
-  CoterieConvolution *const convolution = input->convolution;
-  const CoterieGraph        graph = convolution->graph;
-  CoterieSparse             a = {.rows = graph->n,
-                                 .columns = graph->n + graph->rows->ghostCount,
-                                 .offset = graph->rows->offset,
-                                 .column = graph->rows->neighbor,
-                                 .value = convolution->value,
-                                 .rowScale = transposed ? NULL : input->keptScale};
+  const PetscInt *position = input->kind == COTERIE_SIGNAL_ADJACENCY ? input->domain->position : NULL;
 
   PetscFunctionBegin;
-  if (input->dropout.threshold) {
-    PetscCall(CoterieCsrReserve(&input->kept, a.rows, a.columns, graph->rows->offset[graph->n]));
-    if (a.value) KeepEntries(input, transposed, true);
-    else if (transposed) KeepEntries(input, true, false);
-    else KeepEntries(input, false, false);
-    a.offset = input->kept.offset;
-    a.column = input->kept.column;
-    a.value = a.value ? input->kept.value : NULL;
-  }
-  PetscCall(CoterieConvolutionDefer(convolution, &a, width, x, spill, product));
+  *product = CoteriePendingProduct(matrix, width, x);
+  product->dropped = (CoterieEntryDropout){input->dropped.dropout, input->dropped.key, position, transposed};
+  product->kept = &input->kept;
+  if (input->dropped.dropout.threshold && !input->domain->processor.device)
+    PetscCall(CoterieCsrReserve(&input->kept, matrix->sparse.rows, matrix->sparse.columns, matrix->entries));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+typedef struct {
+  const CoterieSignal *input;
+  int                  width;
+  const float         *operand;
+  float               *y;
+} DenseProduct;
+
+static void MultiplyDenseTile(void *context, const CoterieTile *tile)
+{
+  const DenseProduct *p = context;
+
+  CoterieProduct(tile, (int)p->input->columns, p->width,
+                 CoterieTileRows(tile, &p->input->dense, (int)p->input->weightRows), p->operand, false,
+                 p->y + tile->first * p->width);
+}
+
+static void MultiplyDenseTileAcross(void *context, const CoterieTile *tile)
+{
+  const DenseProduct *p = context;
+
+  CoterieProductAcross(tile, (int)p->input->columns, p->width,
+                       CoterieTileRows(tile, &p->input->dense, (int)p->input->weightRows),
+                       p->operand + tile->first * p->width, tile->total[0]);
 }
 
 PetscErrorCode CoterieSignalMultiply(CoterieSignal *input, CoterieNodes nodes, CoterieDropout dropout, CoterieHop *hop,
                                      int width, const float w[], float y[])
 {
-  const CoterieGraph graph = input->convolution->graph;
-  CoterieDeferred    product;
+  CoterieDomain *const    domain = input->domain;
+  CoterieProcessor *const processor = &domain->processor;
+  const bool              byNode = input->kind == COTERIE_SIGNAL_ADJACENCY;
+  CoteriePending          product;
 
   PetscFunctionBegin;
-  input->dropout = dropout;
   input->hop = hop;
-  input->whole = !nodes.list && !dropout.threshold;
-  if (input->kind == COTERIE_SIGNAL_DENSE) {
-    CoterieProduct(graph->n, (int)input->columns, width, input->dense.data, w, false, y);
-  } else if (input->kind == COTERIE_SIGNAL_SPARSE) {
-    if (!input->whole) PetscCall(KeepFeatures(input, nodes));
-    CoterieCsrMultiply(input->whole ? &input->sparse : &input->kept, width, w, y);
-  } else if (hop) {
-    PetscCall(CoterieHopForward(hop, width, w, true, &product));
-    CoterieDeferredRows(&product, 0, nodes.count, y);
+  if (input->kind == COTERIE_SIGNAL_DENSE)
+    PetscFunctionReturn(CoterieSweep(processor, nodes.count, MultiplyDenseTile, &(DenseProduct){input, width, w, y}));
+  if (hop && byNode) PetscCall(CoterieHopForward(hop, width, w, true, &product));
+  else if (hop) {
+    PetscCall(ListFeatures(input, nodes, dropout));
+    product = CoteriePendingProduct(&input->listed, width, w);
   } else {
-    for (CoterieLocal i = 0; i < graph->n; i++) input->keptScale[i] = dropout.scale * input->rowScale[i];
-    for (CoterieLocal i = 0; i < graph->n + graph->rows->ghostCount; i++)
-      input->key[i] = CoterieDropoutKey(&dropout, CoterieGraphPosition(graph, i));
-    PetscCall(MultiplyAdjacency(input, false, width, w, y, &product));
-    CoterieDeferredRows(&product, 0, graph->n, y);
+    /* The adjacency matrix is its own transpose, in which the ghosts' keys count. */
+    const CoterieNodes keyed = {.count = byNode ? domain->adjacency.sparse.columns : nodes.count};
+
+    PetscCall(CoterieRowDropoutDraw(processor, dropout, keyed, domain->position, &input->dropped));
+    PetscCall(DroppedProduct(input, &input->matrix, false, width, w, &product));
+    if (byNode) PetscCall(CoterieDomainConvolve(domain, &product, y));
   }
+  PetscCall(CoterieMultiplyAll(processor, nodes.count, &product, y));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieSignalMultiplyBack(CoterieSignal *input, const CoterieDeferred *yGradient, float work[],
-                                         CoterieParameter *w)
+static PetscErrorCode TransposedProduct(CoterieSignal *input, int width, const float y[], CoteriePending *product)
 {
-  const int    width = yGradient->width;
-  const bool   byNode = input->kind == COTERIE_SIGNAL_ADJACENCY, scaled = byNode && !input->hop;
-  const bool   pending = scaled || yGradient->matrix.offset;
-  const float *rows = pending ? work : yGradient->x;
+  const CoterieDevice device = input->domain->processor.device;
 
   PetscFunctionBegin;
-  for (CoterieTile tile = {0}; pending && CoterieTileNext(&tile, input->convolution->graph->n);) {
-    CoterieDeferredRows(yGradient, tile.first, tile.count, work + tile.first * width);
-    if (scaled) CoterieScaleRows(tile.count, width, input->keptScale + tile.first, work + tile.first * width);
+  if (input->hop) {
+    PetscCall(CoterieCsrTranspose(&input->listedRows, &input->listedColumns));
+    PetscCall(CoterieMatrixSet(device, CoterieCsrView(&input->listedColumns), &input->listed));
+    *product = CoteriePendingProduct(&input->listed, width, y);
+    PetscFunctionReturn(PETSC_SUCCESS);
   }
-  if (!byNode) {
-    if (!input->whole || !input->wholeIsTransposed)
-      PetscCall(CoterieCsrTranspose(input->whole ? &input->sparse : &input->kept, &input->transposed));
-    input->wholeIsTransposed = input->whole;
-    CoterieCsrMultiply(&input->transposed, width, rows, w->gradient);
-  } else if (input->hop) {
+  if (!input->hostColumns.offset) {
+    PetscCall(CoterieCsrTranspose(&input->hostRows, &input->hostColumns));
+    PetscCall(CoterieMatrixSet(device, CoterieCsrView(&input->hostColumns), &input->transposed));
+  }
+  PetscCall(DroppedProduct(input, &input->transposed, true, width, y, product));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieSignalMultiplyTransposed(CoterieSignal *input, int width, const float y[], CoterieBlock *result)
+{
+  CoterieProcessor *const processor = &input->domain->processor;
+  const int64_t           values = input->weightRows * width, round = 1 << 24;
+  CoteriePending          product;
+
+  PetscFunctionBegin;
+  if (input->kind == COTERIE_SIGNAL_DENSE)
+    PetscFunctionReturn(CoterieSweep(processor, input->domain->graph->n, MultiplyDenseTileAcross,
+                                     &(DenseProduct){input, width, .operand = y},
+                                     .total = {{values, .floats = result->host}}));
+  PetscCall(TransposedProduct(input, width, y, &product));
+  PetscCall(CoterieMultiplyAll(processor, input->columns, &product, result->data));
+  PetscCall(CoterieBlockDownload(result, values));
+  for (int64_t done = 0; done < values; done += round)
+    PetscCall(CoterieAllreduce(processor->comm, result->host + done, (int)PetscMin(round, values - done), MPI_FLOAT,
+                               MPI_SUM));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+typedef struct {
+  const CoteriePending *product;
+  const float          *rowScale;
+  float                *rows;
+} Scaled;
+
+static void MultiplyAndScaleTile(void *context, const CoterieTile *tile)
+{
+  const Scaled *s = context;
+  const int     width = s->product->deferred.width;
+
+  CoterieMultiply(tile, s->product, NULL, s->rows + tile->first * width);
+  if (s->rowScale) CoterieScaleRows(tile, width, s->rowScale + tile->first, s->rows + tile->first * width);
+}
+
+PetscErrorCode CoterieSignalMultiplyBack(CoterieSignal *input, const CoteriePending *yGradient, float work[],
+                                         CoterieParameter *w)
+{
+  CoterieDomain *const domain = input->domain;
+  const int            width = yGradient->deferred.width;
+  const bool           byNode = input->kind == COTERIE_SIGNAL_ADJACENCY;
+  const float         *rows = input->hop ? yGradient->deferred.x : work;
+  float               *sources = NULL;
+
+  PetscFunctionBegin;
+  if (!input->hop)
+    PetscCall(CoterieSweep(&domain->processor, domain->graph->n, MultiplyAndScaleTile,
+                           &(Scaled){yGradient, input->matrix.sparse.rowScale, work}));
+  if (!byNode) PetscCall(CoterieSignalMultiplyTransposed(input, width, rows, &w->gradient));
+  else if (input->hop) {
+    PetscCall(CoterieHopBackward(input->hop, width, rows, &sources));
     w->touched = input->hop->sources;
-    PetscCall(CoterieHopBackward(input->hop, width, rows, &work));
-    w->rowGradient = (CoterieDeferred){.width = width, .x = work};
+    w->rowGradient = CoteriePendingRows(width, sources);
   } else {
-    w->touched = (CoterieNodes){.count = input->convolution->graph->n};
-    PetscCall(MultiplyAdjacency(input, true, width, work, work, &w->rowGradient));
+    w->touched = (CoterieNodes){.count = domain->graph->n};
+    PetscCall(DroppedProduct(input, &domain->adjacency, true, width, work, &w->rowGradient));
+    PetscCall(CoterieDomainConvolve(domain, &w->rowGradient, work));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -2,7 +2,7 @@
    them, the adjacency matrix. */
 #pragma once
 
-#include "dense/convolution.h"
+#include "nn/domain.h"
 #include "nn/hop.h"
 #include "nn/parameter.h"
 #include "nn/scaling.h"
@@ -10,35 +10,42 @@
 typedef enum { COTERIE_SIGNAL_DENSE, COTERIE_SIGNAL_SPARSE, COTERIE_SIGNAL_ADJACENCY } CoterieSignalKind;
 
 typedef struct {
-  CoterieSignalKind   kind;
-  CoterieConvolution *convolution;
-  int64_t             columns;    /* of X, on all ranks */
-  int64_t             weightRows; /* this rank's rows of a W that X multiplies, padding included */
+  CoterieSignalKind kind;
+  CoterieDomain    *domain;
+  int64_t           columns;    /* of X, on all ranks */
+  int64_t           weightRows; /* this rank's rows of a W that X multiplies, padding included */
 
-  CoterieDense dense;
-  CoterieCsr   sparse;
-  float       *rowScale, *keptScale; /* for the adjacency matrix; the second allows for dropout */
+  CoterieBlock  dense;
+  CoterieMatrix matrix, transposed; /* X unless it is dense, and the transpose of sparse features once it is needed */
+  CoterieCsr    hostRows, hostColumns;
+  float        *rowScale; /* of the adjacency matrix, on the host */
 
-  /* The rows of the last product, and what is left of them after dropout. */
-  CoterieDropout dropout;
-  CoterieHop    *hop;
-  CoterieCsr     kept, transposed;
-  bool           whole, wholeIsTransposed; /* nothing was left out; `transposed` is that of `sparse` */
-  uint64_t      *key;                      /* for own nodes and ghosts, like `position` */
-  uint32_t      *position;
+  /* The last product. */
+  CoterieRowDropout dropped;
+  CoterieCsr        kept;                      /* see CoteriePending */
+  CoterieHop       *hop;                       /* NULL unless it was for a list of nodes */
+  CoterieCsr        listedRows, listedColumns; /* what dropout left of those nodes' sparse features */
+  CoterieMatrix     listed;
 } CoterieSignal;
 
-/* Collective. `features` may be NULL. Borrows the convolution. */
-PetscErrorCode CoterieSignalOpen(CoterieConvolution *convolution, const CoterieFeatures *features,
-                                 const CoterieScaling *scaling, CoterieSignal *input);
+/* Collective. `features` may be NULL. Borrows the domain. */
+PetscErrorCode CoterieSignalOpen(CoterieDomain *domain, const CoterieFeatures *features, const CoterieScaling *scaling,
+                                 CoterieSignal *input);
+
+/* Not collective. Dense features of zeros, for the caller to fill in. */
+PetscErrorCode CoterieSignalOpenDense(CoterieDomain *domain, int columns, CoterieSignal *input);
 PetscErrorCode CoterieSignalClose(CoterieSignal *input);
 
-/* Collective. y = dropout(X) w for the nodes. For a list of nodes, the adjacency matrix's rows come from `hop`, which
-   has been sampled for them. Dense features take neither a list nor dropout here. */
+/* Collective. y = dropout(X) w for the nodes. A list of nodes comes with a hop, from which the adjacency matrix takes
+   its rows. Dense features take neither a list nor dropout here. Where X is the adjacency matrix, w can be convolved.
+ */
 PetscErrorCode CoterieSignalMultiply(CoterieSignal *input, CoterieNodes nodes, CoterieDropout dropout, CoterieHop *hop,
                                      int width, const float w[], float y[]);
 
+/* Collective. For features: the transpose of the last product's X times y, summed over the ranks, in result->host. */
+PetscErrorCode CoterieSignalMultiplyTransposed(CoterieSignal *input, int width, const float y[], CoterieBlock *result);
+
 /* Collective. From the gradient of y in the last product to that of w; not for dense features. `work` has room for the
-   first, and must last as long as the second. */
-PetscErrorCode CoterieSignalMultiplyBack(CoterieSignal *input, const CoterieDeferred *yGradient, float work[],
+   first, can be convolved, and must last as long as the second. */
+PetscErrorCode CoterieSignalMultiplyBack(CoterieSignal *input, const CoteriePending *yGradient, float work[],
                                          CoterieParameter *w);

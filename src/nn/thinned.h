@@ -1,5 +1,5 @@
 /* Products with a block x that ReLU and dropout have left mostly zeros, as in product.h. They skip the zeros, and keep
-   a row of y in registers, so y is at most COTERIE_PANEL_WIDTH wide. Nothing here is collective. */
+   a row of y in registers, so y is at most COTERIE_PANEL_WIDTH wide. They run only on the CPU. */
 #pragma once
 
 #include "nn/block.h"

@@ -6,10 +6,23 @@
 #include "methods/clusternet/model.h"
 #include "methods/nocd/loss.h"
 
-typedef enum { CLUSTER, CLUSTER_MEAN, CLUSTER_FIT, DIRECT, LINKS, EXACT, BATCH, BATCH_ALL, NOCD_FIT, LOSSES } Loss;
+typedef enum {
+  CLUSTER,
+  CLUSTER_MEAN,
+  AGREEMENT,
+  CLUSTER_FIT,
+  DIRECT,
+  LINKS,
+  EXACT,
+  BATCH,
+  BATCH_ALL,
+  NOCD_FIT,
+  LOSSES
+} Loss;
 
-static const char *const lossNames[] = {"clusternet", "clusternet, mean", "clusternet's fit", "e2e",       "links",
-                                        "nocd",       "nocd batch",       "nocd batch, all",  "nocd's fit"};
+static const char *const lossNames[] = {
+    "clusternet", "clusternet, mean", "clusternet with agreement", "clusternet's fit", "e2e", "links",
+    "nocd",       "nocd batch",       "nocd batch, all",           "nocd's fit"};
 
 enum { K = 3, HIDDEN = 10, DIMENSIONS = 9, PAIRS = 12, STEP = 7, SEED = 5, MOST_NODES = 640 };
 
@@ -19,6 +32,7 @@ typedef struct {
   CoterieClusterModel cluster;
   CoterieAffiliations affiliations;
   CoteriePairs        pairs;
+  CoterieBlock        base;
   CoterieGcn         *gcn;
   PetscInt            labels[MOST_NODES], second[MOST_NODES];
 } Model;
@@ -44,8 +58,16 @@ static PetscErrorCode Open(MPI_Comm comm, const Sample *sample, Loss loss, Model
   }
   design.outputs = DIMENSIONS;
   design.normalization = loss == CLUSTER_MEAN ? COTERIE_MEAN : COTERIE_SYMMETRIC;
-  PetscCall(CoterieClusterModelOpen(&m->fixture.input, &(CoterieClusterDesign){design, K, loss == DIRECT, 8, 1.3}, SEED,
-                                    &m->cluster));
+  CoterieClusterDesign cluster = {design, K, loss == DIRECT, 8, .resolution = 1.3};
+  if (loss == AGREEMENT) {
+    const CoterieGraph graph = m->fixture.graph;
+
+    PetscCall(CoterieBlockReserve(NULL, &m->base, graph->n, CoteriePadded(DIMENSIONS)));
+    CoterieRandomFill(graph->n, DIMENSIONS, CoteriePadded(DIMENSIONS), SEED, graph->layout->rstart, 0.1, m->base.host);
+    cluster.base = &m->base;
+    cluster.agreementWeight = m->fixture.input.kind == COTERIE_SIGNAL_DENSE ? 3 : 0;
+  }
+  PetscCall(CoterieClusterModelOpen(&m->fixture.input, &cluster, SEED, &m->cluster));
   PetscCall(CoteriePairsOpen(m->fixture.graph, PAIRS, &m->pairs));
   m->gcn = &m->cluster.gcn;
 
@@ -54,7 +76,7 @@ static PetscErrorCode Open(MPI_Comm comm, const Sample *sample, Loss loss, Model
   for (int j = 0; j < HIDDEN; j++) m->gcn->parameter[COTERIE_B1].value.data[j] /= shrink;
   for (int j = 0; j < DIMENSIONS && loss != DIRECT; j++) m->gcn->parameter[COTERIE_B2].value.data[j] /= shrink;
   if (loss != DIRECT) {
-    PetscCall(m->cluster.passes->embed(&m->cluster, STEP));
+    PetscCall(CoterieClusterModelEmbed(&m->cluster, STEP));
     PetscCall(CoterieKMeansSeed(&m->cluster.means, m->gcn->output.data, m->fixture.graph->layout->rstart, SEED));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -66,6 +88,7 @@ static PetscErrorCode Close(Model *m)
   PetscCall(CoterieAffiliationsClose(&m->affiliations));
   PetscCall(CoterieClusterModelClose(&m->cluster));
   PetscCall(CoteriePairsClose(&m->pairs));
+  PetscCall(CoterieBlockClear(&m->base));
   PetscCall(FixtureClose(&m->fixture));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -77,11 +100,11 @@ static PetscErrorCode Evaluate(Model *m, double *loss)
   else if (m->loss >= EXACT) PetscCall(CoterieAffiliationsGradient(&m->affiliations, STEP, loss));
   else if (m->loss == LINKS) PetscCall(CoterieLinkLoss(m->gcn, &m->pairs, STEP, loss));
   else {
-    PetscCall(m->cluster.passes->embed(&m->cluster, STEP));
+    PetscCall(CoterieClusterModelEmbed(&m->cluster, STEP));
     if (m->loss == CLUSTER_FIT) PetscCall(CoterieClusterModelFit(&m->cluster, m->labels, loss));
     else {
-      PetscCall(m->cluster.passes->score(&m->cluster, 0, loss));
-      PetscCall(m->cluster.passes->backward(&m->cluster));
+      PetscCall(CoterieClusterModelScore(&m->cluster, 1, loss));
+      PetscCall(CoterieClusterModelBackward(&m->cluster));
     }
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -97,7 +120,8 @@ static PetscErrorCode CopyGradients(const CoterieGcn *gcn, float *gradient[], do
 
     PetscCall(PetscCalloc1(p->rows * p->width, &gradient[i]));
     for (int64_t row = 0; row < p->touched.count; row++)
-      CoterieDeferredRows(&p->rowGradient, row, 1, gradient[i] + (int64_t)CoterieNodeAt(&p->touched, row) * p->width);
+      CoterieMultiply(&(CoterieTile){row, .count = 1}, &p->rowGradient, NULL,
+                      gradient[i] + (int64_t)CoterieNodeAt(&p->touched, row) * p->width);
     for (int64_t v = 0; v < p->rows * p->width; v++) *largest = fmax(*largest, fabsf(gradient[i][v]));
   }
   PetscFunctionReturn(PETSC_SUCCESS);

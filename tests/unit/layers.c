@@ -34,9 +34,12 @@ static PetscErrorCode CheckDropout(void)
   PetscFunctionBegin;
   for (int j = 0; j < WIDTH; j++) ones[j] = 1;
   for (int i = 0; i < ROWS; i++) {
-    CoterieDropRows((CoterieNodes){1, NULL, i}, dropout, WIDTH, ones, row);
+    uint64_t key = CoterieDropoutKey(&dropout, i);
+
+    CoterieDropRows(COTERIE_HOST_ROWS(1), &(CoterieNodes){.count = 1}, &(CoterieRowDropout){dropout, .key = &key},
+                    WIDTH, ones, row);
     for (int j = 0; j < WIDTH; j++) {
-      const bool kept = CoterieDropoutKeeps(dropout.threshold, CoterieDropoutKey(&dropout, i), j);
+      const bool kept = CoterieDropoutKeeps(dropout.threshold, key, j);
 
       Expect(row[j] == (kept ? dropout.scale : 0), "dense and sparse dropout differ");
       both[j] += row[0] > 0 && kept;
@@ -77,9 +80,9 @@ static PetscErrorCode CheckProducts(int xColumns, int yColumns, bool thinned)
     CoterieThinnedProduct(ROWS, xWidth, yWidth, b[X], b[W], b[Y]);
     CoterieThinnedProductBack(ROWS, xWidth, yWidth, b[X], b[W], b[G], b[X_GRADIENT], b[W_GRADIENT]);
   } else {
-    CoterieProduct(ROWS, xColumns, yColumns, b[X], b[W], false, b[Y]);
-    CoterieProductBack(ROWS, xColumns, yColumns, b[G], b[W], b[X_GRADIENT]);
-    CoterieProductAcross(ROWS, xColumns, yColumns, b[X], b[G], b[W_GRADIENT]);
+    CoterieProduct(COTERIE_HOST_ROWS(ROWS), xColumns, yColumns, b[X], b[W], false, b[Y]);
+    CoterieProductBack(COTERIE_HOST_ROWS(ROWS), xColumns, yColumns, b[G], b[W], b[X_GRADIENT]);
+    CoterieProductAcross(COTERIE_HOST_ROWS(ROWS), xColumns, yColumns, b[X], b[G], b[W_GRADIENT]);
   }
   for (int v = 0; v < ROWS * xWidth * yWidth; v++) {
     const int x = v / yWidth, w = v % (xWidth * yWidth), y = v / (xWidth * yWidth) * yWidth + v % yWidth;
@@ -100,18 +103,19 @@ static PetscErrorCode CheckProducts(int xColumns, int yColumns, bool thinned)
 static PetscErrorCode CheckAdam(void)
 {
   const CoterieLocal touched = 1;
+  CoterieProcessor   host = {0};
   CoterieParameter   p;
   double             value = 0.5, mean = 0, square = 0;
 
   PetscFunctionBegin;
-  PetscCall(CoterieParameterOpen("w", COTERIE_REPLICATED, 2, 1, &p));
+  PetscCall(CoterieParameterOpen(&host, "w", COTERIE_REPLICATED, 2, 0, 1, &p));
   p.value.data[0] = p.value.data[p.width] = (float)value;
   p.decay = 0.1f;
-  p.touched = (CoterieNodes){1, &touched, 0};
+  p.touched = (CoterieNodes){1, &touched, &touched};
   for (int step = 1; step <= 30; step++) {
     const double g = sin(step) + 0.1 * value;
 
-    p.gradient[0] = (float)sin(step);
+    p.gradient.host[0] = (float)sin(step);
     PetscCall(CoterieParameterUpdate(&p, 0.01, step - 1));
     mean = 0.9 * mean + 0.1 * g;
     square = 0.999 * square + 0.001 * g * g;
@@ -188,16 +192,15 @@ static PetscErrorCode CheckPartialPass(const Sample *sample)
 {
   const CoterieGcnDesign design = {.hidden = 10, .outputs = 8, .inputDropout = 0.3, .hiddenDropout = 0.3};
   CoterieLocal           list[NODES];
-  CoterieNodes           nodes = {.list = list};
+  CoterieNodes           nodes = {.list = list, .shown = list};
   CoterieGcn             gcn;
   Fixture                f;
   float                  whole[NODES * 8];
 
   PetscFunctionBegin;
   PetscCall(FixtureOpen(PETSC_COMM_WORLD, sample, &f));
-  nodes.first = f.graph->layout->rstart;
   for (CoterieLocal i = 0; i < f.graph->n; i++) {
-    if ((nodes.first + i) % 9 == 4) list[nodes.count++] = i;
+    if (CoterieGraphPosition(f.graph, i) % 9 == 4) list[nodes.count++] = i;
   }
   PetscCall(CoterieGcnOpen(&f.input, &design, 1, &gcn));
   PetscCall(CoterieGcnForward(&gcn, NULL, 3));
@@ -223,7 +226,7 @@ static PetscErrorCode CheckSampling(const Sample *sample)
   for (int step = 0; step < STEPS; step++) {
     const CoterieSampling sampling = {.dropout = CoterieDropoutAt(0, 0, 0), .fanout = FANOUT, .seed = step};
 
-    PetscCall(CoterieHopSample(&hop, f.graph, (CoterieNodes){.count = NODES}, &sampling));
+    PetscCall(CoterieHopSample(&hop, &f.domain.processor, f.graph, (CoterieNodes){.count = NODES}, &sampling));
     Expect(hop.matrix.offset[1] == FANOUT, "the hub draws %" PRId64 " neighbours", hop.matrix.offset[1]);
     for (int i = 0; i < NODES; i++) {
       for (int64_t e = hop.matrix.offset[i]; e < hop.matrix.offset[i + 1]; e++)

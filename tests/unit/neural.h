@@ -12,9 +12,9 @@ typedef struct {
 } Sample;
 
 typedef struct {
-  CoterieGraph       graph;
-  CoterieConvolution convolution;
-  CoterieSignal      input;
+  CoterieGraph  graph;
+  CoterieDomain domain;
+  CoterieSignal input;
 } Fixture;
 
 /* Node 0 is a hub, and node 3 has no edges. */
@@ -45,7 +45,7 @@ static inline PetscErrorCode FixtureOpen(MPI_Comm comm, const Sample *sample, Fi
     }
   }
   PetscCall(CoterieBuilderFinish(&builder, &f->graph));
-  PetscCall(CoterieConvolutionOpen(f->graph, 16, &f->convolution));
+  PetscCall(CoterieDomainOpen(f->graph, NULL, 16, &f->domain));
   PetscCall(PetscMalloc1(f->graph->n * features.width, &features.value));
   for (int v = 0; v < f->graph->n * features.width; v++) {
     const int64_t place = (int64_t)f->graph->layout->rstart * features.width + v;
@@ -53,7 +53,7 @@ static inline PetscErrorCode FixtureOpen(MPI_Comm comm, const Sample *sample, Fi
 
     features.value[v] = present ? (float)CoterieRandomUniform(3, place, 1) - 0.3f : 0;
   }
-  PetscCall(CoterieSignalOpen(&f->convolution, features.width ? &features : NULL,
+  PetscCall(CoterieSignalOpen(&f->domain, features.width ? &features : NULL,
                               &(CoterieScaling){.rows = COTERIE_SCALE_LENGTH}, &f->input));
   PetscCall(CoterieFeaturesClear(&features));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -63,7 +63,7 @@ static inline PetscErrorCode FixtureClose(Fixture *f)
 {
   PetscFunctionBegin;
   PetscCall(CoterieSignalClose(&f->input));
-  PetscCall(CoterieConvolutionClose(&f->convolution));
+  PetscCall(CoterieDomainClose(&f->domain));
   PetscCall(CoterieGraphDestroy(&f->graph));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

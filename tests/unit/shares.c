@@ -33,7 +33,7 @@ static PetscErrorCode CheckLayer(CoterieShares *model, CoterieParameter *layer)
 
   PetscFunctionBegin;
   PetscCall(CoterieSharesGradient(model, 1, 0, 0, loss));
-  PetscCall(PetscArraycpy(analytic, layer->gradient, HIDDEN * WIDTH));
+  PetscCall(PetscArraycpy(analytic, layer->gradient.host, HIDDEN * WIDTH));
   for (int v = 0; v < HIDDEN * WIDTH; v++) {
     const float value = layer->value.data[v];
 
@@ -54,6 +54,7 @@ static PetscErrorCode CheckLayer(CoterieShares *model, CoterieParameter *layer)
 int main(int argc, char **argv)
 {
   CoterieGraph  graph;
+  CoterieDomain domain;
   CoterieShares model;
   PetscInt      labels[NODES];
   double        loss;
@@ -63,7 +64,8 @@ int main(int argc, char **argv)
   for (CoterieLocal i = 0; i < graph->n; i++) labels[i] = CoterieGraphPosition(graph, i) % GROUPS;
   CoterieCandidates candidates = {.graph = graph, .labels = labels, .k = GROUPS};
   PetscCall(CoterieCandidatesChoose(&candidates, 0.25, 2));
-  PetscCall(CoterieSharesOpen(&candidates, HIDDEN, 0, 3, &model));
+  PetscCall(CoterieDomainOpen(graph, NULL, 0, &domain));
+  PetscCall(CoterieSharesOpen(&domain, &candidates, HIDDEN, 0, 3, &model));
   for (int l = 0; l < COTERIE_SHARE_LAYERS; l++) {
     for (int h = 0; h < HIDDEN; h++) model.layer[l].value.data[h * WIDTH + COLUMNS - 1] *= 20; /* outputs that matter */
   }
@@ -72,6 +74,7 @@ int main(int argc, char **argv)
   for (int l = 0; l < COTERIE_SHARE_LAYERS; l++) PetscCall(CheckLayer(&model, &model.layer[l]));
   PetscCall(CoterieSharesClose(&model));
   PetscCall(CoterieCandidatesClear(&candidates));
+  PetscCall(CoterieDomainClose(&domain));
   PetscCall(CoterieGraphDestroy(&graph));
   PetscCall(PetscFinalize());
   return 0;

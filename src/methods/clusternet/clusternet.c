@@ -7,7 +7,6 @@
               nothing reads the other edges before the labels are final.
    Cost       An epoch takes O((M + nnz X) H + N H (H + K)) for layers of width H. Memory is O(N (H + K)), spread
               over the ranks. */
-#include "methods/clusternet/device/model.h"
 #include "methods/clusternet/links.h"
 #include "methods/clusternet/saved.h"
 #include "methods/clusternet/tuning.h"
@@ -151,13 +150,13 @@ static PetscErrorCode Begin(void *context, uint64_t seed, PETSC_UNUSED int64_t v
   }
   PetscCall(OpenModel(net, seed));
   if (net->task.start != COTERIE_START_RANDOM)
-    CoterieGcnImprint(&model->gcn, net->task.labels, CoterieNeuralTuning.imprint);
+    PetscCall(CoterieGcnImprint(&model->gcn, net->task.labels, CoterieNeuralTuning.imprint));
   else if (!net->design.direct && !net->fixedCentres) {
-    PetscCall(model->passes->embed(model, COTERIE_NO_DROPOUT));
-    PetscCall(CoterieKMeansSeed(&model->means, model->gcn.output.data, net->task.graph->layout->rstart,
+    PetscCall(CoterieClusterModelEmbed(model, COTERIE_NO_DROPOUT));
+    PetscCall(CoterieBlockDownload(&model->gcn.output, model->means.rows * model->means.width));
+    PetscCall(CoterieKMeansSeed(&model->means, model->gcn.output.host, net->task.graph->layout->rstart,
                                 CoterieSubseed(seed, CENTRES)));
   }
-  if (net->task.device) PetscCall(CoterieClusterModelUseDevice(model, net->task.device));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -165,20 +164,19 @@ static PetscErrorCode Forward(ClusterNet *net, int64_t epoch, int64_t step, doub
 {
   CoterieClusterModel *const model = &net->model;
   const int                  columns = net->design.gcn.outputs, width = model->gcn.outputWidth;
+  int                        steps = 1;
 
   PetscFunctionBegin;
   if (net->fixedCentres) {
-    float *const centres = model->means.centres.data;
+    float *const centres = model->means.centres.host;
 
     CoterieRandomFill(net->design.k, columns, width, CoterieSubseed(model->gcn.seed, CENTRES), 0, 0.5, centres);
     for (int v = 0; v < net->design.k * width; v++) centres[v] += v % width < columns ? 0.5f : 0;
+    PetscCall(CoterieKMeansSetCentres(&model->means));
+    steps += epoch > CoterieClusterNetTuning.earlyEpochs ? CoterieClusterNetTuning.lateFreeSteps : 1;
   }
-  PetscCall(model->passes->embed(model, step));
-  PetscCall(model->passes->score(model,
-                                 !net->fixedCentres                            ? 0
-                                 : epoch > CoterieClusterNetTuning.earlyEpochs ? CoterieClusterNetTuning.lateFreeSteps
-                                                                               : 1,
-                                 loss));
+  PetscCall(CoterieClusterModelEmbed(model, step));
+  PetscCall(CoterieClusterModelScore(model, steps, loss));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -189,12 +187,15 @@ static PetscErrorCode Gradient(void *context, int64_t epoch, double *loss)
 
   PetscFunctionBegin;
   if (epoch < 0) {
-    PetscCall(model->passes->embed(model, epoch));
-    PetscCall(model->passes->fit(model, net->task.labels, loss));
+    const PetscInt *labels = NULL;
+
+    PetscCall(CoterieClusterModelEmbed(model, epoch));
+    PetscCall(CoterieKMeansFromLabels(&model->means, model->gcn.output.data, net->task.labels, &labels));
+    PetscCall(CoterieClusterModelFit(model, labels, loss));
   } else {
     PetscCall(Forward(net, epoch, epoch, loss));
-    PetscCall(model->passes->backward(model));
-    if (!net->design.direct) CoterieKMeansAccept(&model->means);
+    PetscCall(CoterieClusterModelBackward(model));
+    if (!net->design.direct) PetscCall(CoterieKMeansAccept(&model->means));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -208,9 +209,12 @@ static PetscErrorCode Keep(void *context)
 {
   ClusterNet *const          net = context;
   CoterieClusterModel *const model = &net->model;
+  const int64_t              n = net->task.graph->n;
 
   PetscFunctionBegin;
-  PetscCall(model->passes->fetch(model, net->keptShares.data, net->keptEmbedding.data));
+  PetscCall(CoterieBlockCopyOut(&model->shares, n * model->shareWidth, net->keptShares.data));
+  if (net->keptEmbedding.data)
+    PetscCall(CoterieBlockCopyOut(&model->gcn.output, n * model->gcn.outputWidth, net->keptEmbedding.data));
   if (CoterieOptionGiven(net->options, "save-model"))
     PetscCall(CoterieClusterModelSave(model, &net->scaling, &net->keptModel));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -236,13 +240,15 @@ static PetscErrorCode ArchiveKeptModel(ClusterNet *net, CoterieArchive *archive)
 static PetscErrorCode Archive(void *context, CoterieArchive *archive)
 {
   ClusterNet *const          net = context;
-  const CoterieClusterModel *model = &net->model;
+  CoterieClusterModel *const model = &net->model;
   const CoterieLocal         n = net->task.graph->n;
 
   PetscFunctionBegin;
-  if (!net->design.direct)
+  if (!net->design.direct) {
     PetscCall(CoterieArchiveArray(archive, "centres", COTERIE_FLOAT32, COTERIE_REPLICATED, net->design.k,
-                                  model->gcn.outputWidth, model->means.centres.data));
+                                  model->gcn.outputWidth, model->means.centres.host));
+    PetscCall(CoterieKMeansSetCentres(&model->means));
+  }
   if (net->task.start != COTERIE_START_RANDOM && CoterieArchiveHas(archive, "start/labels")) {
     PetscCall(CoterieArchiveNumber(archive, "start/modularity", COTERIE_FLOAT64, &net->bestStartModularity));
     PetscCall(
@@ -312,7 +318,6 @@ static PetscErrorCode ApplyModel(ClusterNet *net, CoterieDetector detector, Cote
   PetscCall(OpenModel(net, 0));
   PetscCall(CoterieClusterModelLoad(&net->model, &detector->model));
   PetscCall(CoterieModelGetNumbers(detector->comm, &detector->model, net->design.k, &net->number));
-  if (net->task.device) PetscCall(CoterieClusterModelUseDevice(&net->model, net->task.device));
   PetscCall(Check(net, 0, &loss));
   PetscCheck(isfinite(loss), detector->comm, COTERIE_ERR_INPUT, "--model: the model gives values that are not finite");
   PetscCall(Keep(net));
@@ -361,11 +366,11 @@ static PetscErrorCode Run(ClusterNet *net, CoterieDetector detector, CoteriePart
   task->k = net->design.k;
   task->onePass = trained;
   PetscCall(CoterieTaskOpen(task));
-  PetscCall(CoterieTaskConvolve(task, PetscMax(task->k, PetscMax(net->design.gcn.hidden, net->design.gcn.outputs))));
+  PetscCall(CoterieTaskOpenDomain(task, PetscMax(task->k, PetscMax(net->design.gcn.hidden, net->design.gcn.outputs))));
   net->design.k = task->k;
   if (!trained)
     PetscCall(CoterieScalingFromOptions(net->options, COTERIE_SCALE_MAX, task->graph, task->features, &net->scaling));
-  PetscCall(CoterieSignalOpen(&task->convolution, task->features, &net->scaling, &net->input));
+  PetscCall(CoterieSignalOpen(&task->domain, task->features, &net->scaling, &net->input));
   if (CoterieOptionIs(net->options, "baseline", "two-stage")) {
     PetscCall(CoterieTwoStages(detector, task, &net->input, &net->design.gcn, partition));
   } else {
@@ -423,9 +428,9 @@ static CoterieCost Cost(const CoterieOptions *given, const CoterieWorkload *work
   return cost;
 }
 
-static const char *HostOnly(const CoterieOptions *given)
+static const char *HostOnly(PETSC_UNUSED const CoterieOptions *given)
 {
-  return CoterieOptionIs(given, "baseline", "two-stage") ? "--baseline two-stage" : NULL;
+  return NULL;
 }
 
 const CoterieMethod CoterieClusterNet = {.name = "clusternet",

@@ -20,12 +20,14 @@ PetscErrorCode CoterieLinkLoss(CoterieGcn *gcn, CoteriePairs *pairs, int64_t ste
   const CoterieNodes *sources = &pairs->ends.sources;
   const double        share = 0.5 / (double)pairs->size;
   const int64_t       width = gcn->outputWidth;
-  float *const        z = gcn->output.data;
   float              *gradient;
 
   PetscFunctionBegin;
   PetscCall(CoteriePairsDraw(pairs, CoterieSubseed(gcn->seed, BATCHES), step));
   PetscCall(CoterieGcnForward(gcn, NULL, step));
+  PetscCall(CoterieBlockDownload(&gcn->output, gcn->graph->n * width));
+  float *const z = gcn->output.host;
+
   PetscCall(CoteriePairsForward(pairs, (int)width, z, true));
   *loss = 0;
   for (CoterieLocal p = 0; p < pairs->count; p++) {
@@ -41,7 +43,8 @@ PetscErrorCode CoterieLinkLoss(CoterieGcn *gcn, CoteriePairs *pairs, int64_t ste
   PetscCall(PetscArrayzero(z, gcn->graph->n * width));
   for (int64_t s = 0; s < sources->count; s++)
     PetscCall(PetscArraycpy(z + sources->list[s] * width, gradient + s * width, width));
-  PetscCall(CoterieGcnBackward(gcn, z));
+  PetscCall(CoterieBlockUpload(&gcn->output, gcn->graph->n * width));
+  PetscCall(CoterieGcnBackward(gcn, gcn->output.data));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -72,7 +75,7 @@ static PetscErrorCode Keep(void *context)
 {
   const Links *links = context;
 
-  return PetscArraycpy(links->kept.data, links->gcn.output.data, (size_t)links->gcn.graph->n * links->gcn.outputWidth);
+  return PetscArraycpy(links->kept.data, links->gcn.output.host, (size_t)links->gcn.graph->n * links->gcn.outputWidth);
 }
 
 static PetscErrorCode Archive(void *context, CoterieArchive *archive)
@@ -137,8 +140,8 @@ static PetscErrorCode Repair(const Links *links, double observed, CoterieGraph *
   PetscCall(CoterieListEdges(graph, 1, 0, &builder));
   for (int64_t i = 0; i < graph->n; i++) {
     if (i % TILE_ROWS == 0)
-      CoterieProductBack(PetscMin(TILE_ROWS, graph->n - i), candidates.count, width, links->kept.data + i * width, rows,
-                         scores);
+      CoterieProductBack(COTERIE_HOST_ROWS(PetscMin(TILE_ROWS, graph->n - i)), candidates.count, width,
+                         links->kept.data + i * width, rows, scores);
     PetscCall(ListLikeliest(graph, (CoterieLocal)i, &candidates, scores + i % TILE_ROWS * padded, &builder));
   }
   PetscCall(PetscFree3(wanted, rows, scores));

@@ -1,237 +1,299 @@
 #include "methods/clusternet/model.h"
 
-static PetscErrorCode Embed(CoterieClusterModel *model, int64_t step)
+#include "methods/clusternet/device/arguments.h"
+#include "nn/rows.h"
+
+/* model->slopes has a value for each community in these rows, and then a row as wide as the input for each community.
+ */
+enum { EXPECTED, OFFSET, MEANS };
+
+static int InputWidth(const CoterieClusterModel *model)
+{
+  return model->design.agreementWeight > 0 ? (int)model->gcn.input->weightRows : 0;
+}
+
+static void EmbedTile(void *context, const CoterieTile *tile)
+{
+  const CoterieClusterModel *model = context;
+  const int                  width = model->gcn.outputWidth;
+  float *const               z = CoterieGcnForwardTile(&model->gcn, tile);
+
+  if (model->design.base) CoterieCombineRows(tile, width, 1, CoterieTileRows(tile, model->design.base, width), 1, z);
+  if (!model->design.direct) CoterieUnitRows(tile, width, z, CoterieTileRows(tile, &model->inverseLength, 1));
+}
+
+PetscErrorCode CoterieClusterModelEmbed(CoterieClusterModel *model, int64_t step)
+{
+  PetscFunctionBegin;
+  PetscCall(CoterieGcnForwardBegin(&model->gcn, NULL, step));
+  PetscCall(CoterieSweep(model->gcn.processor, model->gcn.graph->n, EmbedTile, model));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* What the shares add up to in each community. The last two are for the agreement. */
+enum { DEGREES, MASSES, INPUTS };
+
+static void AssignTile(void *context, const CoterieTile *tile)
+{
+  const CoterieClusterModel *model = context;
+  const CoterieSignal       *input = model->gcn.input;
+  const int                  width = model->shareWidth;
+  const float               *z = CoterieTileRows(tile, &model->gcn.output, model->gcn.outputWidth);
+  float *const               r = CoterieTileRows(tile, &model->shares, width);
+
+  if (model->design.direct) CoterieSoftmax(tile, model->design.k, 1, z, NULL, r);
+  else CoterieKMeansAssign(&model->means, tile, z, &model->means.moved, r);
+  CoterieSumColumns(tile, width, (CoterieTerms){.x = r, .factor = CoterieTileRows(tile, &model->degree, 1)},
+                    tile->total[DEGREES]);
+  if (!InputWidth(model)) return;
+  CoterieSumColumns(tile, width, (CoterieTerms){.x = r}, tile->total[MASSES]);
+  CoterieProductAcross(tile, model->design.k, (int)input->columns, r,
+                       CoterieTileRows(tile, &input->dense, InputWidth(model)), tile->total[INPUTS]);
+}
+
+/* The agreement is the sum over the communities of mass |mean|^2, less the same for all nodes as one. Its slope in a
+   node's share is 2 x . mean - |mean|^2. Takes the sums of the inputs, and leaves the loss's part of those slopes. */
+static void FindAgreement(CoterieClusterModel *model, const double mass[])
+{
+  const int    width = InputWidth(model), k = model->design.k;
+  const double nodes = (double)model->gcn.graph->layout->N, weight = model->design.agreementWeight / nodes;
+  float *const offset = model->slopes.host + OFFSET * model->shareWidth;
+  float *const sums = model->slopes.host + MEANS * model->shareWidth;
+  double       between = 0;
+
+  for (int j = 0; j < width; j++) {
+    double all = 0;
+
+    for (int c = 0; c < k; c++) all += sums[c * width + j];
+    between -= all * all / nodes;
+  }
+  for (int c = 0; c < k; c++) {
+    double square = 0;
+
+    for (int j = 0; j < width; j++) {
+      const double mean = mass[c] > 0 ? sums[c * width + j] / mass[c] : 0;
+
+      square += mean * mean;
+      sums[c * width + j] = (float)(-2 * weight * mean);
+    }
+    between += mass[c] * square;
+    offset[c] = (float)(weight * square);
+  }
+  model->agreement = between / nodes;
+}
+
+COTERIE_VECTORIZED static void FinishShareGradient(int64_t rows, CoterieFinishShareGradient a, const float r[],
+                                                   float inside[])
+{
+  for (int64_t i = 0, row = 0; i < rows; i++, row += a.width) {
+    for (int j = 0; j < a.width; j += COTERIE_LANES) {
+      const CoterieVector weight = COTERIE_AT(a.product + row + j);
+      CoterieVector       gradient = a.scale * (weight - a.degree[i] * COTERIE_AT(a.expected + j));
+
+      COTERIE_AT(inside + j) += COTERIE_AT(r + row + j) * weight;
+      if (a.agreeing) gradient += COTERIE_AT(a.agreeing + row + j) + COTERIE_AT(a.offset + j);
+      COTERIE_AT(a.product + row + j) = gradient;
+    }
+  }
+}
+
+typedef struct {
+  const CoterieClusterModel *model;
+  CoteriePending             product; /* A r */
+} Scoring;
+
+/* Sums the weight inside each community, and finds the loss's gradient in the shares. */
+static void ScoreTile(void *context, const CoterieTile *tile)
+{
+  const Scoring             *scoring = context;
+  const CoterieClusterModel *model = scoring->model;
+  const CoterieSignal       *input = model->gcn.input;
+  const int                  width = model->shareWidth;
+  const float               *r = CoterieTileRows(tile, &model->shares, width), *slopes = model->slopes.data;
+  CoterieFinishShareGradient a = {.width = width,
+                                  .scale = (float)(-1 / (double)model->gcn.graph->edges),
+                                  .degree = CoterieTileRows(tile, &model->degree, 1),
+                                  .expected = slopes + EXPECTED * width,
+                                  .offset = slopes + OFFSET * width,
+                                  .product = CoterieTileRows(tile, &model->shareGradient, width)};
+
+  CoterieMultiply(tile, &scoring->product, NULL, a.product);
+  if (InputWidth(model)) {
+    float *const agreeing = CoterieTileScratch(tile, &model->scratch, width);
+
+    CoterieProductBack(tile, model->design.k, (int)input->columns,
+                       CoterieTileRows(tile, &input->dense, InputWidth(model)), slopes + MEANS * width, agreeing);
+    a.agreeing = agreeing;
+  }
+  if (tile->device) {
+    CoterieSumColumns(tile, width, (CoterieTerms){.x = r, .y = a.product}, tile->total[0]);
+    CoterieTileLaunch(tile, CoterieFinishShareGradient, tile->count * width / COTERIE_QUAD, a);
+  } else FinishShareGradient(tile->count, a, r, tile->total[0]);
+}
+
+PetscErrorCode CoterieClusterModelScore(CoterieClusterModel *model, int steps, double *loss)
 {
   CoterieGcn *const gcn = &model->gcn;
+  const int         width = model->shareWidth, inputWidth = InputWidth(model);
+  const double      totalDegree = 2 * (double)gcn->graph->edges, resolution = model->design.resolution;
+  Scoring           scoring = {model, CoteriePendingProduct(&model->adjacency, width, model->shares.data)};
+  double            degree[COTERIE_MOST_COLUMNS], mass[COTERIE_MOST_COLUMNS], inside[COTERIE_MOST_COLUMNS];
 
   PetscFunctionBegin;
-  PetscCall(CoterieGcnForwardBegin(gcn, NULL, step));
-  for (CoterieTile tile = {0}; CoterieTileNext(&tile, gcn->graph->n);) {
-    float *const z = CoterieGcnForwardTile(gcn, tile);
-
-    if (!model->design.direct) CoterieUnitRows(tile.count, gcn->outputWidth, z, model->inverseLength + tile.first);
+  for (int step = 0; step < steps && !model->design.direct; step++) {
+    if (step > 0) PetscCall(CoterieKMeansAccept(&model->means));
+    PetscCall(CoterieKMeansStep(&model->means, gcn->output.data));
   }
+  PetscCall(CoterieSweep(gcn->processor, gcn->graph->n, AssignTile, model,
+                         .total = {[DEGREES] = {width, .doubles = degree},
+                                   [MASSES] = {inputWidth ? width : 0, .doubles = mass},
+                                   [INPUTS] = {width * inputWidth, .floats = model->slopes.host + MEANS * width}}));
+  for (int c = 0; c < width; c++)
+    model->slopes.host[EXPECTED * width + c] = (float)(resolution * (degree[c] / totalDegree));
+  if (inputWidth) FindAgreement(model, mass);
+  PetscCall(CoterieBlockUpload(&model->slopes, (MEANS + inputWidth) * width));
+
+  PetscCall(CoterieDomainConvolve(gcn->domain, &scoring.product, model->shareGradient.data));
+  PetscCall(CoterieSweep(gcn->processor, gcn->graph->n, ScoreTile, &scoring, .total = {{width, .doubles = inside}}));
+  model->modularity = 0;
+  for (int c = 0; c < width; c++)
+    model->modularity += inside[c] / totalDegree - resolution * PetscSqr(degree[c] / totalDegree);
+  *loss = -model->modularity - model->design.agreementWeight * model->agreement;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-COTERIE_VECTORIZED static void AddDegrees(int64_t rows, const float degree[], const float r[], CoterieSums *sums)
+static void DirectTileBack(void *context, const CoterieTile *tile)
 {
-  const int width = sums->width;
+  const CoterieClusterModel *model = context;
 
-  for (int64_t i = 0; i < rows; i++, r += width) {
-    for (int j = 0; j < width; j += COTERIE_LANES) COTERIE_AT(sums->recent + j) += COTERIE_AT(r + j) * degree[i];
-    CoterieSumsCarry(sums, i, rows);
-  }
+  CoterieSoftmaxBack(tile, model->design.k, 1, CoterieTileRows(tile, &model->shares, model->shareWidth), NULL,
+                     CoterieTileRows(tile, &model->shareGradient, model->shareWidth));
 }
 
-/* Fills in the shares, and sums the degrees in each community. */
-static PetscErrorCode Assign(CoterieClusterModel *model, CoterieSums *degree)
-{
-  const CoterieGcn *gcn = &model->gcn;
-
-  PetscFunctionBegin;
-  CoterieSumsOpen(degree, model->shareWidth);
-  for (CoterieTile tile = {0}; CoterieTileNext(&tile, gcn->graph->n);) {
-    const float *z = gcn->output.data + tile.first * gcn->outputWidth;
-    float *const r = model->shares.data + tile.first * model->shareWidth;
-
-    if (model->design.direct) {
-      PetscCall(PetscArraycpy(r, z, tile.count * model->shareWidth));
-      CoterieSoftmax(tile.count, model->design.k, 1, r);
-    } else CoterieKMeansAssign(&model->means, tile.count, z, model->means.moved.data, r);
-    AddDegrees(tile.count, model->degree + tile.first, r, degree);
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* Sums the weight inside each community from a tile of A r, and turns that into a multiple of B r. */
-COTERIE_VECTORIZED static void SubtractExpected(const CoterieClusterModel *model, CoterieTile tile,
-                                                const float expected[], float scale, CoterieSums *inside)
-{
-  const int    width = model->shareWidth;
-  const float *r = model->shares.data + tile.first * width;
-  float       *product = model->shareGradient.data + tile.first * width;
-
-  for (int64_t i = 0; i < tile.count; i++, r += width, product += width) {
-    const float degree = model->degree[tile.first + i];
-
-    for (int j = 0; j < width; j += COTERIE_LANES) {
-      const CoterieVector weight = COTERIE_AT(product + j);
-
-      COTERIE_AT(inside->recent + j) += COTERIE_AT(r + j) * weight;
-      COTERIE_AT(product + j) = scale * (weight - degree * COTERIE_AT(expected + j));
-    }
-    CoterieSumsCarry(inside, i, tile.count);
-  }
-}
-
-PetscErrorCode CoterieClusterModelShareDegrees(const CoterieClusterModel *model, CoterieSums *degree, float expected[],
-                                               float *scale)
-{
-  const double totalDegree = 2 * (double)model->gcn.graph->edges;
-
-  PetscFunctionBegin;
-  PetscCall(CoterieSumsShare(model->gcn.graph->comm, degree));
-  for (int c = 0; c < degree->width; c++)
-    expected[c] = (float)(model->design.resolution * (degree->total[c] / totalDegree));
-  *scale = (float)(-2 / totalDegree);
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode CoterieClusterModelShareLoss(const CoterieClusterModel *model, const CoterieSums *degree,
-                                            CoterieSums *inside, double *loss)
-{
-  const double totalDegree = 2 * (double)model->gcn.graph->edges;
-
-  PetscFunctionBegin;
-  PetscCall(CoterieSumsShare(model->gcn.graph->comm, inside));
-  *loss = 0;
-  for (int c = 0; c < inside->width; c++)
-    *loss += model->design.resolution * PetscSqr(degree->total[c] / totalDegree) - inside->total[c] / totalDegree;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode ModularityLoss(CoterieClusterModel *model, CoterieSums *degree, double *loss)
-{
-  CoterieConvolution *const convolution = model->gcn.input->convolution;
-  const CoterieGraph        graph = convolution->graph;
-  const int                 width = model->shareWidth;
-  const CoterieSparse       adjacency = {.rows = graph->n,
-                                         .columns = graph->n + graph->rows->ghostCount,
-                                         .offset = graph->rows->offset,
-                                         .column = graph->rows->neighbor,
-                                         .value = convolution->value,
-                                         .diagonal = graph->hasLoops ? model->loops : NULL};
-  CoterieDeferred           product;
-  CoterieSums               inside;
-  float                     expected[COTERIE_MOST_COLUMNS], scale = 0;
-
-  PetscFunctionBegin;
-  PetscCall(CoterieClusterModelShareDegrees(model, degree, expected, &scale));
-  PetscCall(
-      CoterieConvolutionDefer(convolution, &adjacency, width, model->shares.data, model->shareGradient.data, &product));
-  CoterieSumsOpen(&inside, width);
-  for (CoterieTile tile = {0}; CoterieTileNext(&tile, graph->n);) {
-    CoterieDeferredRows(&product, tile.first, tile.count, model->shareGradient.data + tile.first * width);
-    SubtractExpected(model, tile, expected, scale, &inside);
-  }
-  PetscCall(CoterieClusterModelShareLoss(model, degree, &inside, loss));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode Score(CoterieClusterModel *model, int freeSteps, double *loss)
-{
-  CoterieSums degree;
-
-  PetscFunctionBegin;
-  for (int step = 0; step <= freeSteps && !model->design.direct; step++) {
-    if (step > 0) CoterieKMeansAccept(&model->means);
-    PetscCall(CoterieKMeansStep(&model->means, model->gcn.output.data));
-  }
-  PetscCall(Assign(model, &degree));
-  PetscCall(ModularityLoss(model, &degree, loss));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode Backward(CoterieClusterModel *model)
+PetscErrorCode CoterieClusterModelBackward(CoterieClusterModel *model)
 {
   CoterieGcn *const gcn = &model->gcn;
 
   PetscFunctionBegin;
   if (model->design.direct) {
-    CoterieSoftmaxBack(gcn->graph->n, model->design.k, 1, model->shares.data, model->shareGradient.data);
+    PetscCall(CoterieSweep(gcn->processor, gcn->graph->n, DirectTileBack, model));
     PetscCall(CoterieGcnBackward(gcn, model->shareGradient.data));
   } else {
-    PetscCall(CoterieKMeansBackward(&model->means, gcn->output.data, model->inverseLength, model->shares.data,
+    PetscCall(CoterieKMeansBackward(&model->means, gcn->output.data, model->inverseLength.data, model->shares.data,
                                     model->shareGradient.data, model->embeddingGradient.data));
     PetscCall(CoterieGcnBackward(gcn, model->embeddingGradient.data));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static void CrossEntropy(const CoterieTile *tile, CoterieCrossEntropy a, float *loss)
+{
+  double sum = 0;
+
+  if (tile->device) {
+    CoterieTileLaunch(tile, CoterieCrossEntropy, tile->count, a);
+    CoterieSumColumns(tile, 1, (CoterieTerms){.x = a.loss}, loss);
+    return;
+  }
+  for (int64_t i = 0; i < tile->count; i++) {
+    float *const row = a.shares + i * a.width;
+
+    sum -= logf(row[a.label[i]]);
+    row[a.label[i]] -= 1;
+    for (int c = 0; c < a.width; c++) row[c] *= a.scale;
+  }
+  *loss += (float)sum;
+}
+
+typedef struct {
+  const CoterieClusterModel *model;
+  const PetscInt            *labels;
+} Fitting;
+
+static void FitTile(void *context, const CoterieTile *tile)
+{
+  const Fitting             *fitting = context;
+  const CoterieClusterModel *model = fitting->model;
+  const CoterieKMeans       *means = &model->means;
+  const float               *z = CoterieTileRows(tile, &model->gcn.output, means->width);
+  float *const               gradient = CoterieTileRows(tile, &model->embeddingGradient, means->width);
+  float *const               error = CoterieTileScratch(tile, &model->scratch, model->shareWidth);
+
+  CoterieKMeansAssign(means, tile, z, &means->centres, error);
+  CrossEntropy(tile,
+               (CoterieCrossEntropy){model->shareWidth, error, fitting->labels + tile->first,
+                                     means->sharpness / (float)model->gcn.graph->layout->N, model->shareGradient.data},
+               tile->total[0]);
+  CoterieProduct(tile, means->k, means->columns, error, means->centres.data, false, gradient);
+  CoterieUnitRowsBack(tile, means->width, z, CoterieTileRows(tile, &model->inverseLength, 1), gradient);
+}
+
 PetscErrorCode CoterieClusterModelFit(CoterieClusterModel *model, const PetscInt labels[], double *loss)
 {
-  const CoterieGraph   graph = model->gcn.graph;
-  const CoterieKMeans *means = &model->means;
-  const float          scale = means->sharpness / (float)graph->layout->N;
-  float *const         error = model->shareGradient.data;
+  CoterieGcn *const gcn = &model->gcn;
 
   PetscFunctionBegin;
-  *loss = 0;
-  for (CoterieTile tile = {0}; CoterieTileNext(&tile, graph->n);) {
-    const float *z = model->gcn.output.data + tile.first * means->width;
-    float *const gradient = model->embeddingGradient.data + tile.first * means->width;
+  PetscCall(
+      CoterieSweep(gcn->processor, gcn->graph->n, FitTile, &(Fitting){model, labels}, .total = {{1, .doubles = loss}}));
+  *loss /= (double)gcn->graph->layout->N;
+  PetscCall(CoterieGcnBackward(gcn, model->embeddingGradient.data));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
-    CoterieKMeansAssign(means, tile.count, z, means->centres.data, error);
-    for (int64_t i = 0; i < tile.count; i++) {
-      float *const row = error + i * model->shareWidth;
+static PetscErrorCode OpenGraph(CoterieClusterModel *model)
+{
+  const CoterieDevice device = model->gcn.processor->device;
+  const CoterieGraph  graph = model->gcn.graph;
+  const double        meanWeight = graph->totalDegree / (2 * (double)graph->edges); /* the convolution's unit */
 
-      *loss -= logf(row[labels[tile.first + i]]) / (double)graph->layout->N;
-      row[labels[tile.first + i]] -= 1;
-      for (int c = 0; c < model->shareWidth; c++) row[c] *= scale;
-    }
-    CoterieProduct(tile.count, means->k, means->columns, error, means->centres.data, false, gradient);
-    CoterieUnitRowsBack(tile.count, means->width, z, model->inverseLength + tile.first, gradient);
+  PetscFunctionBegin;
+  PetscCall(CoterieBlockReserveBoth(device, &model->degree, graph->n, 1));
+  PetscCall(CoterieBlockReserve(NULL, &model->loops, graph->hasLoops ? graph->n : 0, 1));
+  for (CoterieLocal i = 0; i < graph->n; i++) {
+    model->degree.host[i] = (float)(graph->degree[i] / meanWeight);
+    if (graph->hasLoops) model->loops.host[i] = (float)(2 * (CoterieGraphLoop(graph, i) / meanWeight));
   }
-  PetscCall(CoterieAllreduce(graph->comm, loss, 1, MPI_DOUBLE, MPI_SUM));
-  PetscCall(CoterieGcnBackward(&model->gcn, model->embeddingGradient.data));
+  PetscCall(CoterieBlockUpload(&model->degree, graph->n));
+  PetscCall(CoterieMatrixSetLike(device, &model->gcn.domain->adjacency, NULL,
+                                 graph->hasLoops ? model->loops.host : NULL, NULL, &model->adjacency));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
-
-static PetscErrorCode Fit(CoterieClusterModel *model, const PetscInt labels[], double *loss)
-{
-  PetscFunctionBegin;
-  PetscCall(CoterieKMeansFromLabels(&model->means, model->gcn.output.data, labels));
-  PetscCall(CoterieClusterModelFit(model, labels, loss));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode Fetch(CoterieClusterModel *model, float shares[], float embedding[])
-{
-  const size_t n = model->gcn.graph->n;
-
-  PetscFunctionBegin;
-  PetscCall(PetscArraycpy(shares, model->shares.data, n * model->shareWidth));
-  if (embedding) PetscCall(PetscArraycpy(embedding, model->gcn.output.data, n * model->gcn.outputWidth));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static const CoterieClusterPasses hostPasses = {Embed, Score, Backward, Fit, Fetch, NULL};
 
 PetscErrorCode CoterieClusterModelOpen(CoterieSignal *input, const CoterieClusterDesign *design, uint64_t seed,
                                        CoterieClusterModel *model)
 {
-  const CoterieGraph graph = input->convolution->graph;
-  const double       meanWeight = graph->totalDegree / (2 * (double)graph->edges); /* the convolution's unit */
+  CoterieDomain *const domain = input->domain;
+  const CoterieDevice  device = domain->processor.device;
+  const CoterieLocal   n = domain->graph->n;
 
   PetscFunctionBegin;
-  *model = (CoterieClusterModel){.passes = &hostPasses, .design = *design, .shareWidth = CoteriePadded(design->k)};
+  CoterieAssert(design->agreementWeight == 0 || input->kind == COTERIE_SIGNAL_DENSE);
+  *model = (CoterieClusterModel){.design = *design, .shareWidth = CoteriePadded(design->k)};
   if (design->direct) model->design.gcn.outputs = design->k;
   PetscCall(CoterieGcnOpen(input, &model->design.gcn, seed, &model->gcn));
-  PetscCall(CoterieDenseReserve(&model->shares, graph->n, model->shareWidth));
-  PetscCall(CoterieDenseReserve(&model->shareGradient, graph->n, model->shareWidth));
-  if (!design->direct) {
-    PetscCall(
-        CoterieKMeansOpen(graph->comm, graph->n, design->gcn.outputs, design->k, design->sharpness, &model->means));
-    PetscCall(CoterieDenseReserve(&model->embeddingGradient, graph->n, model->gcn.outputWidth));
-  }
-  PetscCall(PetscMalloc3(graph->n, &model->inverseLength, graph->n, &model->degree, graph->n, &model->loops));
-  for (CoterieLocal i = 0; i < graph->n; i++) {
-    model->degree[i] = (float)(graph->degree[i] / meanWeight);
-    model->loops[i] = (float)(2 * (CoterieGraphLoop(graph, i) / meanWeight));
-  }
+  PetscCall(OpenGraph(model));
+  PetscCall(CoterieDomainReserve(domain, &model->shares, model->shareWidth));
+  PetscCall(CoterieDomainReserve(domain, &model->shareGradient, model->shareWidth));
+  PetscCall(CoterieBlockReserveBoth(device, &model->slopes, MEANS + InputWidth(model), model->shareWidth));
+  if (design->direct) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CoterieKMeansOpen(&domain->processor, n, design->gcn.outputs, design->k, design->sharpness, &model->means));
+  model->means.byDistance = design->base != NULL;
+  PetscCall(CoterieDomainReserve(domain, &model->embeddingGradient, model->gcn.outputWidth));
+  PetscCall(CoterieBlockReserve(device, &model->inverseLength, n, 1));
+  PetscCall(CoterieScratchReserve(device, &model->scratch, n, model->shareWidth));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode CoterieClusterModelClose(CoterieClusterModel *model)
 {
+  CoterieBlock *const blocks[] = {&model->shares,        &model->shareGradient, &model->embeddingGradient,
+                                  &model->inverseLength, &model->degree,        &model->loops,
+                                  &model->slopes,        &model->scratch};
+
   PetscFunctionBegin;
-  if (model->work) PetscCall(model->passes->close(model));
   PetscCall(CoterieGcnClose(&model->gcn));
   PetscCall(CoterieKMeansClose(&model->means));
-  PetscCall(CoterieDenseClear(&model->shares));
-  PetscCall(CoterieDenseClear(&model->shareGradient));
-  PetscCall(CoterieDenseClear(&model->embeddingGradient));
-  PetscCall(PetscFree3(model->inverseLength, model->degree, model->loops));
+  PetscCall(CoterieMatrixClear(&model->adjacency));
+  for (size_t b = 0; b < PETSC_STATIC_ARRAY_LENGTH(blocks); b++) PetscCall(CoterieBlockClear(blocks[b]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -38,25 +38,6 @@ static PetscErrorCode ArchiveColumns(const CoterieScaling *scaling, int64_t colu
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Saved matrices have no padding. */
-static PetscErrorCode ArchiveMatrix(CoterieArchive *archive, const char name[], int64_t rows, int columns,
-                                    float block[])
-{
-  const int width = CoteriePadded(columns);
-  float    *plain;
-
-  PetscFunctionBegin;
-  PetscCall(PetscMalloc1(rows * columns, &plain));
-  CoterieCopyColumns(rows, columns, block, width, plain, columns);
-  const PetscErrorCode status =
-      CoterieArchiveArray(archive, name, COTERIE_FLOAT32, COTERIE_REPLICATED, rows, columns, plain);
-
-  CoterieCopyColumns(rows, columns, plain, columns, block, width);
-  PetscCall(PetscFree(plain));
-  PetscCall(status);
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode ArchiveWeights(CoterieClusterModel *model, CoterieArchive *archive)
 {
   const CoterieGcn *gcn = &model->gcn;
@@ -66,10 +47,12 @@ static PetscErrorCode ArchiveWeights(CoterieClusterModel *model, CoterieArchive 
   for (int i = 0; i < COTERIE_GCN_PARAMETERS; i++) {
     const CoterieParameter *p = &gcn->parameter[i];
 
-    PetscCall(ArchiveMatrix(archive, p->name, rows[i], p->columns, p->value.data));
+    PetscCall(CoterieArchiveMatrix(archive, p->name, rows[i], p->columns, p->value.host));
+    if (archive->loading) PetscCall(CoterieParameterUpload(p));
   }
-  if (!model->design.direct)
-    PetscCall(ArchiveMatrix(archive, "centres", model->design.k, gcn->design.outputs, model->means.centres.data));
+  if (model->design.direct) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CoterieArchiveMatrix(archive, "centres", model->design.k, gcn->design.outputs, model->means.centres.host));
+  if (archive->loading) PetscCall(CoterieKMeansSetCentres(&model->means));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

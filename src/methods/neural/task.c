@@ -106,7 +106,7 @@ PetscErrorCode CoterieTaskOpen(CoterieTask *task)
 PetscErrorCode CoterieTaskClose(CoterieTask *task)
 {
   PetscFunctionBegin;
-  PetscCall(CoterieConvolutionClose(&task->convolution));
+  PetscCall(CoterieDomainClose(&task->domain));
   PetscCall(CoterieFeaturesClear(&task->movedFeatures));
   PetscCall(PetscFree(task->labels));
   PetscCall(PetscFree(task->coarse));
@@ -125,9 +125,9 @@ PetscErrorCode CoterieTaskSave(const CoterieTask *task, CoterieBundle *state)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieTaskConvolve(CoterieTask *task, int width)
+PetscErrorCode CoterieTaskOpenDomain(CoterieTask *task, int width)
 {
-  return CoterieConvolutionOpen(task->graph, width, &task->convolution);
+  return CoterieDomainOpen(task->graph, task->device, width, &task->domain);
 }
 
 /* A cover with room for twice leiden's main communities starts with them, and with a finer partition beside them. */

@@ -18,10 +18,10 @@ typedef struct {
   bool                   onePass;  /* nothing is trained, so a faster order would not pay */
   int32_t                k;        /* 0 to have it chosen */
 
-  CoterieGraph       graph;  /* the given one, or a copy: the observed edges, or a large graph in a faster order */
-  PetscInt          *target; /* for a copy, the position there of each own node of the given graph */
-  CoterieConvolution convolution;
-  CoterieFeatures    movedFeatures;
+  CoterieGraph    graph;  /* the given one, or a copy: the observed edges, or a large graph in a faster order */
+  PetscInt       *target; /* for a copy, the position there of each own node of the given graph */
+  CoterieDomain   domain;
+  CoterieFeatures movedFeatures;
 
   PetscInt *labels; /* the start; see CoterieTaskStart() */
   PetscInt *coarse; /* unless NULL, a second community for each own node, or -1 */
@@ -35,8 +35,8 @@ PetscErrorCode CoterieTaskClose(CoterieTask *task);
 /* Adds to a checkpoint what CoterieTaskOpen() needs to set the same task up again: K and the order of the nodes. */
 PetscErrorCode CoterieTaskSave(const CoterieTask *task, CoterieBundle *state);
 
-/* Opens the convolution. `width` is that of the widest layer. */
-PetscErrorCode CoterieTaskConvolve(CoterieTask *task, int width);
+/* `width` is that of the widest layer. */
+PetscErrorCode CoterieTaskOpenDomain(CoterieTask *task, int width);
 
 /* Fills in `labels`, from 0 to k - 1, unless the start is random. */
 PetscErrorCode CoterieTaskStart(CoterieTask *task, CoterieSignal *input, uint64_t seed);

@@ -2,25 +2,23 @@
    (variant x) or the adjacency matrix (variant g). */
 #include "methods/neural/tuning.h"
 #include "methods/nocd/cover.h"
-#include "methods/nocd/device/loss.h"
 #include "methods/nocd/forms.h"
+#include "methods/nocd/loss.h"
 #include "methods/nocd/tuning.h"
 
 typedef struct {
-  const CoterieOptions     *options;
-  CoterieTrainingSettings   settings;
-  CoterieTask              *task;
-  CoterieSignal             input;
-  CoterieAffiliations       model;
-  CoterieDeviceAffiliations onDevice;
-  int32_t                   usesFeatures, keptUsesFeatures;
-  CoterieDense              kept;
+  const CoterieOptions   *options;
+  CoterieTrainingSettings settings;
+  CoterieTask            *task;
+  CoterieSignal           input;
+  CoterieAffiliations     model;
+  int32_t                 usesFeatures, keptUsesFeatures;
+  CoterieDense            kept;
 } Nocd;
 
 static PetscErrorCode CloseNetwork(Nocd *nocd)
 {
   PetscFunctionBegin;
-  PetscCall(CoterieDeviceAffiliationsClose(&nocd->onDevice));
   PetscCall(CoterieAffiliationsClose(&nocd->model));
   PetscCall(CoterieSignalClose(&nocd->input));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -42,15 +40,14 @@ static PetscErrorCode Begin(void *context, uint64_t seed, int64_t variant)
   const CoterieFeatures *features = nocd->usesFeatures ? task->features : NULL;
   PetscCall(CoterieScalingFromOptions(nocd->options, features ? COTERIE_SCALE_LENGTH : COTERIE_SCALE_SUM, task->graph,
                                       features, &scaling));
-  PetscCall(CoterieSignalOpen(&task->convolution, features, &scaling, &nocd->input));
+  PetscCall(CoterieSignalOpen(&task->domain, features, &scaling, &nocd->input));
   PetscCall(CoterieScalingClear(&scaling));
   PetscCall(CoterieTaskStart(task, &nocd->input, seed));
   PetscCall(CoterieAffiliationsOpen(&nocd->input, design, CoterieOptionInteger(nocd->options, "batch-size"), seed,
                                     &nocd->model));
   if (task->start != COTERIE_START_RANDOM)
-    CoterieGcnImprint(&nocd->model.gcn, task->labels, CoterieNeuralTuning.imprint);
+    PetscCall(CoterieGcnImprint(&nocd->model.gcn, task->labels, CoterieNeuralTuning.imprint));
   PetscCall(CoterieDenseReserve(&nocd->kept, task->graph->n, nocd->model.gcn.outputWidth));
-  if (task->device) PetscCall(CoterieDeviceAffiliationsOpen(task->device, &nocd->model, &nocd->onDevice));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -59,9 +56,6 @@ static PetscErrorCode Gradient(void *context, int64_t epoch, double *loss)
   Nocd *const        nocd = context;
   const CoterieTask *task = nocd->task;
 
-  if (task->device && epoch < 0)
-    return CoterieDeviceAffiliationsFit(&nocd->onDevice, task->labels, task->coarse, epoch, loss);
-  if (task->device) return CoterieDeviceAffiliationsGradient(&nocd->onDevice, epoch, loss);
   if (epoch < 0) return CoterieAffiliationsFit(&nocd->model, task->labels, task->coarse, epoch, loss);
   return CoterieAffiliationsGradient(&nocd->model, epoch, loss);
 }
@@ -70,7 +64,6 @@ static PetscErrorCode Check(void *context, PETSC_UNUSED int64_t epoch, double *l
 {
   Nocd *const nocd = context;
 
-  if (nocd->task->device) return CoterieDeviceAffiliationsCheck(&nocd->onDevice, loss);
   return CoterieAffiliationsCheck(&nocd->model, loss);
 }
 
@@ -88,7 +81,7 @@ static PetscErrorCode Keep(void *context)
 
   PetscFunctionBegin;
   nocd->keptUsesFeatures = nocd->usesFeatures;
-  PetscCall(PetscArraycpy(nocd->kept.data, gcn->output.data, (size_t)gcn->graph->n * gcn->outputWidth));
+  PetscCall(CoterieBlockCopyOut(&gcn->output, (int64_t)gcn->graph->n * gcn->outputWidth, nocd->kept.data));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -141,7 +134,7 @@ static PetscErrorCode Run(Nocd *nocd, CoterieDetector detector, CoteriePartition
 
   PetscFunctionBegin;
   learner.schedule.attempts *= learner.variants;
-  PetscCall(CoterieTaskConvolve(task, (int)PetscMax(nocd->settings.hidden, task->k)));
+  PetscCall(CoterieTaskOpenDomain(task, (int)PetscMax(nocd->settings.hidden, task->k)));
   PetscCall(CoterieTrain(detector, &learner, partition));
   PetscCall(CloseNetwork(nocd));
   PetscCall(Deliver(nocd, partition));

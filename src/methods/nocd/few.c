@@ -3,8 +3,8 @@
 #include "methods/neural/partitions.h"
 #include "methods/neural/smooth.h"
 #include "methods/nocd/cover.h"
-#include "methods/nocd/device/shares.h"
 #include "methods/nocd/forms.h"
+#include "methods/nocd/shares.h"
 #include "methods/nocd/tuning.h"
 
 enum { HELD_OUT = 3000, BATCHES };
@@ -13,10 +13,9 @@ typedef struct {
   const CoterieOptions   *options;
   CoterieTrainingSettings settings;
   CoterieTask            *task;
-  CoterieDense            embedding;
+  CoterieBlock            embedding;
   CoterieCandidates       candidates;
   CoterieShares           model;
-  CoterieDeviceShares     onDevice;
   uint64_t                seed; /* of the attempt */
 
   int32_t      showsStart, keptStart; /* whether the shares last checked, and the best, are the start's */
@@ -29,12 +28,11 @@ static PetscErrorCode Begin(void *context, uint64_t seed, PETSC_UNUSED int64_t v
 
   PetscFunctionBegin;
   nocd->seed = seed;
-  PetscCall(CoterieDeviceSharesClose(&nocd->onDevice));
   PetscCall(CoterieSharesClose(&nocd->model));
-  PetscCall(CoterieSharesOpen(&nocd->candidates, (int)nocd->settings.hidden, nocd->settings.decay, seed, &nocd->model));
+  PetscCall(CoterieSharesOpen(&nocd->task->domain, &nocd->candidates, (int)nocd->settings.hidden, nocd->settings.decay,
+                              seed, &nocd->model));
   for (int l = 0; l < COTERIE_SHARE_LAYERS; l++)
     PetscCall(CoterieDenseReserve(&nocd->kept[l], nocd->model.layer[l].rows, nocd->model.layer[l].width));
-  if (nocd->task->device) PetscCall(CoterieDeviceSharesOpen(nocd->task->device, &nocd->model, &nocd->onDevice));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -43,7 +41,6 @@ static PetscErrorCode Gradient(void *context, int64_t epoch, double *loss)
   Nocd *const  nocd = context;
   const double size = (double)CoterieOptionInteger(nocd->options, "batch-size");
 
-  if (nocd->task->device) return CoterieDeviceSharesGradient(&nocd->onDevice, loss);
   return CoterieSharesGradient(&nocd->model, size > 0 ? fmin(size / (double)nocd->task->graph->edges, 1) : 1,
                                CoterieSubseed(nocd->seed, BATCHES), epoch, loss);
 }
@@ -54,7 +51,6 @@ static PetscErrorCode Check(void *context, PETSC_UNUSED int64_t epoch, double *l
 
   PetscFunctionBegin;
   nocd->showsStart = false;
-  if (nocd->task->device) PetscFunctionReturn(CoterieDeviceSharesCheck(&nocd->onDevice, loss));
   PetscCall(CoterieSharesForward(&nocd->model));
   PetscCall(CoterieSharesCheck(&nocd->model, loss));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -79,7 +75,7 @@ static PetscErrorCode Keep(void *context)
   PetscFunctionBegin;
   nocd->keptStart = nocd->showsStart;
   for (int l = 0; l < COTERIE_SHARE_LAYERS; l++)
-    PetscCall(PetscArraycpy(nocd->kept[l].data, layer[l].value.data, layer[l].rows * layer[l].width));
+    PetscCall(PetscArraycpy(nocd->kept[l].data, layer[l].value.host, layer[l].rows * layer[l].width));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -112,11 +108,10 @@ static PetscErrorCode EmbedFeatures(Nocd *nocd)
   CoterieSignal      input;
 
   PetscFunctionBegin;
-  PetscCall(CoterieTaskConvolve(task, 0));
   PetscCall(CoterieScalingFromOptions(nocd->options, COTERIE_SCALE_LENGTH, task->graph, task->features, &scaling));
-  PetscCall(CoterieSignalOpen(&task->convolution, task->features, &scaling, &input));
+  PetscCall(CoterieSignalOpen(&task->domain, task->features, &scaling, &input));
   PetscCall(CoterieSmoothEmbedding(&input, 0, task->seed, &nocd->embedding, &nocd->candidates.embeddingWidth));
-  nocd->candidates.embedding = nocd->embedding.data;
+  nocd->candidates.embedding = nocd->embedding.host;
   PetscCall(CoterieSignalClose(&input));
   PetscCall(CoterieScalingClear(&scaling));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -129,13 +124,16 @@ static PetscErrorCode Label(Nocd *nocd)
   const CoterieCandidates *c = &nocd->candidates;
 
   PetscFunctionBegin;
-  for (int l = 0; l < COTERIE_SHARE_LAYERS; l++)
+  for (int l = 0; l < COTERIE_SHARE_LAYERS; l++) {
     PetscCall(
-        PetscArraycpy(model->layer[l].value.data, nocd->kept[l].data, model->layer[l].rows * model->layer[l].width));
+        PetscArraycpy(model->layer[l].value.host, nocd->kept[l].data, model->layer[l].rows * model->layer[l].width));
+    PetscCall(CoterieParameterUpload(&model->layer[l]));
+  }
   PetscCall(CoterieCandidatesChoose(&nocd->candidates, 0, 0));
+  PetscCall(CoterieSharesTakeCandidates(model));
   PetscCall(CoterieSharesForward(model));
   for (int64_t i = 0; i < c->graph->n; i++) {
-    float *const share = model->share.data + i * COTERIE_LANES;
+    float *const share = model->share.host + i * COTERIE_LANES;
 
     for (int lane = 0; lane < COTERIE_LANES; lane++) {
       if (nocd->keptStart) share[lane] = lane == COTERIE_OWN_LANE;
@@ -158,7 +156,7 @@ static PetscErrorCode Deliver(Nocd *nocd, CoteriePartition partition)
   PetscFunctionBegin;
   PetscCall(PetscMalloc2(values, &community, values, &strength));
   PetscCall(CoterieTaskReturnItems(task, COTERIE_LANES * sizeof(PetscInt), nocd->candidates.community, community));
-  PetscCall(CoterieTaskReturnItems(task, COTERIE_LANES * sizeof(float), nocd->model.share.data, strength));
+  PetscCall(CoterieTaskReturnItems(task, COTERIE_LANES * sizeof(float), nocd->model.share.host, strength));
   PetscCall(CoterieCoverFromStrengths(task->given, task->k, &(CoterieStrengths){COTERIE_LANES, community, strength},
                                       threshold, partition));
   PetscCall(PetscFree2(community, strength));
@@ -187,6 +185,7 @@ static PetscErrorCode Run(Nocd *nocd, CoterieDetector detector, CoteriePartition
   if (CoterieBundleCount(task->resumed))
     PetscCall(ArchiveStart(task, &(CoterieArchive){task->graph->comm, task->resumed, true}));
   PetscCall(CoteriePhaseBegin("nn.candidates"));
+  PetscCall(CoterieTaskOpenDomain(task, 0));
   if (task->features) PetscCall(EmbedFeatures(nocd));
   PetscCall(
       CoterieCandidatesChoose(&nocd->candidates, CoterieNocdTuning.heldOutShare, CoterieSubseed(task->seed, HELD_OUT)));
@@ -209,10 +208,9 @@ PetscErrorCode CoterieNocdFew(CoterieDetector detector, CoterieTask *task, Coter
   PetscFunctionBegin;
   const PetscErrorCode status = Run(&nocd, detector, partition);
 
-  PetscCall(CoterieDeviceSharesClose(&nocd.onDevice));
   PetscCall(CoterieSharesClose(&nocd.model));
   PetscCall(CoterieCandidatesClear(&nocd.candidates));
-  PetscCall(CoterieDenseClear(&nocd.embedding));
+  PetscCall(CoterieBlockClear(&nocd.embedding));
   for (int l = 0; l < COTERIE_SHARE_LAYERS; l++) PetscCall(CoterieDenseClear(&nocd.kept[l]));
   PetscCall(status);
   PetscFunctionReturn(PETSC_SUCCESS);

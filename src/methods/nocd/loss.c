@@ -1,5 +1,8 @@
 #include "methods/nocd/loss.h"
 
+#include "core/threads.h"
+#include "methods/nocd/device/arguments.h"
+#include "nn/rows.h"
 #include "partition/partition.h"
 
 #include <float.h>
@@ -15,19 +18,30 @@ static int64_t LongestRow(CoterieGraph graph)
   return longest;
 }
 
+static int64_t EdgeRuns(const CoterieDomain *domain)
+{
+  return CoterieChunkCount(domain->adjacency.entries, COTERIE_EDGE_RUN);
+}
+
 PetscErrorCode CoterieAffiliationsOpen(CoterieSignal *input, CoterieGcnDesign design, int64_t batchSize, uint64_t seed,
                                        CoterieAffiliations *model)
 {
-  const CoterieGraph graph = input->convolution->graph;
-  const float       *value = input->convolution->value;
+  const CoterieDomain *domain = input->domain;
+  const CoterieDevice  device = domain->processor.device;
+  const CoterieGraph   graph = domain->graph;
+  const float         *value = domain->convolution.value;
 
   PetscFunctionBegin;
   *model = (CoterieAffiliations){0};
   design.batchNorm = design.outputGhosts = true;
   PetscCall(CoterieGcnOpen(input, &design, seed, &model->gcn));
   PetscCall(CoteriePairsOpen(graph, batchSize, &model->pairs));
-  if (!batchSize) PetscCall(CoterieDenseReserve(&model->gradient, graph->n, model->gcn.outputWidth));
-  PetscCall(CoterieDenseReserve(&model->slopes, TILE_ENTRIES + LongestRow(graph) + COTERIE_LANES, 1));
+  if (!batchSize) PetscCall(CoterieDomainReserve(domain, &model->gradient, model->gcn.outputWidth));
+  PetscCall(CoterieBlockReserveBoth(device, &model->columns, 1, model->gcn.outputWidth));
+  model->slopesEach = TILE_ENTRIES + LongestRow(graph) + LINE_FLOATS;
+  PetscCall(CoterieBlockReserve(device, &model->slopes,
+                                device ? domain->adjacency.entries : CoterieThreads() * model->slopesEach, 1));
+  if (device) PetscCall(CoterieBlockReserve(device, &model->terms, graph->n + EdgeRuns(domain), COTERIE_EXACT_TERMS));
 
   for (int64_t e = 0; e < graph->rows->offset[graph->n]; e++) model->totalWeight += value ? value[e] : 1;
   PetscCall(CoterieAllreduce(graph->comm, &model->totalWeight, 1, MPI_DOUBLE, MPI_SUM));
@@ -40,11 +54,13 @@ PetscErrorCode CoterieAffiliationsOpen(CoterieSignal *input, CoterieGcnDesign de
 
 PetscErrorCode CoterieAffiliationsClose(CoterieAffiliations *model)
 {
+  CoterieBlock *const blocks[] = {&model->gradient,  &model->columns,        &model->slopes,        &model->terms,
+                                  &model->endMirror, &model->labelMirror[0], &model->labelMirror[1]};
+
   PetscFunctionBegin;
   PetscCall(CoterieGcnClose(&model->gcn));
   PetscCall(CoteriePairsClose(&model->pairs));
-  PetscCall(CoterieDenseClear(&model->gradient));
-  PetscCall(CoterieDenseClear(&model->slopes));
+  for (size_t b = 0; b < PETSC_STATIC_ARRAY_LENGTH(blocks); b++) PetscCall(CoterieBlockClear(blocks[b]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -53,27 +69,16 @@ static double HalfOver(double total)
   return total > 0 ? 0.5 / total : 0;
 }
 
-COTERIE_VECTORIZED static void Rectify(int64_t count, float x[])
-{
-  for (int64_t j = 0; j < count; j += COTERIE_LANES) COTERIE_AT(x + j) = COTERIE_RELU(COTERIE_AT(x + j));
-}
-
 /* What one tile of rows adds to the sums over the edges. */
 typedef struct {
   double edgeLoss, products;
 } EdgeSums;
 
-typedef struct {
-  CoterieGraph     graph;
-  const float     *value, *f;
-  int              width;
-  CoterieEdgeModel edges;
-} Exact;
-
-COTERIE_VECTORIZED static void EdgeProducts(const Exact *x, CoterieLocal first, CoterieLocal last, float product[])
+COTERIE_VECTORIZED static void EdgeProducts(const CoterieExactArrays *x, CoterieLocal first, CoterieLocal last,
+                                            float product[])
 {
-  const int64_t      *offset = x->graph->rows->offset, lastEntry = offset[x->graph->n] - 1;
-  const CoterieLocal *neighbor = x->graph->rows->neighbor;
+  const int64_t      *offset = x->adjacency.offset, lastEntry = offset[x->adjacency.rows] - 1;
+  const CoterieLocal *neighbor = x->adjacency.column;
   const int64_t       width = x->width;
   const float        *f = x->f;
 
@@ -90,8 +95,8 @@ COTERIE_VECTORIZED static void EdgeProducts(const Exact *x, CoterieLocal first, 
 
 /* Turns each edge's product into the loss's slope in it. The sum over non-edges is taken as one over all pairs, so
    the edges take back their part of it here. */
-COTERIE_VECTORIZED static void EdgeSlopes(const Exact *x, int64_t firstEntry, int64_t count, float product[],
-                                          EdgeSums *sums)
+COTERIE_VECTORIZED static void EdgeSlopes(const CoterieExactArrays *x, int64_t firstEntry, int64_t count,
+                                          float product[], EdgeSums *sums)
 {
   CoterieVector losses = {0}, products = {0};
 
@@ -99,13 +104,13 @@ COTERIE_VECTORIZED static void EdgeSlopes(const Exact *x, int64_t firstEntry, in
     const CoterieMask real = COTERIE_LANE_NUMBERS < (int32_t)PetscMin(count - e, COTERIE_LANES);
     CoterieVector     weight = COTERIE_WHERE(real, (CoterieVector){0} + 1), absent, present;
 
-    if (x->value && count - e >= COTERIE_LANES) weight = COTERIE_AT(x->value + firstEntry + e);
-    else if (x->value) memcpy(&weight, x->value + firstEntry + e, (count - e) * sizeof(float));
+    if (x->adjacency.value && count - e >= COTERIE_LANES) weight = COTERIE_AT(x->adjacency.value + firstEntry + e);
+    else if (x->adjacency.value) memcpy(&weight, x->adjacency.value + firstEntry + e, (count - e) * sizeof(float));
     absent = COTERIE_WHERE(real, COTERIE_AT(product + e));
     products += absent;
-    absent = -(absent + x->edges.background);
+    absent = -(absent + x->background);
     CoterieLanesExp(&absent, &present);
-    COTERIE_AT(product + e) = -x->edges.edgeShare * weight * absent / present - x->edges.gapShare;
+    COTERIE_AT(product + e) = -x->edgeShare * weight * absent / present - x->gapShare;
     CoterieLanesLog(&present);
     losses -= weight * present;
     if (e % TILE_ENTRIES == TILE_ENTRIES - COTERIE_LANES || e + COTERIE_LANES >= count) {
@@ -117,10 +122,10 @@ COTERIE_VECTORIZED static void EdgeSlopes(const Exact *x, int64_t firstEntry, in
 }
 
 /* Adds the gradient of the sum over all pairs, and goes back through the ReLU. Returns the rows' squared sum. */
-COTERIE_VECTORIZED static double AllPairs(const Exact *x, CoterieLocal first, CoterieLocal last, const float total[],
-                                          float gradient[])
+COTERIE_VECTORIZED static double AllPairs(const CoterieExactArrays *x, CoterieLocal first, CoterieLocal last)
 {
-  double squares = 0;
+  float *const gradient = x->gradient;
+  double       squares = 0;
 
   for (int64_t i = first; i < last; i++) {
     const float *f = x->f + i * x->width;
@@ -129,92 +134,124 @@ COTERIE_VECTORIZED static double AllPairs(const Exact *x, CoterieLocal first, Co
     for (int j = 0; gradient && j < x->width; j += COTERIE_LANES) {
       CoterieVector *const g = &COTERIE_AT(gradient + i * x->width + j);
 
-      *g = COTERIE_WHERE(COTERIE_AT(f + j) > 0, *g + x->edges.gapShare * (COTERIE_AT(total + j) - COTERIE_AT(f + j)));
+      *g = COTERIE_WHERE(COTERIE_AT(f + j) > 0, *g + x->gapShare * (COTERIE_AT(x->columns + j) - COTERIE_AT(f + j)));
     }
   }
   return squares;
 }
 
-/* A tile's rows of F are read twice, for the products and for the gradient, while they are still in cache. */
-static EdgeSums SweepEdges(const Exact *x, const float total[], float slopes[], float gradient[])
+/* A few rows at a time, whose neighbours' rows of F are read twice, for the products and for the gradient, while they
+   are still in cache. */
+static void EdgesOnHost(const CoterieTile *tile, const CoterieExactArrays *x)
 {
-  const CoterieGraph graph = x->graph;
-  EdgeSums           sums = {0};
-  int64_t            offset[TILE_ENTRIES + 1] = {0};
+  const CoterieSparse *a = &x->adjacency;
+  const int64_t        end = tile->first + tile->count;
+  EdgeSums             sums = {0};
+  int64_t              offset[COTERIE_TILE_ROWS + 1] = {0};
 
-  for (CoterieLocal first = 0, rows; first < graph->n; first += rows) {
-    const int64_t start = graph->rows->offset[first];
+  for (CoterieLocal first = (CoterieLocal)tile->first, rows; first < end; first += rows) {
+    const int64_t start = a->offset[first];
 
-    for (rows = 0; first + rows < graph->n && rows < TILE_ENTRIES && offset[rows] < TILE_ENTRIES; rows++)
-      offset[rows + 1] = graph->rows->offset[first + rows + 1] - start;
-    EdgeProducts(x, first, first + rows, slopes);
-    EdgeSlopes(x, start, offset[rows], slopes, &sums);
-    if (gradient) {
-      const CoterieSparse tile = {.rows = rows,
-                                  .offset = offset,
-                                  .column = offset[rows] ? graph->rows->neighbor + start : NULL,
-                                  .value = slopes};
+    for (rows = 0; first + rows < end && offset[rows] < TILE_ENTRIES; rows++)
+      offset[rows + 1] = a->offset[first + rows + 1] - start;
+    EdgeProducts(x, first, first + rows, x->slopes);
+    EdgeSlopes(x, start, offset[rows], x->slopes, &sums);
+    if (x->gradient) {
+      const CoterieSparse weighed = {
+          .rows = rows, .offset = offset, .column = offset[rows] ? a->column + start : NULL, .value = x->slopes};
 
-      CoterieSparseMultiply(&tile, x->width, x->f, gradient + (int64_t)first * x->width);
+      CoterieSparseMultiply(&weighed, x->width, x->f, x->gradient + (int64_t)first * x->width);
     }
-    sums.products += AllPairs(x, first, first + rows, total, gradient);
+    sums.products += AllPairs(x, first, first + rows);
   }
-  return sums;
+  tile->total[0][COTERIE_EDGE_LOSS] += (float)sums.edgeLoss;
+  tile->total[0][COTERIE_EDGE_PRODUCTS] += (float)sums.products;
 }
 
-CoterieEdgeModel CoterieAffiliationsEdgeModel(const CoterieAffiliations *model)
+typedef struct {
+  const CoterieAffiliations *model;
+  CoterieExactArrays         arrays;
+} Exact;
+
+static void EdgesTile(void *context, const CoterieTile *tile)
 {
-  return (CoterieEdgeModel){(float)fmax(model->background, FLT_MIN), (float)(2 * HalfOver(model->totalWeight)),
-                            (float)(2 * HalfOver(model->pairs.allGaps))};
+  const CoterieAffiliations *model = ((const Exact *)context)->model;
+  const CoterieDomain       *domain = model->gcn.domain;
+  CoterieExactArrays         x = ((const Exact *)context)->arrays;
+  CoteriePending             weighed = CoteriePendingProduct(&domain->adjacency, x.width, x.f);
+
+  if (!tile->device) {
+    x.slopes += tile->thread * model->slopesEach;
+    EdgesOnHost(tile, &x);
+    return;
+  }
+  weighed.deferred.matrix.value = x.slopes;
+  CoterieTileLaunch(tile, CoterieFindEdgeSlopes, EdgeRuns(domain), x);
+  if (x.gradient) CoterieMultiply(tile, &weighed, NULL, x.gradient);
+  CoterieTileLaunch(tile, CoterieAddAllPairs, tile->count, x);
+  CoterieTile allTerms = *tile;
+
+  allTerms.count += EdgeRuns(domain);
+  CoterieSumColumns(&allTerms, COTERIE_EXACT_TERMS, (CoterieTerms){.x = x.terms}, tile->total[0]);
 }
 
-PetscErrorCode CoterieAffiliationsShareLoss(const CoterieAffiliations *model, const CoterieSums *columns,
-                                            double edgeLoss, double products, double *loss)
+/* Of the F in the network's output, given the sums of its columns. */
+static PetscErrorCode LossOfOutput(CoterieAffiliations *model, const double columns[], float gradient[], double *loss)
 {
-  EdgeSums sums = {edgeLoss, products};
-  double   allPairs = 0;
+  CoterieGcn *const gcn = &model->gcn;
+  const double      edgeShare = HalfOver(model->totalWeight), gapShare = HalfOver(model->pairs.allGaps);
+  Exact             exact = {model,
+                             {.adjacency = gcn->domain->adjacency.sparse,
+                              .width = gcn->outputWidth,
+                              .f = gcn->output.data,
+                              .columns = model->columns.data,
+                              .background = (float)fmax(model->background, FLT_MIN),
+                              .edgeShare = (float)(2 * edgeShare),
+                              .gapShare = (float)(2 * gapShare),
+                              .slopes = model->slopes.data,
+                              .terms = model->terms.data,
+                              .gradient = gradient}};
+  double            terms[COTERIE_EXACT_TERMS], allPairs = 0;
 
   PetscFunctionBegin;
-  for (int j = 0; j < columns->width; j++) allPairs += PetscSqr(columns->total[j]);
-  PetscCall(CoterieAllreduce(model->gcn.graph->comm, &sums, 2, MPI_DOUBLE, MPI_SUM));
-  *loss = HalfOver(model->totalWeight) * sums.edgeLoss + HalfOver(model->pairs.allGaps) * (allPairs - sums.products);
+  for (int j = 0; j < gcn->outputWidth; j++) {
+    model->columns.host[j] = (float)columns[j];
+    allPairs += PetscSqr(columns[j]);
+  }
+  PetscCall(CoterieBlockUpload(&model->columns, gcn->outputWidth));
+  PetscCall(CoterieDomainUpdateGhosts(gcn->domain, gcn->outputWidth, gcn->output.data));
+  PetscCall(CoterieSweep(gcn->processor, gcn->graph->n, EdgesTile, &exact,
+                         .total = {{COTERIE_EXACT_TERMS, .doubles = terms}}));
+  *loss = edgeShare * terms[COTERIE_EDGE_LOSS] + gapShare * (allPairs - terms[COTERIE_EDGE_PRODUCTS]);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Of the F in the network's output, given the sums of this rank's columns. */
-static PetscErrorCode LossOfOutput(CoterieAffiliations *model, CoterieSums *columns, float gradient[], double *loss)
+static void SumColumnsTile(void *context, const CoterieTile *tile)
 {
-  CoterieGcn *const  gcn = &model->gcn;
-  const CoterieGraph graph = gcn->graph;
-  const Exact        x = {graph, gcn->input->convolution->value, gcn->output.data, gcn->outputWidth,
-                          CoterieAffiliationsEdgeModel(model)};
-  float              total[COTERIE_MOST_COLUMNS];
+  const CoterieGcn *gcn = context;
 
-  PetscFunctionBegin;
-  PetscCall(CoterieSumsShare(graph->comm, columns));
-  PetscCall(CoterieRowsUpdateGhosts(graph->rows, x.width * sizeof(float), gcn->output.data));
-  CoterieSumsGet(columns, total);
-  const EdgeSums sums = SweepEdges(&x, total, model->slopes.data, gradient);
+  CoterieSumColumns(tile, gcn->outputWidth, (CoterieTerms){.x = CoterieTileRows(tile, &gcn->output, gcn->outputWidth)},
+                    tile->total[0]);
+}
 
-  PetscCall(CoterieAffiliationsShareLoss(model, columns, sums.edgeLoss, sums.products, loss));
-  PetscFunctionReturn(PETSC_SUCCESS);
+static void StrengthsTile(void *context, const CoterieTile *tile)
+{
+  const CoterieGcn *gcn = context;
+
+  CoterieRectify(tile, gcn->outputWidth, CoterieGcnForwardTile(gcn, tile));
+  if (tile->total[0]) SumColumnsTile(context, tile);
 }
 
 static PetscErrorCode ExactLoss(CoterieAffiliations *model, int64_t step, float gradient[], double *loss)
 {
   CoterieGcn *const gcn = &model->gcn;
-  CoterieSums       columns;
+  double            columns[COTERIE_MOST_COLUMNS];
 
   PetscFunctionBegin;
   PetscCall(CoterieGcnForwardBegin(gcn, NULL, step));
-  CoterieSumsOpen(&columns, gcn->outputWidth);
-  for (CoterieTile tile = {0}; CoterieTileNext(&tile, gcn->graph->n);) {
-    float *const f = CoterieGcnForwardTile(gcn, tile);
-
-    Rectify(tile.count * gcn->outputWidth, f);
-    CoterieColumnSums(tile.count, f, &columns);
-  }
-  PetscCall(LossOfOutput(model, &columns, gradient, loss));
+  PetscCall(CoterieSweep(gcn->processor, gcn->graph->n, StrengthsTile, gcn,
+                         .total = {{gcn->outputWidth, .doubles = columns}}));
+  PetscCall(LossOfOutput(model, columns, gradient, loss));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -224,7 +261,7 @@ static PetscErrorCode AddPartition(CoterieAffiliations *model, const PetscInt la
 {
   const CoterieGcn  *gcn = &model->gcn;
   const CoterieRows *rows = gcn->graph->rows;
-  const float       *value = gcn->input->convolution->value;
+  const float       *value = gcn->domain->convolution.value;
   const int          k = gcn->design.outputs;
   PetscInt          *known;
   double            *size;
@@ -250,7 +287,7 @@ static PetscErrorCode AddPartition(CoterieAffiliations *model, const PetscInt la
     if (c < 0 || weight[c] == 0 || !CoterieRowsLength(rows, (CoterieLocal)i)) continue;
     const double gaps = fmax(size[c] * (size[c] - 1) - entries[c], 2) / fmax(model->pairs.allGaps, 2);
 
-    gcn->output.data[i * gcn->outputWidth + c] =
+    gcn->output.host[i * gcn->outputWidth + c] =
         (float)sqrt(fmax(log1p(weight[c] / model->totalWeight / gaps) - model->background, 0));
   }
   PetscCall(PetscFree(size));
@@ -261,45 +298,57 @@ static PetscErrorCode AddPartition(CoterieAffiliations *model, const PetscInt la
 PetscErrorCode CoterieAffiliationsCheckLabels(CoterieAffiliations *model, const PetscInt labels[],
                                               const PetscInt second[], double *loss)
 {
-  const int64_t n = model->gcn.graph->n, width = model->gcn.outputWidth;
-  float *const  f = model->gcn.output.data;
-  CoterieSums   columns;
+  CoterieGcn *const gcn = &model->gcn;
+  const int64_t     n = gcn->graph->n, width = gcn->outputWidth;
+  double            columns[COTERIE_MOST_COLUMNS];
 
   PetscFunctionBegin;
-  PetscCall(PetscArrayzero(f, n * width));
+  PetscCall(CoterieBlockReserveBoth(gcn->processor->device, &gcn->output, n, (int)width));
+  float *const f = gcn->output.host;
+
+  CoterieFill(f, 0, n * width * sizeof(float));
   PetscCall(AddPartition(model, labels));
   if (second) PetscCall(AddPartition(model, second));
   for (int64_t i = 0; second && i < n; i++) {
     for (int64_t c = 0; second[i] >= 0 && c < width; c++) f[i * width + c] /= sqrtf(2);
   }
-  CoterieSumsOpen(&columns, (int)width);
-  CoterieColumnSums(n, f, &columns);
-  PetscCall(LossOfOutput(model, &columns, NULL, loss));
+  PetscCall(CoterieBlockUpload(&gcn->output, n * width));
+  PetscCall(CoterieSweep(gcn->processor, n, SumColumnsTile, gcn, .total = {{width, .doubles = columns}}));
+  PetscCall(LossOfOutput(model, columns, NULL, loss));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ForwardBatch(CoterieAffiliations *model, int64_t step)
+/* Draws a step's pairs, and begins a pass for their ends. */
+static PetscErrorCode BeginBatch(CoterieAffiliations *model, int64_t step)
 {
+  CoterieGcn *const gcn = &model->gcn;
+
   PetscFunctionBegin;
-  PetscCall(CoteriePairsDraw(&model->pairs, CoterieSubseed(model->gcn.seed, BATCHES), step));
-  PetscCall(CoterieGcnForward(&model->gcn, &model->pairs.ends.sources, step));
+  PetscCall(CoteriePairsDraw(&model->pairs, CoterieSubseed(gcn->seed, BATCHES), step));
+  CoterieNodes ends = model->pairs.ends.sources;
+
+  PetscCall(CoterieMirror(gcn->processor->device, &model->endMirror, ends.count, ends.list, &ends.shown));
+  PetscCall(CoterieGcnForwardBegin(gcn, &ends, step));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode BatchLoss(CoterieAffiliations *model, int64_t step, float *gradient[], double *loss)
+/* The pairs are few, so the host scores them. Their gradient takes the place of the output. */
+static PetscErrorCode BatchLoss(CoterieAffiliations *model, int64_t step, double *loss)
 {
   CoterieGcn *const   gcn = &model->gcn;
   CoteriePairs *const pairs = &model->pairs;
-  const float        *value = gcn->input->convolution->value;
+  const float        *value = gcn->domain->convolution.value;
+  float              *gradient = NULL;
   const double        share = 0.5 / (double)pairs->size;
   const double        edgeShare = HalfOver(model->totalWeight) * (double)pairs->allEntries / (double)pairs->size;
 
   PetscFunctionBegin;
-  PetscCall(ForwardBatch(model, step));
+  PetscCall(BeginBatch(model, step));
+  PetscCall(CoterieSweep(gcn->processor, gcn->nodes[0].count, StrengthsTile, gcn));
   const int64_t values = (int64_t)pairs->ends.sources.count * gcn->outputWidth;
 
-  Rectify(values, gcn->output.data);
-  PetscCall(CoteriePairsForward(pairs, gcn->outputWidth, gcn->output.data, false));
+  PetscCall(CoterieBlockDownload(&gcn->output, values));
+  PetscCall(CoteriePairsForward(pairs, gcn->outputWidth, gcn->output.host, false));
   *loss = 0;
   for (CoterieLocal p = 0; p < pairs->edgeCount; p++) {
     const double present = -expm1(-(pairs->dot[p] + model->background));
@@ -313,8 +362,9 @@ static PetscErrorCode BatchLoss(CoterieAffiliations *model, int64_t step, float 
     pairs->dot[p] = (float)share;
   }
   PetscCall(CoterieAllreduce(gcn->graph->comm, loss, 1, MPI_DOUBLE, MPI_SUM));
-  PetscCall(CoteriePairsBackward(pairs, gcn->outputWidth, gradient));
-  for (int64_t j = 0; j < values; j++) (*gradient)[j] = gcn->output.data[j] > 0 ? (*gradient)[j] : 0;
+  PetscCall(CoteriePairsBackward(pairs, gcn->outputWidth, &gradient));
+  for (int64_t j = 0; j < values; j++) gcn->output.host[j] = gcn->output.host[j] > 0 ? gradient[j] : 0;
+  PetscCall(CoterieBlockUpload(&gcn->output, values));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -325,38 +375,59 @@ PetscErrorCode CoterieAffiliationsCheck(CoterieAffiliations *model, double *loss
 
 PetscErrorCode CoterieAffiliationsGradient(CoterieAffiliations *model, int64_t step, double *loss)
 {
-  float *gradient = model->gradient.data;
+  float *const gradient = model->pairs.size ? model->gcn.output.data : model->gradient.data;
 
   PetscFunctionBegin;
-  PetscCall(model->pairs.size ? BatchLoss(model, step, &gradient, loss) : ExactLoss(model, step, gradient, loss));
+  PetscCall(model->pairs.size ? BatchLoss(model, step, loss) : ExactLoss(model, step, gradient, loss));
   PetscCall(CoterieGcnBackward(&model->gcn, gradient));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+typedef struct {
+  const CoterieGcn        *gcn;
+  CoterieCompareWithLabels arrays;
+} Fitting;
+
+static void FitTile(void *context, const CoterieTile *tile)
+{
+  const Fitting           *fitting = context;
+  CoterieCompareWithLabels a = fitting->arrays;
+  double                   squares = 0;
+
+  CoterieGcnForwardTile(fitting->gcn, tile);
+  if (tile->device) {
+    CoterieTileLaunch(tile, CoterieCompareWithLabels, tile->count, a);
+    CoterieSumColumns(tile, 1, (CoterieTerms){.x = a.square}, tile->total[0]);
+    return;
+  }
+  for (int64_t i = tile->first; i < tile->first + tile->count; i++) squares += CoterieCompareRowWithLabels(&a, i);
+  *tile->total[0] += (float)squares;
 }
 
 PetscErrorCode CoterieAffiliationsFit(CoterieAffiliations *model, const PetscInt labels[], const PetscInt second[],
                                       int64_t step, double *loss)
 {
-  CoterieGcn *const gcn = &model->gcn;
-  const int         width = gcn->outputWidth;
-  const float       strength = CoterieFittedStrength(gcn->design.outputs);
-  int64_t           rows;
+  CoterieGcn *const   gcn = &model->gcn;
+  const CoterieDevice device = gcn->processor->device;
+  const float         strength = (float)sqrt(log(1 + gcn->design.outputs)); /* the best for K equal blocks */
+  int64_t             rows;
 
   PetscFunctionBegin;
-  PetscCall(model->pairs.size ? ForwardBatch(model, step) : CoterieGcnForward(gcn, NULL, step));
+  PetscCall(model->pairs.size ? BeginBatch(model, step) : CoterieGcnForwardBegin(gcn, NULL, step));
   PetscCall(CoteriePrefixSum(gcn->graph->comm, gcn->nodes[0].count, NULL, &rows));
-  *loss = 0;
-  for (int64_t i = 0; i < gcn->nodes[0].count; i++) {
-    float *const       error = gcn->output.data + i * width, scale = 1 / (float)rows;
-    const CoterieLocal node = CoterieNodeAt(&gcn->nodes[0], i);
-    const bool         inTwo = second && second[node] >= 0;
-    const float        each = inTwo ? strength / sqrtf(2) : strength;
+  rows = PetscMax(rows, 1);
+  Fitting fitting = {gcn,
+                     {.width = gcn->outputWidth,
+                      .list = gcn->nodes[0].shown,
+                      .strength = strength,
+                      .scale = 1 / (float)rows,
+                      .error = gcn->output.data,
+                      .square = model->terms.data}};
 
-    error[labels[node]] -= each;
-    if (inTwo) error[second[node]] -= each;
-    *loss += 0.5 * CoterieDot(width, error, error) / (double)rows;
-    for (int j = 0; j < width; j++) error[j] *= scale;
-  }
-  PetscCall(CoterieAllreduce(gcn->graph->comm, loss, 1, MPI_DOUBLE, MPI_SUM));
+  PetscCall(CoterieMirror(device, &model->labelMirror[0], gcn->graph->n, labels, &fitting.arrays.label));
+  PetscCall(CoterieMirror(device, &model->labelMirror[1], gcn->graph->n, second, &fitting.arrays.second));
+  PetscCall(CoterieSweep(gcn->processor, gcn->nodes[0].count, FitTile, &fitting, .total = {{1, .doubles = loss}}));
+  *loss *= 0.5 / (double)rows;
   PetscCall(CoterieGcnBackward(gcn, gcn->output.data));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -8,9 +8,11 @@
 typedef struct {
   CoterieGcn   gcn; /* after a pass, its output is F */
   CoteriePairs pairs;
-  double       background;  /* added to each product, so that an edge between strangers has a finite loss */
-  double       totalWeight; /* of the entries, in the convolution's unit */
-  CoterieDense gradient, slopes;
+  double       background;        /* added to each product, so that an edge between strangers has a finite loss */
+  double       totalWeight;       /* of the entries, in the convolution's unit */
+  CoterieBlock gradient, columns; /* the second has the sums of F's columns */
+  CoterieBlock slopes, terms, endMirror, labelMirror[2];
+  int64_t      slopesEach; /* on the CPU, `slopes` has this many for each thread */
 } CoterieAffiliations;
 
 /* All are collective. A `batchSize` of 0 trains on the exact loss. */
@@ -32,23 +34,3 @@ PetscErrorCode CoterieAffiliationsGradient(CoterieAffiliations *model, int64_t s
 /* The same for the squared distance from an F with those memberships. */
 PetscErrorCode CoterieAffiliationsFit(CoterieAffiliations *model, const PetscInt labels[], const PetscInt second[],
                                       int64_t step, double *loss);
-
-/* What the GPU's passes share with these. */
-
-/* The two shares are those of one entry in the gradient. */
-typedef struct {
-  float background, edgeShare, gapShare;
-} CoterieEdgeModel;
-
-CoterieEdgeModel CoterieAffiliationsEdgeModel(const CoterieAffiliations *model);
-
-/* From the sums of all ranks' columns of F, and this rank's of the edges' loss and of the products that are no
-   non-edge's. */
-PetscErrorCode CoterieAffiliationsShareLoss(const CoterieAffiliations *model, const CoterieSums *columns,
-                                            double edgeLoss, double products, double *loss);
-
-/* The best strength for K equal blocks. */
-static inline float CoterieFittedStrength(int k)
-{
-  return (float)sqrt(log(1 + k));
-}

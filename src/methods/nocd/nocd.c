@@ -139,9 +139,9 @@ static CoterieCost Cost(const CoterieOptions *given, const CoterieWorkload *work
   return FormFromOptions(given) == FEW ? CoterieNocdFewCost(given, work) : CoterieNocdAllCost(given, work, (int)k);
 }
 
-static const char *HostOnly(const CoterieOptions *given)
+static const char *HostOnly(PETSC_UNUSED const CoterieOptions *given)
 {
-  return CoterieOptionGiven(given, "batch-size") ? "--batch-size" : NULL;
+  return NULL;
 }
 
 const CoterieMethod CoterieNocd = {.name = "nocd",

@@ -11,32 +11,35 @@
 #pragma once
 
 #include "methods/nocd/candidates.h"
+#include "methods/nocd/steps.h"
+#include "nn/domain.h"
 #include "nn/parameter.h"
 
 typedef struct {
   CoterieCandidates *candidates;
+  CoterieDomain     *domain;
   CoterieParameter   layer[COTERIE_SHARE_LAYERS];
 
   /* Each has a vector for each own node. */
-  CoterieDense logit, gathered; /* z, and A softmax(z) */
-  CoterieDense share, scale;    /* a, and 1 / sqrt(V) as of the last check */
-  CoterieDense logitGradient;
+  CoterieBlock logit, gathered; /* z, and A softmax(z) */
+  CoterieBlock share, scale;    /* a, and 1 / sqrt(V) as of the last check */
+  CoterieBlock logitGradient;
 
   /* These have the ghosts too. */
-  CoterieDense firstShare, strength; /* softmax(z), and F */
-  CoterieDense gatheredGradient;
+  CoterieBlock firstShare, strength; /* softmax(z), and F */
+  CoterieBlock gatheredGradient;
 
-  CoterieBuffer batch;  /* the own nodes of the pass in hand, as CoterieTile */
-  CoterieDense  recent; /* each lane's part of a layer's gradient */
-  double       *total;
+  CoterieShareWork work; /* all of that and the candidates, where steps can read them */
+  CoterieBlock     mirror[6], terms, partial;
 } CoterieShares;
 
-/* All are collective. Borrows the candidates, which may be chosen again later. */
-PetscErrorCode CoterieSharesOpen(CoterieCandidates *candidates, int hidden, double decay, uint64_t seed,
-                                 CoterieShares *model);
+/* All are collective. Borrows the domain and the candidates. The second is for after those have been chosen again. */
+PetscErrorCode CoterieSharesOpen(CoterieDomain *domain, CoterieCandidates *candidates, int hidden, double decay,
+                                 uint64_t seed, CoterieShares *model);
+PetscErrorCode CoterieSharesTakeCandidates(CoterieShares *model);
 PetscErrorCode CoterieSharesClose(CoterieShares *model);
 
-/* Each fills in `share` for all own nodes: from the network, or as the start has it. */
+/* Each fills in `share` for all own nodes, on the host too: from the network, or as the start has it. */
 PetscErrorCode CoterieSharesForward(CoterieShares *model);
 PetscErrorCode CoterieSharesFromStart(CoterieShares *model);
 
@@ -50,14 +53,3 @@ PetscErrorCode CoterieSharesGradient(CoterieShares *model, double batchShare, ui
 
 /* What a step takes from earlier passes. */
 PetscErrorCode CoterieSharesArchive(CoterieShares *model, CoterieArchive *archive);
-
-typedef struct {
-  double term[COTERIE_SHARE_TERMS];
-  float  edgeShare, squareShare; /* of those two terms in the gradient */
-} CoterieShareLoss;
-
-/* The steps that the GPU leaves to the host: V from the shares, the loss from this rank's terms, and the layers'
-   gradients from its sums in `total`. */
-PetscErrorCode CoterieSharesRescale(CoterieShares *model);
-PetscErrorCode CoterieSharesShareLoss(const CoterieShares *model, CoterieShareLoss *sums, double *loss);
-PetscErrorCode CoterieSharesShareGradient(CoterieShares *model);

@@ -3,21 +3,20 @@
 
 #include "core/base.h"
 
+/* Rows: turns the shares into their logits' gradient. */
 typedef struct {
   int             width;
   float          *shares;
   const PetscInt *label;
   float           scale;
   float          *loss; /* of each row */
-} CoterieLabelledShares;
+} CoterieCrossEntropy;
 
-typedef CoterieLabelledShares CoterieSharesOfLabels; /* values */
-typedef CoterieLabelledShares CoterieCrossEntropy;   /* rows: turns the shares into their logits' gradient */
-
-/* Values: turns A r into a multiple of B r. */
+/* Quads: turns A r into the loss's gradient in r, which is scale (A r - degree expected') + offset' + agreeing. */
 typedef struct {
   int          width;
   float        scale;
-  const float *degree, *expected;
+  const float *degree, *expected, *offset;
+  const float *agreeing; /* optional */
   float       *product;
-} CoterieSubtractExpected;
+} CoterieFinishShareGradient;

@@ -1,10 +1,5 @@
-#include "device/kernel.h"
 #include "methods/clusternet/device/arguments.h"
-
-COTERIE_KERNEL(CoterieSharesOfLabels)
-{
-  a->shares[item] = a->label[item / a->width] == item % a->width;
-}
+#include "nn/device/lanes.h"
 
 COTERIE_KERNEL(CoterieCrossEntropy)
 {
@@ -14,7 +9,14 @@ COTERIE_KERNEL(CoterieCrossEntropy)
   for (int c = 0; c < a->width; c++) row[c] = a->scale * (row[c] - (c == a->label[item]));
 }
 
-COTERIE_KERNEL(CoterieSubtractExpected)
+COTERIE_KERNEL(CoterieFinishShareGradient)
 {
-  a->product[item] = a->scale * (a->product[item] - a->degree[item / a->width] * a->expected[item % a->width]);
+  const CoteriePlace place = CoteriePlaceOfQuad(item, a->width);
+  CoterieQuad        gradient = COTERIE_LOAD(a->product + item * COTERIE_QUAD);
+
+  for (int c = 0, j = place.column; c < COTERIE_QUAD; c++, j++) {
+    gradient.value[c] = a->scale * (gradient.value[c] - a->degree[place.row] * a->expected[j]);
+    if (a->agreeing) gradient.value[c] += a->agreeing[item * COTERIE_QUAD + c] + a->offset[j];
+  }
+  COTERIE_STORE(a->product, item) = gradient;
 }

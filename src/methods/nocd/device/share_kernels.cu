@@ -1,4 +1,4 @@
-/* The network of methods/nocd/shares.c on the GPU, with a thread for each node. */
+/* The steps of methods/nocd/steps.h on the GPU, with a thread for each node. */
 #include "methods/nocd/device/arguments.h"
 #include "nn/device/lanes.h"
 
@@ -83,86 +83,143 @@ COTERIE_DEVICE void Align(CoterieCandidateEdge link, const float values[], float
   }
 }
 
-COTERIE_DEVICE void Gather(const CoterieShareArrays *a, int64_t node, const float values[], float sum[])
+/* Adds to `sum` what a run of a node's entries gives. */
+typedef enum { GATHERING, SCORING } Kind;
+
+COTERIE_DEVICE void AddEntries(const CoterieShareArrays *a, Kind kind, int64_t node, int64_t begin, int64_t end,
+                               float sum[])
 {
-  float aligned[LANES];
+  float own[LANES], theirs[LANES];
 
-  for (int lane = 0; lane < LANES; lane++) sum[lane] = 0;
-  for (int64_t e = a->offset[node], end = a->heldOut[node]; e < end; e++) {
+  if (kind == SCORING) Copy(NODE(a->strength, node), own);
+  for (int64_t e = begin; e < end; e++) {
     const CoterieCandidateEdge link = a->link[e];
+    float                      factor = link.weight;
 
-    Align(link, values, aligned);
-    for (int lane = 0; lane < LANES; lane++) sum[lane] += link.weight * aligned[lane];
+    Align(link, kind == SCORING ? a->strength : a->values, theirs);
+    if (kind == SCORING) {
+      const float product = Dot(own, theirs), taken = PetscMin(link.weight, 1);
+      const float exponent = -(product + COTERIE_LEAST_PRODUCT), present = -expm1f(exponent);
+
+      factor = -link.weight * CoterieBoundedExp(exponent) / present - taken;
+      sum[COTERIE_PIECE_LOSS] -= link.weight * logf(present) + taken * product;
+      sum[COTERIE_PIECE_WEIGHT] += link.weight;
+    }
+    for (int lane = 0; lane < LANES; lane++) sum[lane] += factor * theirs[lane];
   }
+}
+
+/* Gathering takes the edges that are seen, and scoring those that are held out. */
+COTERIE_DEVICE int64_t Begin(const CoterieShareArrays *a, Kind kind, int64_t node)
+{
+  return kind == SCORING ? a->heldOut[node] : a->offset[node];
+}
+
+COTERIE_DEVICE int64_t End(const CoterieShareArrays *a, Kind kind, int64_t node)
+{
+  return kind == SCORING ? a->offset[node + 1] : a->heldOut[node];
+}
+
+COTERIE_DEVICE void SumPiece(const CoterieShareArrays *a, Kind kind, int64_t piece)
+{
+  const int64_t begin = piece * a->pieces.length, end = begin + a->pieces.length;
+  const int64_t node = CoterieRunOf(a->batch.n, a->offset, begin);
+  float         sum[COTERIE_PIECE_VALUES] = {0};
+
+  if (begin < Begin(a, kind, node) || end > End(a, kind, node)) return;
+  AddEntries(a, kind, node, begin, end, sum);
+  for (int v = 0; v < COTERIE_PIECE_VALUES; v++) a->pieces.sum[piece * COTERIE_PIECE_VALUES + v] = sum[v];
+}
+
+COTERIE_DEVICE void SumRow(const CoterieShareArrays *a, Kind kind, int64_t node, float sum[])
+{
+  int64_t start, stop;
+
+  CoterieFindPieces(a->pieces.length, Begin(a, kind, node), End(a, kind, node), &start, &stop);
+  for (int v = 0; v < COTERIE_PIECE_VALUES; v++) sum[v] = 0;
+  AddEntries(a, kind, node, Begin(a, kind, node), start, sum);
+  if (start == stop) return;
+  for (int64_t piece = start / a->pieces.length, last = stop / a->pieces.length; piece < last; piece++) {
+    for (int v = 0; v < COTERIE_PIECE_VALUES; v++) sum[v] += a->pieces.sum[piece * COTERIE_PIECE_VALUES + v];
+  }
+  AddEntries(a, kind, node, stop, End(a, kind, node), sum);
+}
+
+COTERIE_KERNEL(CoterieGatherPieces)
+{
+  SumPiece(a, GATHERING, item);
+}
+
+COTERIE_KERNEL(CoterieSumLossPieces)
+{
+  SumPiece(a, SCORING, item);
 }
 
 COTERIE_KERNEL(CoterieFirstLayer)
 {
-  float logit[LANES];
+  const int64_t node = CoterieRunsNode(&a->batch, item);
+  float         logit[LANES];
 
-  Copy(NODE(a->prior, item), logit);
-  AddPerceptron(a, 0, item, logit);
-  Copy(logit, NODE(a->logit, item));
-  Softmax(logit, NODE(a->firstShare, item));
+  if (node < 0) return;
+  Copy(NODE(a->prior, node), logit);
+  AddPerceptron(a, 0, node, logit);
+  Copy(logit, NODE(a->logit, node));
+  Softmax(logit, NODE(a->firstShare, node));
 }
 
 COTERIE_KERNEL(CoterieSecondLayer)
 {
-  float v[LANES];
+  const int64_t node = CoterieRunsNode(&a->batch, item);
+  float         gathered[COTERIE_PIECE_VALUES], logit[LANES];
 
-  Gather(a, item, a->firstShare, v);
-  Copy(v, NODE(a->gathered, item));
-  Copy(NODE(a->logit, item), v);
-  AddPerceptron(a, 1, item, v);
-  Softmax(v, NODE(a->share, item));
+  if (node < 0) return;
+  SumRow(a, GATHERING, node, gathered);
+  Copy(gathered, NODE(a->gathered, node));
+  Copy(NODE(a->logit, node), logit);
+  AddPerceptron(a, 1, node, logit);
+  Softmax(logit, NODE(a->share, node));
 }
 
 COTERIE_KERNEL(CoterieFindStrengths)
 {
-  for (int lane = 0; lane < LANES; lane++)
-    NODE(a->strength, item)[lane] = a->degree[item] * NODE(a->share, item)[lane] * NODE(a->scale, item)[lane];
+  const int64_t node = CoterieRunsNode(&a->batch, item);
+
+  for (int lane = 0; lane < LANES && node >= 0; lane++)
+    NODE(a->strength, node)[lane] = a->degree[node] * NODE(a->share, node)[lane] * NODE(a->scale, node)[lane];
 }
 
 COTERIE_KERNEL(CoterieSumShareLoss)
 {
-  float *const terms = a->terms + item * COTERIE_SHARE_TERMS;
-  float        own[LANES], theirs[LANES], gradient[LANES] = {0};
-  double       edges = 0, weight = 0;
+  const int64_t node = CoterieRunsNode(&a->batch, item);
+  float *const  terms = a->terms + item * COTERIE_SHARE_TERMS;
+  float         sum[COTERIE_PIECE_VALUES];
 
-  Copy(NODE(a->strength, item), own);
-  for (int64_t e = a->heldOut[item], end = a->offset[item + 1]; e < end; e++) {
-    const CoterieCandidateEdge link = a->link[e];
-
-    Align(link, a->strength, theirs);
-    const float product = Dot(own, theirs), taken = PetscMin(link.weight, 1);
-    const float exponent = -(product + COTERIE_LEAST_PRODUCT), present = -expm1f(exponent);
-    const float slope = -link.weight * CoterieBoundedExp(exponent) / present - taken;
-
-    for (int lane = 0; lane < LANES; lane++) gradient[lane] += slope * theirs[lane];
-    edges -= link.weight * logf(present) + taken * product;
-    weight += link.weight;
-  }
-  Copy(gradient, NODE(a->logitGradient, item));
-  terms[COTERIE_HELD_OUT_LOSS] = (float)edges;
-  terms[COTERIE_HELD_OUT_WEIGHT] = (float)weight;
-  terms[COTERIE_SQUARES] = Dot(own, own);
-  terms[COTERIE_DEGREES] = a->degree[item];
+  for (int t = 0; t < COTERIE_SHARE_TERMS; t++) terms[t] = 0;
+  if (node < 0) return;
+  SumRow(a, SCORING, node, sum);
+  Copy(sum, NODE(a->logitGradient, node));
+  terms[COTERIE_HELD_OUT_LOSS] = sum[COTERIE_PIECE_LOSS];
+  terms[COTERIE_HELD_OUT_WEIGHT] = sum[COTERIE_PIECE_WEIGHT];
+  terms[COTERIE_SQUARES] = Dot(NODE(a->strength, node), NODE(a->strength, node));
+  terms[COTERIE_DEGREES] = a->degree[node];
 }
 
 COTERIE_KERNEL(CoterieSecondLayerBack)
 {
-  float gradient[LANES];
+  const int64_t node = CoterieRunsNode(&a->batch, item);
+  float         gradient[LANES];
 
+  if (node < 0) return;
   for (int lane = 0; lane < LANES; lane++)
     gradient[lane] =
-        (a->edgeShare * NODE(a->logitGradient, item)[lane] - a->squareShare * NODE(a->strength, item)[lane]) *
-        (a->degree[item] * NODE(a->scale, item)[lane]);
-  SoftmaxBack(NODE(a->share, item), gradient);
-  Copy(gradient, NODE(a->logitGradient, item));
+        (a->edgeShare * NODE(a->logitGradient, node)[lane] - a->squareShare * NODE(a->strength, node)[lane]) *
+        (a->degree[node] * NODE(a->scale, node)[lane]);
+  SoftmaxBack(NODE(a->share, node), gradient);
+  Copy(gradient, NODE(a->logitGradient, node));
   for (int lane = 0; lane < LANES; lane++) {
     float x[COTERIE_MOST_INPUTS], ofCount = 0, ofShare = 0;
 
-    LoadInputs(a, 1, item, lane, x);
+    LoadInputs(a, 1, node, lane, x);
     for (int h = 0; h < a->hidden; h++) {
       const float *w = UnitWeights(a, 1, h);
       const float  unitGradient = Excite(w, x) > 0 ? w[COTERIE_UNIT_OUTPUT] * gradient[lane] : 0;
@@ -170,27 +227,38 @@ COTERIE_KERNEL(CoterieSecondLayerBack)
       ofCount += w[COTERIE_GATHERED_COUNT] * unitGradient;
       ofShare += w[COTERIE_GATHERED_SHARE] * unitGradient;
     }
-    NODE(a->gatheredGradient, item)
-    [lane] = COTERIE_LOG_SCALE * ofCount / (1 + NODE(a->gathered, item)[lane]) + ofShare / (a->seenDegree[item] + 1);
+    NODE(a->gatheredGradient, node)
+    [lane] = COTERIE_LOG_SCALE * ofCount / (1 + NODE(a->gathered, node)[lane]) + ofShare / (a->seenDegree[node] + 1);
   }
 }
 
 COTERIE_KERNEL(CoterieFirstLayerBack)
 {
-  float gradient[LANES];
+  const int64_t node = CoterieRunsNode(&a->batch, item);
+  float         gradient[COTERIE_PIECE_VALUES];
 
-  Gather(a, item, a->gatheredGradient, gradient);
-  SoftmaxBack(NODE(a->firstShare, item), gradient);
-  for (int lane = 0; lane < LANES; lane++) NODE(a->logitGradient, item)[lane] += gradient[lane];
+  if (node < 0) return;
+  SumRow(a, GATHERING, node, gradient);
+  SoftmaxBack(NODE(a->firstShare, node), gradient);
+  for (int lane = 0; lane < LANES; lane++) NODE(a->logitGradient, node)[lane] += gradient[lane];
+}
+
+COTERIE_KERNEL(CoterieForgetGradient)
+{
+  const int64_t node = CoterieRunsNode(&a->batch, item);
+
+  for (int lane = 0; lane < LANES && node >= 0; lane++) NODE(a->gatheredGradient, node)[lane] = 0;
 }
 
 COTERIE_KERNEL(CoterieSumLayerGradient)
 {
   const float *w = UnitWeights(a, a->layer, (int)(item % a->hidden));
-  float        sum[COTERIE_UNIT_COLUMNS] = {0}, x[COTERIE_MOST_INPUTS];
+  float        sum[COTERIE_UNIT_WIDTH] = {0}, x[COTERIE_MOST_INPUTS];
 
-  for (int64_t node = item / a->hidden; node < a->n; node += a->stripes) {
-    for (int lane = 0; lane < COTERIE_BACKGROUND_LANE; lane++) {
+  for (int64_t row = item / a->hidden; row < a->batch.rows; row += a->stripes) {
+    const int64_t node = CoterieRunsNode(&a->batch, row);
+
+    for (int lane = 0; lane < COTERIE_BACKGROUND_LANE && node >= 0; lane++) {
       LoadInputs(a, a->layer, node, lane, x);
       const float gradient = NODE(a->logitGradient, node)[lane], unit = Excite(w, x);
       const float unitGradient = unit > 0 ? w[COTERIE_UNIT_OUTPUT] * gradient : 0;
@@ -200,5 +268,5 @@ COTERIE_KERNEL(CoterieSumLayerGradient)
       for (int j = 0; j < COTERIE_MOST_INPUTS; j++) sum[j] += unitGradient * x[j];
     }
   }
-  for (int j = 0; j < COTERIE_UNIT_COLUMNS; j++) a->partial[item * COTERIE_UNIT_COLUMNS + j] = sum[j];
+  for (int j = 0; j < COTERIE_UNIT_WIDTH; j++) a->partial[item * COTERIE_UNIT_WIDTH + j] = sum[j];
 }

@@ -1,0 +1,361 @@
+#include "methods/nocd/steps.h"
+
+#include "core/threads.h"
+#include "methods/nocd/candidates.h"
+#include "nn/rows.h"
+
+/* About this many threads of a GPU sum a layer's gradient, each in single precision over at least a few nodes. */
+enum { SUMMING_THREADS = 1 << 17, FEWEST_NODES_EACH = 16 };
+
+/* Consecutive own nodes. */
+typedef struct {
+  int64_t first, end;
+} Run;
+
+/* Takes the next of the runs in a tile of the batch, from `*row` on. */
+static bool NextRun(const CoterieRuns *batch, const CoterieTile *tile, int64_t *row, Run *run)
+{
+  const int64_t left = tile->first + tile->count - *row, within = *row % batch->length;
+  const int64_t count = PetscMin(left, batch->length - within);
+  const int64_t first = batch->start + *row / batch->length * batch->step + within;
+
+  *run = (Run){PetscMax(first, 0), PetscMin(first + count, batch->n)};
+  *row += count;
+  return count > 0;
+}
+
+enum { LANES = COTERIE_LANES };
+
+#define NODE(block, node) COTERIE_AT((block) + (int64_t)(node)*LANES)
+
+COTERIE_INLINED void Perceptron(const float w[], int hidden, const int inputs, const CoterieVector x[],
+                                CoterieVector *sum)
+{
+  for (int h = 0; h < hidden; h++, w += COTERIE_UNIT_WIDTH) {
+    CoterieVector unit = (CoterieVector){0} + w[COTERIE_UNIT_BIAS];
+
+#pragma GCC unroll 16
+    for (int j = 0; j < inputs; j++) unit += w[j] * x[j];
+    *sum += w[COTERIE_UNIT_OUTPUT] * COTERIE_RELU(unit);
+  }
+}
+
+/* Adds to each lane's gradient of the weights, and to that of the inputs from COTERIE_GATHERED_COUNT on. */
+COTERIE_INLINED void PerceptronBack(const float w[], int hidden, const int inputs, const CoterieVector x[],
+                                    const CoterieVector *gradient, CoterieVector recent[], CoterieVector xGradient[])
+{
+  const CoterieVector g = *gradient;
+
+  for (int h = 0; h < hidden; h++, w += COTERIE_UNIT_WIDTH, recent += COTERIE_UNIT_COLUMNS) {
+    CoterieVector unit = (CoterieVector){0} + w[COTERIE_UNIT_BIAS];
+
+#pragma GCC unroll 16
+    for (int j = 0; j < inputs; j++) unit += w[j] * x[j];
+    const CoterieVector unitGradient = COTERIE_WHERE(unit > 0, w[COTERIE_UNIT_OUTPUT] * g);
+
+    recent[COTERIE_UNIT_OUTPUT] += g * COTERIE_RELU(unit);
+    recent[COTERIE_UNIT_BIAS] += unitGradient;
+#pragma GCC unroll 16
+    for (int j = 0; j < inputs; j++) recent[j] += unitGradient * x[j];
+    for (int j = COTERIE_GATHERED_COUNT; j < inputs; j++) xGradient[j - COTERIE_GATHERED_COUNT] += w[j] * unitGradient;
+  }
+}
+
+/* The background's logit stays at its prior, since only differences count. */
+#define BUT_BACKGROUND(vector) COTERIE_WHERE(COTERIE_LANE_NUMBERS != COTERIE_BACKGROUND_LANE, vector)
+
+COTERIE_INLINED void Softmax(const CoterieVector *logit, CoterieVector *share)
+{
+  CoterieVector v = *logit - CoterieLanesMax(logit), unused;
+
+  CoterieLanesExp(&v, &unused);
+  v = COTERIE_WHERE(*logit != -INFINITY, v);
+  *share = v / CoterieLanesSum(&v);
+}
+
+COTERIE_INLINED void SoftmaxBack(const CoterieVector *share, CoterieVector *gradient)
+{
+  const CoterieVector weighed = *share * *gradient;
+
+  *gradient = weighed - *share * CoterieLanesSum(&weighed);
+}
+
+/* A convolution's row: the neighbours' values over the edges that are not held out. */
+COTERIE_INLINED void Gather(const CoterieShareArrays *m, int64_t node, const float values[], CoterieVector *sum)
+{
+  CoterieVector total = {0}, aligned;
+
+  for (int64_t e = m->offset[node], end = m->heldOut[node]; e < end; e++) {
+    CoterieCandidateEdgeAlign(&m->link[e], values, &aligned);
+    total += m->link[e].weight * aligned;
+  }
+  *sum = total;
+}
+
+COTERIE_INLINED void LoadInputs(const CoterieShareArrays *m, int64_t node, const int inputs, CoterieVector x[])
+{
+  for (int j = 0; j < COTERIE_INPUTS; j++) x[j] = NODE(m->input, node * COTERIE_INPUTS + j);
+  if (inputs == COTERIE_INPUTS) return;
+  x[COTERIE_GATHERED_COUNT] = 1 + NODE(m->gathered, node);
+  CoterieLanesLog(&x[COTERIE_GATHERED_COUNT]);
+  x[COTERIE_GATHERED_COUNT] *= COTERIE_LOG_SCALE;
+  x[COTERIE_GATHERED_SHARE] = NODE(m->gathered, node) / (m->seenDegree[node] + 1);
+}
+
+COTERIE_VECTORIZED static void FirstLayer(const CoterieShareArrays *m, Run run)
+{
+  for (int64_t i = run.first; i < run.end; i++) {
+    CoterieVector x[COTERIE_MOST_INPUTS], sum = {0};
+
+    LoadInputs(m, i, COTERIE_INPUTS, x);
+    Perceptron(m->weight[0], m->hidden, COTERIE_INPUTS, x, &sum);
+    NODE(m->logit, i) = NODE(m->prior, i) + BUT_BACKGROUND(sum);
+    Softmax(&NODE(m->logit, i), &NODE(m->firstShare, i));
+  }
+}
+
+COTERIE_VECTORIZED static void SecondLayer(const CoterieShareArrays *m, Run run)
+{
+  for (int64_t i = run.first; i < run.end; i++) Gather(m, i, m->firstShare, &NODE(m->gathered, i));
+  for (int64_t i = run.first; i < run.end; i++) {
+    CoterieVector x[COTERIE_MOST_INPUTS], sum = {0};
+
+    LoadInputs(m, i, COTERIE_MOST_INPUTS, x);
+    Perceptron(m->weight[1], m->hidden, COTERIE_MOST_INPUTS, x, &sum);
+    sum = NODE(m->logit, i) + BUT_BACKGROUND(sum);
+    Softmax(&sum, &NODE(m->share, i));
+  }
+}
+
+COTERIE_VECTORIZED static void FindStrengths(const CoterieShareArrays *m, Run run)
+{
+  for (int64_t i = run.first; i < run.end; i++)
+    NODE(m->strength, i) = m->degree[i] * NODE(m->share, i) * NODE(m->scale, i);
+}
+
+/* Leaves the gradient of the edges' terms in F in logitGradient. The sum over the non-edges is taken as one over all
+   pairs, so each edge takes back its part of it. */
+COTERIE_VECTORIZED static void SumLoss(const CoterieShareArrays *m, Run run, double term[])
+{
+  for (int64_t i = run.first; i < run.end; i++) {
+    const CoterieVector own = NODE(m->strength, i), squares = own * own;
+    const int64_t       end = m->offset[i + 1];
+    CoterieVector       gradient = {0};
+
+    for (int64_t first = m->heldOut[i]; first < end; first += LANES) {
+      const int     count = (int)PetscMin(end - first, LANES);
+      CoterieVector theirs[LANES], product[LANES] = {{0}}, weight = {0}, absent, present, taken;
+
+      for (int e = 0; e < count; e++) {
+        CoterieCandidateEdgeAlign(&m->link[first + e], m->strength, &theirs[e]);
+        product[e] = own * theirs[e];
+        weight[e] = m->link[first + e].weight;
+      }
+      CoterieLanesSumEach(product);
+      taken = COTERIE_WHERE(weight < 1, weight) + COTERIE_WHERE(weight >= 1, (CoterieVector){0} + 1);
+      absent = -(product[0] + COTERIE_LEAST_PRODUCT);
+      CoterieLanesExp(&absent, &present);
+      const CoterieVector slope = -weight * absent / present - taken;
+
+      for (int e = 0; e < count; e++) gradient += slope[e] * theirs[e];
+      CoterieLanesLog(&present);
+      present = weight * present + taken * product[0];
+      term[COTERIE_HELD_OUT_LOSS] -= CoterieLanesSum(&present);
+      term[COTERIE_HELD_OUT_WEIGHT] += CoterieLanesSum(&weight);
+    }
+    NODE(m->logitGradient, i) = gradient;
+    term[COTERIE_SQUARES] += CoterieLanesSum(&squares);
+    term[COTERIE_DEGREES] += m->degree[i];
+  }
+}
+
+COTERIE_VECTORIZED static void SecondLayerBack(const CoterieShareArrays *m, Run run, CoterieVector recent[])
+{
+  const float edgeShare = m->edgeShare, squareShare = m->squareShare;
+
+  for (int64_t i = run.first; i < run.end; i++) {
+    CoterieVector x[COTERIE_MOST_INPUTS], xGradient[COTERIE_MOST_INPUTS - COTERIE_GATHERED_COUNT] = {{0}};
+    CoterieVector gradient = edgeShare * NODE(m->logitGradient, i) - squareShare * NODE(m->strength, i);
+
+    gradient *= m->degree[i] * NODE(m->scale, i);
+    SoftmaxBack(&NODE(m->share, i), &gradient);
+    NODE(m->logitGradient, i) = gradient = BUT_BACKGROUND(gradient);
+    LoadInputs(m, i, COTERIE_MOST_INPUTS, x);
+    PerceptronBack(m->weight[1], m->hidden, COTERIE_MOST_INPUTS, x, &gradient, recent, xGradient);
+    NODE(m->gatheredGradient, i) =
+        COTERIE_LOG_SCALE * xGradient[0] / (1 + NODE(m->gathered, i)) + xGradient[1] / (m->seenDegree[i] + 1);
+  }
+}
+
+/* A is symmetric, so the way back through a convolution is another. */
+COTERIE_VECTORIZED static void FirstLayerBack(const CoterieShareArrays *m, Run run, CoterieVector recent[])
+{
+  for (int64_t i = run.first; i < run.end; i++) {
+    CoterieVector gradient;
+
+    Gather(m, i, m->gatheredGradient, &gradient);
+    SoftmaxBack(&NODE(m->firstShare, i), &gradient);
+    NODE(m->logitGradient, i) += BUT_BACKGROUND(gradient);
+  }
+  for (int64_t i = run.first; i < run.end; i++) {
+    CoterieVector x[COTERIE_MOST_INPUTS];
+
+    LoadInputs(m, i, COTERIE_INPUTS, x);
+    PerceptronBack(m->weight[0], m->hidden, COTERIE_INPUTS, x, &NODE(m->logitGradient, i), recent, NULL);
+  }
+}
+
+/* For a step that sums over the edges: the GPU first sums the long rows' pieces. */
+static CoterieShareArrays WithPieces(const CoterieShareWork *work, const CoterieTile *tile, const float values[],
+                                     int64_t *count)
+{
+  const CoterieMatrix *adjacency = work->adjacency;
+  CoterieShareArrays   a = work->arrays;
+
+  a.values = values;
+  *count = 0;
+  CoterieTileCall(tile, CoteriePiecesReserve(tile, adjacency->entries, adjacency->pieceLength, COTERIE_PIECE_VALUES,
+                                             &a.pieces, count));
+  return a;
+}
+
+void CoterieSharesFirstLayer(void *context, const CoterieTile *tile)
+{
+  const CoterieShareArrays *a = &((const CoterieShareWork *)context)->arrays;
+  Run                       run;
+
+  if (tile->device) CoterieTileLaunch(tile, CoterieFirstLayer, tile->count, *a);
+  else {
+    for (int64_t row = tile->first; NextRun(&a->batch, tile, &row, &run);) FirstLayer(a, run);
+  }
+}
+
+void CoterieSharesSecondLayer(void *context, const CoterieTile *tile)
+{
+  const CoterieShareWork *work = context;
+  Run                     run;
+  int64_t                 pieces;
+
+  if (tile->device) {
+    const CoterieShareArrays a = WithPieces(work, tile, work->arrays.firstShare, &pieces);
+
+    CoterieTileLaunch(tile, CoterieGatherPieces, pieces, a);
+    CoterieTileLaunch(tile, CoterieSecondLayer, tile->count, a);
+  } else {
+    for (int64_t row = tile->first; NextRun(&work->arrays.batch, tile, &row, &run);) SecondLayer(&work->arrays, run);
+  }
+}
+
+void CoterieSharesFindStrengths(void *context, const CoterieTile *tile)
+{
+  const CoterieShareArrays *a = &((const CoterieShareWork *)context)->arrays;
+  Run                       run;
+
+  if (tile->device) CoterieTileLaunch(tile, CoterieFindStrengths, tile->count, *a);
+  else {
+    for (int64_t row = tile->first; NextRun(&a->batch, tile, &row, &run);) FindStrengths(a, run);
+  }
+}
+
+void CoterieSharesSumLoss(void *context, const CoterieTile *tile)
+{
+  const CoterieShareWork *work = context;
+  double                  term[COTERIE_SHARE_TERMS] = {0};
+  Run                     run;
+  int64_t                 pieces;
+
+  if (tile->device) {
+    const CoterieShareArrays a = WithPieces(work, tile, NULL, &pieces);
+
+    CoterieTileLaunch(tile, CoterieSumLossPieces, pieces, a);
+    CoterieTileLaunch(tile, CoterieSumShareLoss, tile->count, a);
+    CoterieSumColumns(tile, COTERIE_SHARE_TERMS, (CoterieTerms){.x = a.terms}, tile->total[0]);
+    return;
+  }
+  for (int64_t row = tile->first; NextRun(&work->arrays.batch, tile, &row, &run);) SumLoss(&work->arrays, run, term);
+  for (int t = 0; t < COTERIE_SHARE_TERMS; t++) tile->total[0][t] += (float)term[t];
+}
+
+static int64_t Stripes(int64_t rows, int hidden)
+{
+  return PetscMin(SUMMING_THREADS / hidden, rows / FEWEST_NODES_EACH) + 1;
+}
+
+int64_t CoterieSharesPartialRows(CoterieDevice device, int64_t rows, int hidden)
+{
+  return device ? Stripes(rows, hidden) : (int64_t)CoterieThreads() * LANES;
+}
+
+static void SumLayerOnDevice(CoterieShareArrays a, const CoterieTile *tile, int layer)
+{
+  CoterieTile stripes = *tile;
+
+  a.layer = layer;
+  a.stripes = stripes.count = Stripes(tile->count, a.hidden);
+  CoterieTileLaunch(tile, CoterieSumLayerGradient, a.stripes * a.hidden, a);
+  CoterieSumColumns(&stripes, a.hidden * COTERIE_UNIT_WIDTH, (CoterieTerms){.x = a.partial}, tile->total[0]);
+}
+
+/* On the CPU each lane has its own part of a layer's gradient, until the tile ends. */
+static CoterieVector *LaneGradients(const CoterieShareArrays *a, const CoterieTile *tile)
+{
+  return (CoterieVector *)a->partial + (int64_t)tile->thread * a->hidden * COTERIE_UNIT_WIDTH;
+}
+
+static void SumLanes(const CoterieShareArrays *a, const CoterieTile *tile)
+{
+  CoterieVector *const recent = LaneGradients(a, tile);
+  const int            count = a->hidden * COTERIE_UNIT_COLUMNS;
+
+  for (int v = 0; v < count; v++)
+    tile->total[0][v / COTERIE_UNIT_COLUMNS * COTERIE_UNIT_WIDTH + v % COTERIE_UNIT_COLUMNS] +=
+        CoterieLanesSum(&recent[v]);
+  memset(recent, 0, count * sizeof(*recent));
+}
+
+void CoterieSharesSecondLayerBack(void *context, const CoterieTile *tile)
+{
+  const CoterieShareArrays *a = &((const CoterieShareWork *)context)->arrays;
+  Run                       run;
+
+  if (tile->device) {
+    CoterieTileLaunch(tile, CoterieSecondLayerBack, tile->count, *a);
+    SumLayerOnDevice(*a, tile, 1);
+    return;
+  }
+  for (int64_t row = tile->first; NextRun(&a->batch, tile, &row, &run);)
+    SecondLayerBack(a, run, LaneGradients(a, tile));
+  SumLanes(a, tile);
+}
+
+void CoterieSharesFirstLayerBack(void *context, const CoterieTile *tile)
+{
+  const CoterieShareWork *work = context;
+  Run                     run;
+  int64_t                 pieces;
+
+  if (tile->device) {
+    const CoterieShareArrays a = WithPieces(work, tile, work->arrays.gatheredGradient, &pieces);
+
+    CoterieTileLaunch(tile, CoterieGatherPieces, pieces, a);
+    CoterieTileLaunch(tile, CoterieFirstLayerBack, tile->count, a);
+    SumLayerOnDevice(a, tile, 0);
+    return;
+  }
+  for (int64_t row = tile->first; NextRun(&work->arrays.batch, tile, &row, &run);)
+    FirstLayerBack(&work->arrays, run, LaneGradients(&work->arrays, tile));
+  SumLanes(&work->arrays, tile);
+}
+
+void CoterieSharesForgetGradient(void *context, const CoterieTile *tile)
+{
+  const CoterieShareArrays *a = &((const CoterieShareWork *)context)->arrays;
+  Run                       run;
+
+  if (tile->device) CoterieTileLaunch(tile, CoterieForgetGradient, tile->count, *a);
+  else {
+    for (int64_t row = tile->first; NextRun(&a->batch, tile, &row, &run);) {
+      for (int64_t i = run.first; i < run.end; i++) NODE(a->gatheredGradient, i) = (CoterieVector){0};
+    }
+  }
+}
