@@ -124,10 +124,10 @@ static PetscErrorCode Check(CoterieBuilder *builder, CoterieEdgeArrays *edges)
 static CoterieEdgeSurvey Survey(const CoterieBuilder *builder, const CoterieEdgeArrays *edges)
 {
   const bool weighted = edges->weights.type && !builder->ignoreWeights;
-  int64_t    lowest = INT64_MAX, highest = INT64_MIN, listed = 0;
+  int64_t    lowest = INT64_MAX, highest = INT64_MIN, listed = 0, loops = 0;
   uint64_t   balance = 0;
 
-  COTERIE_PARALLEL_FOR(edges->targets.count, reduction(min : lowest) reduction(max : highest) reduction(+ : listed, balance))
+  COTERIE_PARALLEL_FOR(edges->targets.count, reduction(min : lowest) reduction(max : highest) reduction(+ : listed, loops, balance))
   for (int64_t b = 0; b < CoterieEdgeBatchCount(edges); b++) {
     CoterieEdgeBatch batch;
 
@@ -140,12 +140,13 @@ static CoterieEdgeSurvey Survey(const CoterieBuilder *builder, const CoterieEdge
         double   weight;
       } edge = {(uint64_t)low << 32 | (uint32_t)high, weighted ? batch.weight[e] : 1};
 
+      loops += from == to;
       lowest = PetscMin(lowest, low);
       highest = PetscMax(highest, high);
       balance += (uint64_t)((from < to) - (to < from)) * XXH3_64bits(&edge, sizeof(edge));
     }
   }
-  return (CoterieEdgeSurvey){lowest, highest, listed, !balance};
+  return (CoterieEdgeSurvey){lowest, highest, listed, !balance, loops > 0};
 }
 
 static PetscErrorCode CheckRange(const CoterieBuilder *builder, int64_t nodes, const CoterieEdgeSurvey *survey)
@@ -164,10 +165,8 @@ static PetscErrorCode AddNumberedBatch(CoterieBuilder *builder, const CoterieEdg
 
   PetscFunctionBegin;
   CoterieEdgeBatchLoad(edges, number, &batch);
-  for (int64_t e = 0; e < batch.count; e++) {
-    PetscCall(CoterieBuilderAddEdge(builder, batch.from[e], batch.to[e]));
-    if (edges->weights.type) PetscCall(CoterieBuilderSetWeight(builder, batch.weight[e] + 0.0));
-  }
+  PetscCall(
+      CoterieBuilderAddEdges(builder, batch.count, batch.from, batch.to, edges->weights.type ? batch.weight : NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

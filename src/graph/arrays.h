@@ -20,6 +20,7 @@ typedef struct {
   int64_t lowest, highest; /* id */
   int64_t listed;
   bool    mirrored; /* each listing has a twin in the other direction, with the same weight */
+  bool    loops;
 } CoterieEdgeSurvey;
 
 /* Not collective. Item `i` of a column of integers, and a run of any numbers as doubles. */

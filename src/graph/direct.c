@@ -169,8 +169,8 @@ static PetscErrorCode FillRows(Filling *f, CoterieIds *ids)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Whether the rows are in order, and have neither repeats nor self-loops. */
-static bool AreMerged(const CoterieGlobalRows *rows)
+/* Whether the rows are in order, and have no repeats. */
+static bool Increase(const CoterieGlobalRows *rows)
 {
   int flawed = 0;
 
@@ -179,18 +179,22 @@ static bool AreMerged(const CoterieGlobalRows *rows)
     const PetscInt *column = rows->column + rows->offset[i];
     const int64_t   count = flawed ? 0 : rows->offset[i + 1] - rows->offset[i];
 
-    for (int64_t e = 0; e < count; e++) flawed |= (column[e] == i) | (e && column[e - 1] >= column[e]);
+    for (int64_t e = 1; e < count; e++) flawed |= column[e - 1] >= column[e];
   }
   return !flawed;
 }
 
-static PetscErrorCode MergeRows(const CoterieBuilder *builder, Filling *f, CoterieGraphOrigin *origin)
+/* Does only the steps that the rows need. */
+static PetscErrorCode MergeRows(const CoterieBuilder *builder, bool loops, Filling *f, CoterieGraphOrigin *origin)
 {
   CoterieGlobalRows *rows = &f->rows;
+  const bool         sorted = Increase(rows);
   PetscLayout        layout;
 
   PetscFunctionBegin;
-  if (!AreMerged(rows)) {
+  if (!sorted) PetscCall(CoterieBuilderSortRows(rows));
+  if (loops) PetscCall(PetscCalloc1(rows->n, &rows->loop));
+  if (loops || !(sorted || Increase(rows))) {
     PetscCall(CoterieLayoutCreate(builder->comm, rows->n, &layout));
     PetscCall(CoterieBuilderMergeRows(builder, layout, f->weighted, rows, origin));
     PetscCall(PetscLayoutDestroy(&layout));
@@ -214,7 +218,7 @@ PetscErrorCode CoterieBuilderFinishDirectly(CoterieBuilder *builder, const Coter
 
   PetscFunctionBegin;
   PetscCall(FillRows(&f, &ids));
-  PetscCall(MergeRows(builder, &f, &origin));
+  PetscCall(MergeRows(builder, survey->loops, &f, &origin));
   const PetscErrorCode outcome = CoterieGraphCreateFromRows(builder->comm, &f.rows, graph);
   if (outcome) PetscCall(CoterieIdsClear(&ids));
   PetscCall(outcome);
