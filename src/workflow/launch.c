@@ -92,12 +92,16 @@ static void SkipNetworksOnOneMachine(void)
   setenv("OMPI_MCA_btl", ranks > 1 ? "self,vader" : "self", 0);
 }
 
-/* In a Slurm step that offers it no launcher, Open MPI aborts in MPI_Init() with a message that names no cause. */
-static bool WouldAbort(void)
+/* In a Slurm step that offers it no launcher, Open MPI aborts in MPI_Init() with a message that names no cause. Most of
+   its builds do so under PMI-2 too, which is worth trying only for tasks that must be together. */
+static bool WouldAbort(CoterieLaunchMode mode)
 {
 #if defined(OPEN_MPI)
-  return getenv("SLURM_STEP_NUM_TASKS") && !HasLauncher();
+  const bool onlyPmi2 = !getenv("OMPI_COMM_WORLD_SIZE") && !getenv("PMIX_RANK");
+
+  return getenv("SLURM_STEP_NUM_TASKS") && (mode == COTERIE_LAUNCH_TOGETHER ? !HasLauncher() : onlyPmi2);
 #else
+  (void)mode;
   return false;
 #endif
 }
@@ -110,11 +114,11 @@ const char *CoterieLaunchPrepare(CoterieLaunchMode mode)
 
   if (mode == COTERIE_LAUNCH_ALONE || IsTypedInStep() || (mode == COTERIE_LAUNCH_FLEXIBLE && tasks == 1))
     HideLauncher();
-  if (WouldAbort() && mode == COTERIE_LAUNCH_TOGETHER && tasks > 1) {
+  if (WouldAbort(mode) && mode == COTERIE_LAUNCH_TOGETHER && tasks > 1) {
     snprintf(refusal, sizeof(refusal), WRONG_LAUNCHER, launcher, tasks, CoterieDefaultLauncher());
     return refusal;
   }
-  if (WouldAbort()) HideLauncher();
+  if (WouldAbort(mode)) HideLauncher();
   SkipNetworksOnOneMachine();
   return NULL;
 }
@@ -127,7 +131,7 @@ PetscErrorCode CoterieLaunchCheck(MPI_Comm world)
 
   PetscFunctionBegin;
   PetscCallMPI(MPI_Comm_size(world, &size));
-  PetscCheck(size > 1 || tasks <= 1, world, COTERIE_ERR_INPUT, WRONG_LAUNCHER, launcher, tasks,
+  PetscCheck(size > 1 || tasks <= 1 || IsTypedInStep(), world, COTERIE_ERR_INPUT, WRONG_LAUNCHER, launcher, tasks,
              CoterieDefaultLauncher());
   PetscFunctionReturn(PETSC_SUCCESS);
 }
