@@ -40,35 +40,29 @@ static inline CoterieLocal Grandparent(const CoterieLocal parent[], CoterieLocal
   return CoterieSharedLoad(&parent[CoterieSharedLoad(&parent[node])]);
 }
 
+/* `skipped` starts at the batch's first entry. */
 static void JoinBatch(const PetscInt group[], const bool skipped[], CoterieEdgeBatch *batch, CoterieLocal parent[])
 {
-  int kept = 0;
+  CoterieEdge *const edge = batch->edge;
+  const int          count = batch->count;
+  bool               kept[COTERIE_BATCH_ENTRIES];
 
-  for (int b = 0; b < batch->count; b++) {
-    const CoterieLocal row = batch->row[b], other = batch->neighbor[b];
-    const bool         inside = !group || ((group[row] == group[other]) & (group[row] >= 0));
-    const bool         connects = !skipped || !skipped[batch->firstEntry + batch->entry[b]];
-
-    __builtin_prefetch(&parent[other]);
-    batch->row[kept] = row;
-    batch->neighbor[kept] = other;
-    kept += inside & connects;
+  for (int b = 0; b < count; b++) {
+    kept[b] = !group || ((group[edge[b].row] == group[edge[b].neighbor]) & (group[edge[b].row] >= 0));
+    kept[b] &= !skipped || !skipped[batch->entry[b]];
+    __builtin_prefetch(&parent[edge[b].neighbor]);
   }
+  const int connecting = CoterieKeepEdges(count, kept, edge);
   /* Most edges lie inside a tree by now. This loop shows that without a branch, so its cache misses overlap. */
-  int apart = 0;
-  for (int b = 0; b < kept; b++) {
-    const CoterieLocal row = batch->row[b], other = batch->neighbor[b];
-    const CoterieLocal aboveRow = Grandparent(parent, row), aboveOther = Grandparent(parent, other);
+  for (int b = 0; b < connecting; b++) {
+    const CoterieLocal above = Grandparent(parent, edge[b].neighbor);
 
-    __builtin_prefetch(&parent[aboveRow]);
-    __builtin_prefetch(&parent[aboveOther]);
-    batch->row[apart] = row;
-    batch->neighbor[apart] = other;
-    apart += aboveRow != aboveOther;
+    __builtin_prefetch(&parent[above]);
+    kept[b] = above != Grandparent(parent, edge[b].row);
   }
-  for (int b = 0; b < apart; b++) {
-    if (CoterieSharedLoad(&parent[batch->row[b]]) != CoterieSharedLoad(&parent[batch->neighbor[b]]))
-      Join(parent, batch->row[b], batch->neighbor[b]);
+  for (int b = 0, apart = CoterieKeepEdges(connecting, kept, edge); b < apart; b++) {
+    if (CoterieSharedLoad(&parent[edge[b].row]) != CoterieSharedLoad(&parent[edge[b].neighbor]))
+      Join(parent, edge[b].row, edge[b].neighbor);
   }
 }
 
@@ -84,8 +78,8 @@ static void FindRoots(const CoterieRows *rows, const PetscInt group[], const boo
   for (int64_t first = 0; first < entries; first += COTERIE_BATCH_ENTRIES) {
     CoterieEdgeBatch batch;
 
-    CoterieRowsGetBatch(rows, first, &batch);
-    JoinBatch(group, skipped, &batch, parent);
+    CoterieRowsGetBatch(rows, first, skipped, &batch);
+    JoinBatch(group, skipped ? skipped + first : NULL, &batch, parent);
   }
   /* FindRoot() could put a nearer ancestor back where another thread has just put the root. */
   COTERIE_PARALLEL_FOR_UNEVEN(8 * COTERIE_ROW_GRAIN, total)

@@ -9,7 +9,7 @@ static CoterieLocal RowOfEntry(const CoterieRows *rows, int64_t entry)
   return row;
 }
 
-void CoterieRowsGetBatch(const CoterieRows *rows, int64_t firstEntry, CoterieEdgeBatch *batch)
+void CoterieRowsGetBatch(const CoterieRows *rows, int64_t firstEntry, bool withEntries, CoterieEdgeBatch *batch)
 {
   const int64_t       end = PetscMin(firstEntry + COTERIE_BATCH_ENTRIES, rows->offset[rows->n]);
   const CoterieLocal *neighbor = rows->neighbor + firstEntry, n = rows->n;
@@ -22,11 +22,9 @@ void CoterieRowsGetBatch(const CoterieRows *rows, int64_t firstEntry, CoterieEdg
     const CoterieLocal other = neighbor[e];
 
     row = PetscMax(row, starting[e]);
-    batch->row[count] = row;
-    batch->neighbor[count] = other;
-    batch->entry[count] = (uint16_t)e;
+    batch->edge[count] = (CoterieEdge){row, other};
+    if (withEntries) batch->entry[count] = (uint16_t)e;
     count += (other < row) | (other >= n);
   }
   batch->count = count;
-  batch->firstEntry = firstEntry;
 }

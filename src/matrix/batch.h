@@ -6,21 +6,28 @@
 
 enum { COTERIE_BATCH_ENTRIES = 2048, COTERIE_BATCH_GRAIN = 16 };
 
+typedef struct {
+  CoterieLocal row, neighbor;
+} CoterieEdge;
+
 /* An edge between two own rows is listed once, in the later row. One to a ghost is listed by both ranks. */
 typedef struct {
-  int          count;
-  int64_t      firstEntry;
-  CoterieLocal row[COTERIE_BATCH_ENTRIES], neighbor[COTERIE_BATCH_ENTRIES];
-  uint16_t     entry[COTERIE_BATCH_ENTRIES]; /* counted from the first */
+  int         count;
+  CoterieEdge edge[COTERIE_BATCH_ENTRIES];
+  uint16_t    entry[COTERIE_BATCH_ENTRIES]; /* counted from the batch's first, and only on request */
 } CoterieEdgeBatch;
 
 /* Not collective. The edges among the entries from `firstEntry`, which is a multiple of COTERIE_BATCH_ENTRIES. */
-void CoterieRowsGetBatch(const CoterieRows *rows, int64_t firstEntry, CoterieEdgeBatch *batch);
+void CoterieRowsGetBatch(const CoterieRows *rows, int64_t firstEntry, bool withEntries, CoterieEdgeBatch *batch);
 
-/* Copies edge `from` to the place `to`, to keep only some of the edges. */
-static inline void CoterieEdgeBatchMove(CoterieEdgeBatch *batch, int from, int to)
+/* Moves the kept edges to the front, and returns how many they are. */
+static inline int CoterieKeepEdges(int count, const bool kept[], CoterieEdge edge[])
 {
-  batch->row[to] = batch->row[from];
-  batch->neighbor[to] = batch->neighbor[from];
-  batch->entry[to] = batch->entry[from];
+  int next = 0;
+
+  for (int b = 0; b < count; b++) {
+    edge[next] = edge[b];
+    next += kept[b];
+  }
+  return next;
 }

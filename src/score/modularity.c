@@ -1,94 +1,215 @@
 /* Q = sum over communities of w_c / m - resolution * (d_c / 2m)^2, from integer weights, whose sums are exact. */
 #include "score/score.h"
 
-#include "core/groups.h"
+#include "core/counter.h"
+#include "core/keyset.h"
 #include "core/sum.h"
 #include "core/tally.h"
+#include "matrix/batch.h"
 #include "multilevel/multilevel.h"
 
 typedef struct {
   int64_t label, degree;
 } Volume;
 
-/* Adds a node's row to its degree and to the weight that stays inside its community. */
-static inline void AddRow(CoterieGraph graph, const PetscInt label[], CoterieLocal node, int64_t *degree,
-                          int64_t *inside)
+/* The own nodes' degrees. Only a weighted graph's are stored. */
+typedef struct {
+  CoterieGraph graph;
+  int64_t      one, *ofRow; /* the weight 1, and the sum of each row */
+  int64_t      total;       /* over all ranks */
+} Degrees;
+
+static inline int64_t LoopDegree(CoterieGraph graph, CoterieLocal node)
 {
-  const int64_t  start = graph->rows->offset[node], end = graph->rows->offset[node + 1];
-  const PetscInt own = label[node];
-  int64_t        all = 0, same = 0;
-
-  if (start == end) return;
-  if (graph->weight) {
-    for (int64_t e = start; e < end; e++) {
-      const int64_t weight = CoterieGraphIntegerWeight(graph, graph->weight[e]);
-
-      all += weight;
-      same += weight & -(int64_t)(label[graph->rows->neighbor[e]] == own);
-    }
-  } else {
-    const int64_t weight = CoterieGraphIntegerWeight(graph, 1);
-
-    for (int64_t e = start; e < end; e++) same += label[graph->rows->neighbor[e]] == own;
-    all = weight * (end - start);
-    same *= weight;
-  }
-  *degree += all;
-  *inside += own < 0 ? 0 : same;
+  return graph->loop && graph->loop[node] > 0 ? 2 * CoterieGraphIntegerWeight(graph, graph->loop[node]) : 0;
 }
 
-/* Lists the degree of each label here, and in `alone` that of each node without one. */
-static PetscErrorCode Sweep(CoterieGraph graph, const PetscInt labels[], CoterieBuffer *volumes, CoterieBuffer *alone,
-                            int64_t *inside, int64_t *total)
+static inline int64_t DegreeOf(const Degrees *degrees, CoterieLocal node)
 {
-  CoterieGroups groups;
-  PetscInt     *label;
+  return LoopDegree(degrees->graph, node) +
+         (degrees->ofRow ? degrees->ofRow[node] : degrees->one * CoterieRowsLength(degrees->graph->rows, node));
+}
+
+static PetscErrorCode MeasureDegrees(CoterieGraph graph, Degrees *degrees)
+{
+  const int64_t *offset = graph->rows->offset, entries = offset[graph->n];
 
   PetscFunctionBegin;
-  PetscCall(CoterieGroupsCreate(graph->n, labels, &groups));
-  PetscCall(CoterieBufferReserve(volumes, groups.count * sizeof(Volume)));
-  volumes->size = groups.count * sizeof(Volume);
-  Volume *volume = volumes->data;
-  for (CoterieLocal g = 0; g < groups.count; g++) volume[g] = (Volume){groups.label[g], 0};
-  PetscCall(CoterieLabelsWithGhosts(graph, labels, &label));
-  for (CoterieLocal i = 0; i < graph->n; i++) {
-    int64_t degree = graph->loop ? 2 * CoterieGraphIntegerWeight(graph, graph->loop[i]) : 0;
+  *degrees = (Degrees){.graph = graph, .one = entries && !graph->weight ? CoterieGraphIntegerWeight(graph, 1) : 0};
+  int64_t total = degrees->one * entries;
+  if (graph->weight) {
+    PetscCall(PetscMalloc1(graph->n, &degrees->ofRow));
+    COTERIE_PARALLEL_FOR_UNEVEN(COTERIE_ROW_GRAIN, entries, reduction(+ : total))
+    for (CoterieLocal i = 0; i < graph->n; i++) {
+      int64_t sum = 0;
 
-    *inside += degree;
-    AddRow(graph, label, i, &degree, inside);
-    *total += degree;
-    if (label[i] >= 0) volume[groups.group[i]].degree += degree;
-    else PetscCall(CoterieBufferPush(alone, &((Volume){-1, degree})));
+      for (int64_t e = offset[i]; e < offset[i + 1]; e++) sum += CoterieGraphIntegerWeight(graph, graph->weight[e]);
+      degrees->ofRow[i] = sum;
+      total += sum;
+    }
   }
+  if (graph->loop) {
+    COTERIE_PARALLEL_FOR(graph->n, reduction(+ : total))
+    for (CoterieLocal i = 0; i < graph->n; i++) total += LoopDegree(graph, i);
+  }
+  PetscCall(CoteriePrefixSum(graph->comm, total, NULL, &degrees->total));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Adds each node's degree to its label's, and returns how many nodes have no label. */
+static int64_t AddDegrees(const Degrees degrees, const PetscInt labels[], const CoterieKeySet set, int64_t volume[])
+{
+  const int64_t n = degrees.graph->n;
+  const int     parts = CoterieThreadsFor(n);
+  int64_t       alone = 0;
+
+  COTERIE_PARALLEL_FOR(n, firstprivate(degrees, set) reduction(+ : alone))
+  for (int p = 0; p < parts; p++) {
+    CoterieCounter counter;
+
+    CoterieCounterOpen(&counter, volume);
+    for (int64_t i = CoterieEvenStart(n, p, parts), end = CoterieEvenStart(n, p + 1, parts); i < end; i++) {
+      if (labels[i] < 0) alone++;
+      else CoterieCounterAdd(&counter, CoterieKeySetFind(&set, labels[i]), DegreeOf(&degrees, (CoterieLocal)i));
+    }
+    CoterieCounterClose(&counter);
+  }
+  return alone;
+}
+
+/* Replaces this rank's parts of the labels' degrees by the whole degrees of its share of the labels. */
+static PetscErrorCode AddUpRanks(MPI_Comm comm, const CoterieKeySet *set, int64_t *count, int64_t *volume[])
+{
+  CoterieBuffer records = {.size = set->count * sizeof(Volume)};
+  int64_t      *label;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieBufferReserve(&records, records.size));
+  PetscCall(PetscMalloc1(set->count, &label));
+  CoterieKeySetList(set, label);
+  for (int64_t c = 0; c < set->count; c++) ((Volume *)records.data)[c] = (Volume){label[c], (*volume)[c]};
   PetscCall(PetscFree(label));
-  PetscCall(CoterieGroupsClear(&groups));
+  PetscCall(PetscFree(*volume));
+  PetscCall(CoterieTally(comm, &records, 1));
+  *count = CoterieBufferCount(&records, Volume);
+  PetscCall(PetscMalloc1(*count, volume));
+  for (int64_t c = 0; c < *count; c++) (*volume)[c] = ((Volume *)records.data)[c].degree;
+  PetscCall(CoterieBufferClear(&records));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The sum of (d_c / 2m)^2. */
+static PetscErrorCode MeasureExpected(const Degrees *degrees, const PetscInt labels[], double *expected)
+{
+  CoterieGraph  graph = degrees->graph;
+  const double  total = (double)degrees->total;
+  CoterieKeySet set;
+  int64_t      *volume;
+  double       *squares;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieKeySetOfLabels(graph->n, labels, &set));
+  PetscCall(PetscCalloc1(set.count, &volume));
+  const int64_t alone = AddDegrees(*degrees, labels, set, volume);
+  int64_t       count = set.count;
+  if (graph->layout->size > 1) PetscCall(AddUpRanks(graph->comm, &set, &count, &volume));
+  PetscCall(CoterieKeySetClose(&set));
+  PetscCall(PetscMalloc1(count + alone, &squares));
+  COTERIE_PARALLEL_FOR(count)
+  for (int64_t c = 0; c < count; c++) squares[c] = PetscSqr((double)volume[c] / total);
+  for (CoterieLocal i = 0; alone && i < graph->n; i++) {
+    if (labels[i] < 0) squares[count++] = PetscSqr((double)DegreeOf(degrees, i) / total);
+  }
+  PetscCall(CoterieExactSum(graph->comm, count, squares, expected));
+  PetscCall(PetscFree(squares));
+  PetscCall(PetscFree(volume));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Keeps the edges that lie inside no community, and returns their weight in this rank's entries: twice for an edge
+   between own nodes, and once for an edge to a ghost. `weight` starts at the batch's first entry, or is NULL. */
+static int64_t KeepCut(const Degrees *degrees, const PetscInt label[], const double weight[], CoterieEdgeBatch *batch)
+{
+  CoterieGraph       graph = degrees->graph;
+  CoterieEdge *const edge = batch->edge;
+  const int          count = batch->count;
+  bool               cut[COTERIE_BATCH_ENTRIES];
+  int64_t            sum = 0;
+
+  for (int b = 0; b < count; b++) cut[b] = (label[edge[b].row] != label[edge[b].neighbor]) | (label[edge[b].row] < 0);
+  const int kept = batch->count = CoterieKeepEdges(count, cut, edge);
+  if (!weight) {
+    for (int b = 0; graph->rows->ghostCount && b < kept; b++) sum += edge[b].neighbor >= graph->n;
+    return (2 * (int64_t)kept - sum) * degrees->one;
+  }
+  for (int b = 0, next = 0; b < count; next += cut[b++]) batch->entry[next] = batch->entry[b];
+  for (int b = 0; b < kept; b++)
+    sum += (1 + (edge[b].neighbor < graph->n)) * CoterieGraphIntegerWeight(graph, weight[batch->entry[b]]);
+  return sum;
+}
+
+/* Adds this rank's part of the weight between communities, for each level. What lies inside a community of one level
+   does so in all that follow, and is not looked at again. */
+static void AddCuts(const Degrees *degrees, int count, PetscInt *const label[], int64_t cut[])
+{
+  const CoterieRows *rows = degrees->graph->rows;
+  const double      *weight = degrees->graph->weight;
+
+  COTERIE_PARALLEL_FOR_UNEVEN(COTERIE_BATCH_GRAIN, rows->offset[rows->n], reduction(+ : cut[:count]))
+  for (int64_t first = 0; first < rows->offset[rows->n]; first += COTERIE_BATCH_ENTRIES) {
+    CoterieEdgeBatch batch;
+
+    CoterieRowsGetBatch(rows, first, weight, &batch);
+    for (int l = 0; l < count; l++) cut[l] += KeepCut(degrees, label[l], weight ? weight + first : NULL, &batch);
+  }
+}
+
+/* Several ranks go a level at a time, since they need a copy of its labels with the ghosts'. */
+static PetscErrorCode MeasureCuts(const Degrees *degrees, int count, PetscInt *const levels[], int64_t cut[])
+{
+  CoterieGraph graph = degrees->graph;
+
+  PetscFunctionBegin;
+  if (graph->layout->size == 1) AddCuts(degrees, count, levels, cut);
+  for (int l = 0; l < count && graph->layout->size > 1; l++) {
+    PetscInt *label;
+
+    PetscCall(CoterieLabelsWithGhosts(graph, levels[l], &label));
+    AddCuts(degrees, 1, &label, &cut[l]);
+    PetscCall(PetscFree(label));
+  }
+  PetscCall(CoterieAllreduce(graph->comm, cut, count, MPI_INT64_T, MPI_SUM));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieModularityOfLevels(CoterieGraph graph, int count, PetscInt *const levels[], double resolution,
+                                         double modularity[])
+{
+  Degrees  degrees;
+  int64_t *cut;
+
+  PetscFunctionBegin;
+  for (int l = 0; l < count; l++) {
+    modularity[l] = NAN;
+    if (graph->totalDegree > 0 && !CoterieGraphIsPlain(graph))
+      PetscCall(CoterieMultilevelValue(graph, COTERIE_MODULARITY, &resolution, levels[l], &modularity[l]));
+  }
+  if (!count || graph->totalDegree == 0 || !CoterieGraphIsPlain(graph)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(MeasureDegrees(graph, &degrees));
+  PetscCall(PetscCalloc1(count, &cut));
+  PetscCall(MeasureCuts(&degrees, count, levels, cut));
+  for (int l = 0; l < count; l++) {
+    double expected;
+
+    PetscCall(MeasureExpected(&degrees, levels[l], &expected));
+    modularity[l] = (double)(degrees.total - cut[l]) / (double)degrees.total - resolution * expected;
+  }
+  PetscCall(PetscFree(cut));
+  PetscCall(PetscFree(degrees.ofRow));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode CoterieModularity(CoterieGraph graph, const PetscInt labels[], double resolution, double *modularity)
 {
-  enum { INSIDE, TOTAL };
-  CoterieBuffer volumes = {0}, alone = {0};
-  int64_t       weight[2] = {0};
-  double       *squares, expected;
-
-  PetscFunctionBegin;
-  *modularity = NAN;
-  if (graph->totalDegree == 0) PetscFunctionReturn(PETSC_SUCCESS);
-  if (!CoterieGraphIsPlain(graph))
-    PetscFunctionReturn(CoterieMultilevelValue(graph, COTERIE_MODULARITY, &resolution, labels, modularity));
-  PetscCall(Sweep(graph, labels, &volumes, &alone, &weight[INSIDE], &weight[TOTAL]));
-  PetscCall(CoterieAllreduce(graph->comm, weight, 2, MPI_INT64_T, MPI_SUM));
-  PetscCall(CoterieTally(graph->comm, &volumes, 1));
-  PetscCall(CoterieBufferAppend(&volumes, alone.data, alone.size));
-  const int64_t count = CoterieBufferCount(&volumes, Volume);
-  PetscCall(PetscMalloc1(count, &squares));
-  for (int64_t c = 0; c < count; c++)
-    squares[c] = PetscSqr((double)((Volume *)volumes.data)[c].degree / (double)weight[TOTAL]);
-  PetscCall(CoterieExactSum(graph->comm, count, squares, &expected));
-  *modularity = (double)weight[INSIDE] / (double)weight[TOTAL] - resolution * expected;
-  PetscCall(PetscFree(squares));
-  PetscCall(CoterieBufferClear(&volumes));
-  PetscCall(CoterieBufferClear(&alone));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return CoterieModularityOfLevels(graph, 1, &(PetscInt *){(PetscInt *)labels}, resolution, modularity);
 }

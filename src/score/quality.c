@@ -38,11 +38,3 @@ PetscErrorCode CoteriePartitionEvaluate(CoterieGraph graph, CoteriePartition par
   PetscCall(Evaluate(graph, partition->community, objective, &resolution, quality));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
-
-bool CoterieBeatsChance(const char objective[], double quality, double mean, double deviation)
-{
-  const double tellingZ = 4; /* beyond this many standard deviations, a score is no accident */
-  const double lead = strcmp(objective, "map") != 0 ? quality - mean : mean - quality;
-
-  return lead > tellingZ * deviation + PETSC_SQRT_MACHINE_EPSILON;
-}

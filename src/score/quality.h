@@ -12,6 +12,3 @@ static inline double CoteriePartitionModularityResolution(CoteriePartition parti
 {
   return strcmp(partition->objective, "modularity") != 0 ? 1 : partition->resolution;
 }
-
-/* Not collective. Whether an objective's value is clearly better than its mean and deviation on random graphs. */
-bool CoterieBeatsChance(const char objective[], double quality, double mean, double deviation);

@@ -9,6 +9,10 @@
    once a layer. NaN for a graph without weight. */
 PetscErrorCode CoterieModularity(CoterieGraph graph, const PetscInt labels[], double resolution, double *modularity);
 
+/* The same for each level of a hierarchy, in about one pass. Each community lies inside one of the next level. */
+PetscErrorCode CoterieModularityOfLevels(CoterieGraph graph, int count, PetscInt *const levels[], double resolution,
+                                         double modularity[]);
+
 /* The communities of a renumbered partition, spread over the ranks. */
 typedef struct {
   PetscLayout layout;

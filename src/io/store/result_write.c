@@ -12,23 +12,27 @@ static PetscErrorCode MeasureLevels(CoterieGraph graph, CoteriePartition partiti
   CoterieBundle *details = &partition->details;
   const bool     counted = CoterieBundleFind(details, "hierarchy/count"),
              scored = CoterieBundleFind(details, "hierarchy/modularity");
+  const int levels = partition->levelCount;
+  PetscInt *count;
+  double   *modularity;
 
   PetscFunctionBegin;
-  for (int level = 0; level < partition->levelCount; level++) {
-    const bool isFinal = level == partition->levelCount - 1;
-    PetscInt   count = partition->count;
-    double     modularity = finalModularity;
-
-    if (!counted && !isFinal) PetscCall(CoterieLabelsCount(graph->comm, graph->n, partition->level[level], &count));
-    if (!scored && !isFinal)
-      PetscCall(CoterieModularity(graph, partition->level[level], CoteriePartitionModularityResolution(partition),
-                                  &modularity));
-    if (!counted)
-      PetscCall(CoterieBundleAppend(details, "hierarchy/count", COTERIE_PETSC_INT, COTERIE_REPLICATED, 1, 0, &count));
-    if (!scored)
-      PetscCall(
-          CoterieBundleAppend(details, "hierarchy/modularity", COTERIE_FLOAT64, COTERIE_REPLICATED, 1, 0, &modularity));
+  if (!levels) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscMalloc2(levels, &count, levels, &modularity));
+  count[levels - 1] = partition->count;
+  modularity[levels - 1] = finalModularity;
+  if (!counted) {
+    for (int level = 0; level < levels - 1; level++)
+      PetscCall(CoterieLabelsCount(graph->comm, graph->n, partition->level[level], &count[level]));
+    PetscCall(CoterieBundleAppend(details, "hierarchy/count", COTERIE_PETSC_INT, COTERIE_REPLICATED, levels, 0, count));
   }
+  if (!scored) {
+    PetscCall(CoterieModularityOfLevels(graph, levels - 1, partition->level,
+                                        CoteriePartitionModularityResolution(partition), modularity));
+    PetscCall(CoterieBundleAppend(details, "hierarchy/modularity", COTERIE_FLOAT64, COTERIE_REPLICATED, levels, 0,
+                                  modularity));
+  }
+  PetscCall(PetscFree2(count, modularity));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
