@@ -135,8 +135,13 @@ def test_a_job_counts_its_ranks_where_slurm_does_not(coterie):
         variables = coterie.environment(COTERIE_LAUNCHER="./srun", SLURM_JOB_NUM_NODES="3", **variables)
         return subprocess.check_output(["bash", script], env=variables, text=True).split()
 
-    assert launched(SLURM_NTASKS_PER_NODE="4", SLURM_CPUS_PER_TASK="16", OMP_NUM_THREADS="1") == "-n 12 16 16".split()
-    assert launched(SLURM_NTASKS="5", OMP_NUM_THREADS=None) == "-n 5 1 1".split()
+    assert launched(SLURM_NTASKS_PER_NODE="4", SLURM_CPUS_PER_TASK="16", OMP_NUM_THREADS="1") == [
+        "-n",
+        "12",
+        "16",
+        "16",
+    ]
+    assert launched(SLURM_NTASKS="5", OMP_NUM_THREADS=None) == ["-n", "5", "1", "1"]
 
 
 @pytest.mark.parametrize("ranks", [1, 3])

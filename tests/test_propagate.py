@@ -7,6 +7,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from harness import CASES, INPUTS, RANKS, check_case, modularity, shared
+from harness.graphs import awkward_edges
 from test_checkpoint import collect_checkpoints
 
 METHOD = ("--method", "propagate")
@@ -272,3 +273,11 @@ def test_resumes_with_the_same_result(coterie, options):
         assert resumed.labels == whole.labels
         assert np.array_equal(resumed["trace/modularity"], whole["trace/modularity"])
     assert kept
+
+
+@pytest.mark.parametrize("options", ["", "-k 6 --seeding spread", "-k 40 --values sum", "--published -k 5"])
+def test_threads_change_no_label(coterie, options):
+    words = (save(coterie, awkward_edges(2, 2000)), "--method", "propagate", "--trials", 1, *options.split())
+    one = coterie.detect(*words, "--threads", 1)
+    three = coterie.detect(*words, "--threads", 3, "--", "-coterie_threaded_work", 100, ranks=2)
+    assert np.array_equal(one.community, three.community)

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from harness import CASES, RANKS, Result, check_case, modularity, shared
 from harness.cases import lines
+from harness.graphs import awkward_edges, lfr, save
 from test_checkpoint import SAVING, collect_checkpoints, wait_for
 
 METHODS = ("spectral", "oja", "dhnn")
@@ -296,3 +297,15 @@ def test_options_that_would_be_ignored_are_refused(coterie, karate):
     assert "--start-steps" in coterie.refuses(*words, "--start", "random", "--start-steps", 5)
     assert "--starts" in coterie.refuses(*words, "--start", "spectral", "--starts", 5)
     assert "--tolerance" in coterie.refuses(*words, "--tolerance", 1e-3)
+
+
+@pytest.mark.parametrize("method", ["spectral", "oja", "dhnn"])
+def test_threads_change_no_bit(coterie, method):
+    """The first split has several chunks of rows, and the later ones copy pieces within and between the ranks."""
+    weighted = save(coterie, awkward_edges(2, 400))
+    for graph, ranks, words in ((lfr(coterie, 20000), 1, ["-k", 3]), (weighted, 2, ["-k", 5])):
+        options = (graph, "--method", method, *words, "--max-steps", 40)
+        one = coterie.detect(*options, "--threads", 1, ranks=ranks)
+        three = coterie.detect(*options, "--threads", 3, "--", "-coterie_threaded_work", 100, ranks=ranks)
+        series = "trace/first_split_gain" if method == "dhnn" else "trace/first_split_residual"
+        assert np.array_equal(one.community, three.community) and np.array_equal(one[series], three[series])

@@ -1,5 +1,6 @@
 #include "core/accumulator.h"
 
+#include "core/threads.h"
 #include "core/vectorized.h"
 
 enum {
@@ -63,23 +64,30 @@ COTERIE_VECTORIZED static void AddBatch(CoterieAccumulator *sum, int count, cons
   sum->digit[2] += (int64_t)(low - count * Bits(third));
 }
 
+static void AddPart(CoterieAccumulator *total, CoterieAccumulator part)
+{
+  RaisePlace(total, part.place);
+  RaisePlace(&part, total->place);
+  for (int d = 0; d < DIGITS; d++) total->digit[d] += part.digit[d];
+}
+
+#pragma omp declare reduction(merge:CoterieAccumulator : AddPart(&omp_out, omp_in)) initializer(omp_priv = {0})
+
 void CoterieAccumulateProducts(CoterieAccumulator *sum, int64_t count, const double a[], const double b[])
 {
+  CoterieAccumulator total = *sum;
+
+  COTERIE_PARALLEL_FOR(count, reduction(merge : total))
   for (int64_t i = 0; i < count; i += COTERIE_ACCUMULATOR_BATCH)
-    AddBatch(sum, (int)PetscMin(COTERIE_ACCUMULATOR_BATCH, count - i), a + i, b ? b + i : NULL);
+    AddBatch(&total, (int)PetscMin(COTERIE_ACCUMULATOR_BATCH, count - i), a + i, b ? b + i : NULL);
+  *sum = total;
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature
 static void Merge(void *parts, void *totals, int *count, MPI_Datatype *type)
 {
   (void)type;
-  for (int s = 0; s < *count; s++) {
-    CoterieAccumulator part = ((const CoterieAccumulator *)parts)[s], *total = (CoterieAccumulator *)totals + s;
-
-    RaisePlace(total, part.place);
-    RaisePlace(&part, total->place);
-    for (int d = 0; d < DIGITS; d++) total->digit[d] += part.digit[d];
-  }
+  for (int s = 0; s < *count; s++) AddPart((CoterieAccumulator *)totals + s, ((const CoterieAccumulator *)parts)[s]);
 }
 
 static MPI_Datatype accumulatorType = MPI_DATATYPE_NULL;

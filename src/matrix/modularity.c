@@ -1,19 +1,35 @@
 #include "matrix/modularity.h"
 
 #include "core/accumulator.h"
-#include "core/vectorized.h"
+#include "core/threads.h"
 
 typedef struct {
   CoterieModularityTerms terms;
   Vec                    scaled; /* work space, with a scale */
 } Operator;
 
-COTERIE_VECTORIZED static void AddTerms(PetscInt n, const double diagonal[], const double x[], const double degree[],
-                                        double perDegree, double constant, const double scale[], double *restrict y)
+static void AddTerms(PetscInt n, const double diagonal[], const double x[], const double degree[], double perDegree,
+                     double constant, const double scale[], double y[])
 {
-  for (PetscInt i = 0; !scale && i < n; i++) y[i] += diagonal[i] * x[i] - (perDegree * degree[i] + constant);
-  for (PetscInt i = 0; scale && i < n; i++)
-    y[i] = scale[i] * (y[i] + (diagonal[i] * x[i] - (perDegree * degree[i] + constant)));
+  COTERIE_PARALLEL_FOR(n, firstprivate(perDegree, constant))
+  for (PetscInt i = 0; i < n; i++)
+    y[i] = (scale ? scale[i] : 1) * (y[i] + (diagonal[i] * x[i] - (perDegree * degree[i] + constant)));
+}
+
+/* VecPointwiseMult(), on all threads. */
+static PetscErrorCode ScaleInput(PetscInt n, const double scale[], Vec in, Vec scaled)
+{
+  const double *x;
+  double       *y;
+
+  PetscFunctionBegin;
+  PetscCall(VecGetArrayRead(in, &x));
+  PetscCall(VecGetArrayWrite(scaled, &y));
+  COTERIE_PARALLEL_FOR(n)
+  for (PetscInt i = 0; i < n; i++) y[i] = scale[i] * x[i];
+  PetscCall(VecRestoreArrayWrite(scaled, &y));
+  PetscCall(VecRestoreArrayRead(in, &x));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode Multiply(Mat modularity, Vec in, Vec out)
@@ -27,13 +43,13 @@ static PetscErrorCode Multiply(Mat modularity, Vec in, Vec out)
   PetscFunctionBegin;
   PetscCall(MatShellGetContext(modularity, &op));
   CoterieModularityTerms *terms = &op->terms;
+  PetscCall(VecGetLocalSize(in, &n));
   if (terms->scale) {
-    PetscCall(VecPointwiseMult(op->scaled, terms->scale, in));
     PetscCall(VecGetArrayRead(terms->scale, &scale));
+    PetscCall(ScaleInput(n, scale, in, op->scaled));
     in = op->scaled;
   }
   PetscCall(MatMult(terms->adjacency, in, out));
-  PetscCall(VecGetLocalSize(in, &n));
   PetscCall(VecGetArrayRead(in, &x));
   PetscCall(VecGetArrayRead(terms->degree, &degree));
   PetscCall(VecGetArrayRead(terms->diagonal, &diagonal));

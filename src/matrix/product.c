@@ -1,46 +1,70 @@
 #include "matrix/product.h"
 
+#include "core/threads.h"
 #include "core/vectorized.h"
 
 enum {
-  TILE_ROWS = 256,
-  LONG_ROW = 32, /* from here on, one mispredicted end of a row no longer counts */
-  PANEL = 8      /* columns that fill a cache line */
+  TILE_ROWS = 2 * COTERIE_ROW_GRAIN,
+  LANES = 4, /* a row's entries take turns in this many sums, so that an addition need not wait for the last */
+  PANEL = 8  /* columns that fill a cache line */
 };
 
-/* Rows of a real graph are short and their lengths unpredictable, so that a product would spend half of its time on
-   mispredicted loops. Rows of one length therefore take their turns together. */
-static void OrderRows(const CoterieRows *rows, uint8_t order[])
+/* Weights are scaled one by one, since their products with x may leave the range of a double. */
+COTERIE_INLINED double Term(const CoterieAdjacency *adjacency, bool weighted, const double x[], int64_t entry)
 {
-  for (int64_t first = 0; first < rows->n; first += TILE_ROWS) {
-    const int count = (int)PetscMin(TILE_ROWS, rows->n - first);
-    int       next[LONG_ROW + 2] = {0};
-    uint8_t   length[TILE_ROWS];
+  const double value = x[adjacency->rows->neighbor[entry]];
 
-    for (int r = 0; r < count; r++) {
-      length[r] = (uint8_t)PetscMin(LONG_ROW, CoterieRowsLength(rows, (CoterieLocal)(first + r)));
-      next[length[r] + 1]++;
+  return weighted ? CoterieAdjacencyEntry(adjacency, entry) * value : value;
+}
+
+/* The value if the mask is all ones, and 0 if it is zero. */
+COTERIE_INLINED double Masked(double value, uint64_t mask)
+{
+  uint64_t bits;
+
+  memcpy(&bits, &value, sizeof(bits));
+  bits &= mask;
+  memcpy(&value, &bits, sizeof(bits));
+  return value;
+}
+
+/* Rows of a real graph are short and their lengths unpredictable, so a loop over single entries would spend half of its
+   time on mispredicted ends. A row's last step reads on into the next rows instead, and masks what it finds there. */
+COTERIE_INLINED void SumRows(CoterieAdjacency adjacency, bool weighted, int64_t first, int64_t last, const double x[],
+                             double *restrict y)
+{
+  static const uint64_t masks[2 * LANES] = {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
+  const int64_t        *offset = adjacency.rows->offset, allEnd = offset[adjacency.rows->n];
+
+  for (int64_t i = first; i < last; i++) {
+    const int64_t end = offset[i + 1];
+    int64_t       e = offset[i];
+    double        sum[LANES] = {0};
+
+    for (; e + LANES < end; e += LANES) {
+      for (int l = 0; l < LANES; l++) sum[l] += Term(&adjacency, weighted, x, e + l);
     }
-    for (int l = 0; l < LONG_ROW; l++) next[l + 1] += next[l];
-    for (int r = 0; r < count; r++) order[first + next[length[r]]++] = (uint8_t)r;
+    if (PetscLikely(e + LANES <= allEnd)) {
+      for (int l = 0; l < LANES; l++)
+        sum[l] += Masked(Term(&adjacency, weighted, x, e + l), masks[LANES - (end - e) + l]);
+    } else {
+      for (int l = 0; l < LANES; l++) sum[l] += e + l < end ? Term(&adjacency, weighted, x, e + l) : 0;
+    }
+    y[i] = ((sum[0] + sum[2]) + (sum[1] + sum[3])) * (weighted ? 1 : adjacency.scale);
+    if (adjacency.loop) y[i] += CoterieAdjacencyDiagonal(&adjacency, (CoterieLocal)i) * x[i];
   }
 }
 
-/* Weights are scaled one by one, since their products with x may leave the range of a double. */
-COTERIE_INLINED void SumRows(const CoterieAdjacency *adjacency, bool weighted, const uint8_t order[], const double x[],
-                             double *restrict y)
+COTERIE_VECTORIZED static void MultiplyRows(const CoterieAdjacency *adjacency, int64_t first, int64_t last,
+                                            const double x[], double y[])
 {
-  const int64_t      *offset = adjacency->rows->offset, n = adjacency->rows->n;
-  const CoterieLocal *neighbor = adjacency->rows->neighbor;
+  if (adjacency->weight || adjacency->negative) SumRows(*adjacency, true, first, last, x, y);
+  else SumRows(*adjacency, false, first, last, x, y);
+}
 
-  for (int64_t turn = 0; turn < n; turn++) {
-    const int64_t i = (turn & -TILE_ROWS) + order[turn];
-    double        sum = 0;
-
-    for (int64_t e = offset[i], end = offset[i + 1]; e < end; e++)
-      sum += weighted ? CoterieAdjacencyEntry(adjacency, e) * x[neighbor[e]] : x[neighbor[e]];
-    y[i] = weighted ? sum : sum * adjacency->scale;
-  }
+static int64_t CountEntries(const CoterieRows *rows)
+{
+  return rows->offset[rows->n] - rows->offset[0];
 }
 
 PetscErrorCode CoterieAdjacencyMultiply(const CoterieAdjacency *adjacency, CoterieProductSpace *space, const double x[],
@@ -49,19 +73,15 @@ PetscErrorCode CoterieAdjacencyMultiply(const CoterieAdjacency *adjacency, Coter
   CoterieRows *rows = adjacency->rows;
 
   PetscFunctionBegin;
-  if (!space->order) {
-    PetscCall(PetscMalloc1(rows->n, &space->order));
-    PetscCall(PetscMalloc1(rows->ghostCount ? rows->n + rows->ghostCount : 0, &space->withGhosts));
-    OrderRows(rows, space->order);
-  }
+  if (rows->ghostCount && !space->withGhosts) PetscCall(PetscMalloc1(rows->n + rows->ghostCount, &space->withGhosts));
   double *withGhosts = space->withGhosts;
   PetscCall(CoterieRowsUpdateGhostsBegin(rows, sizeof(*x), x, withGhosts ? withGhosts + rows->n : NULL));
-  if (withGhosts) PetscCall(PetscArraycpy(withGhosts, x, rows->n));
+  if (withGhosts) CoterieCopy(withGhosts, x, rows->n * sizeof(*x));
   PetscCall(CoterieRowsUpdateGhostsEnd(rows));
-  if (adjacency->weight || adjacency->negative) SumRows(adjacency, true, space->order, withGhosts ? withGhosts : x, y);
-  else SumRows(adjacency, false, space->order, withGhosts ? withGhosts : x, y);
-  for (CoterieLocal i = 0; adjacency->loop && i < rows->n; i++) y[i] += CoterieAdjacencyDiagonal(adjacency, i) * x[i];
-  PetscCall(PetscLogFlops(2.0 * (double)(rows->offset[rows->n] - rows->offset[0])));
+  COTERIE_PARALLEL_FOR_UNEVEN(1, CountEntries(rows))
+  for (int64_t first = 0; first < rows->n; first += TILE_ROWS)
+    MultiplyRows(adjacency, first, PetscMin(first + TILE_ROWS, rows->n), withGhosts ? withGhosts : x, y);
+  PetscCall(PetscLogFlops(2.0 * (double)CountEntries(rows)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -69,16 +89,15 @@ PetscErrorCode CoterieProductSpaceClear(CoterieProductSpace *space)
 {
   PetscFunctionBegin;
   PetscCall(PetscFree(space->withGhosts));
-  PetscCall(PetscFree(space->order));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-COTERIE_VECTORIZED static void SumPanel(const CoterieAdjacency *adjacency, const double panel[], int width, double y[],
-                                        int64_t yStride)
+COTERIE_VECTORIZED static void SumPanel(const CoterieAdjacency *adjacency, int64_t first, int64_t last,
+                                        const double panel[], int width, double y[], int64_t yStride)
 {
   const CoterieRows *rows = adjacency->rows;
 
-  for (CoterieLocal i = 0; i < rows->n; i++) {
+  for (CoterieLocal i = (CoterieLocal)first; i < last; i++) {
     double sum[PANEL] = {0};
 
     for (int64_t e = rows->offset[i]; e < rows->offset[i + 1]; e++) {
@@ -103,13 +122,16 @@ PetscErrorCode CoterieAdjacencyMultiplyBlock(const CoterieAdjacency *adjacency, 
   for (int64_t first = 0; first < width; first += PANEL) {
     const int columns = (int)PetscMin(PANEL, width - first);
 
+    COTERIE_PARALLEL_FOR((int64_t)rows->n * columns)
     for (int64_t i = 0; i < rows->n; i++) {
       for (int c = 0; c < columns; c++) panel[i * PANEL + c] = x[i + (first + c) * xStride];
     }
     PetscCall(CoterieRowsUpdateGhosts(rows, PANEL * sizeof(*panel), panel));
-    if (rows->n) SumPanel(adjacency, panel, columns, y + first * yStride, yStride);
+    COTERIE_PARALLEL_FOR_UNEVEN(1, CountEntries(rows))
+    for (int64_t row = 0; row < rows->n; row += TILE_ROWS)
+      SumPanel(adjacency, row, PetscMin(row + TILE_ROWS, rows->n), panel, columns, y + first * yStride, yStride);
   }
   PetscCall(PetscFree(panel));
-  PetscCall(PetscLogFlops(2.0 * (double)width * (double)(rows->offset[rows->n] - rows->offset[0])));
+  PetscCall(PetscLogFlops(2.0 * (double)width * (double)CountEntries(rows)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,12 +1,12 @@
-/* Products of an adjacency with vectors. Each row is summed in the order of its entries. */
+/* Products of an adjacency with vectors. The order of a row's sum depends on the row alone, so its bits are the same on
+   any number of ranks and threads. */
 #pragma once
 
 #include "matrix/adjacency.h"
 
 /* What products with one adjacency keep between calls. It starts zeroed. */
 typedef struct {
-  double  *withGhosts;
-  uint8_t *order; /* the rows of each tile, by length */
+  double *withGhosts;
 } CoterieProductSpace;
 
 /* Collective. y = A x. */

@@ -1,5 +1,6 @@
 #include "methods/propagate/labels.h"
 
+#include "core/threads.h"
 #include "graph/components.h"
 #include "partition/partition.h"
 
@@ -67,9 +68,14 @@ PetscErrorCode CoterieLabelingCountLinked(CoterieLabeling *labels, int32_t *link
   PetscFunctionBegin;
   PetscCall(CoterieRowsUpdateGhosts(graph->rows, sizeof(int32_t), labels->of));
   PetscCall(PetscCalloc1(labels->count, &touches));
+  COTERIE_PARALLEL_FOR_UNEVEN(COTERIE_ROW_GRAIN, graph->rows->offset[graph->n])
   for (CoterieLocal i = 0; i < graph->n; i++) {
-    for (int64_t e = graph->rows->offset[i]; e < graph->rows->offset[i + 1] && of[i] >= 0; e++)
-      touches[of[i]] |= of[graph->rows->neighbor[e]] != of[i] && CoterieGraphWeight(graph, e) > 0;
+    if (of[i] < 0) continue;
+    for (int64_t e = graph->rows->offset[i]; e < graph->rows->offset[i + 1] && !CoterieSharedLoad(&touches[of[i]]);
+         e++) {
+      if (of[graph->rows->neighbor[e]] != of[i] && CoterieGraphWeight(graph, e) > 0)
+        CoterieSharedStore(&touches[of[i]], true);
+    }
   }
   PetscCall(CountMarked(graph->comm, labels->count, touches, linked));
   PetscCall(PetscFree(touches));

@@ -1,6 +1,7 @@
 #include "methods/propagate/search.h"
 
 #include "core/random.h"
+#include "core/threads.h"
 #include "score/score.h"
 
 typedef enum { SEED, LAYER, REPAIR, MERGE, SCORE, JOIN, DONE } Stage;
@@ -100,9 +101,11 @@ static PetscErrorCode Label(CoteriePropagation *s)
 
   PetscFunctionBegin;
   CoterieActivationsLabel(&s->values, of);
+  COTERIE_PARALLEL_FOR(s->graph->n, reduction(+ : unreached))
   for (CoterieLocal i = 0; i < s->graph->n; i++) unreached += of[i] < 0;
   PetscCall(CoterieAllreduce(s->graph->comm, &unreached, 1, MPI_INT64_T, MPI_SUM));
   if (unreached && s->place.preseeding) PetscCall(CoteriePropagationFallBackOnNearestSeed(s));
+  COTERIE_PARALLEL_FOR(s->graph->n)
   for (CoterieLocal i = 0; i < s->graph->n; i++) {
     if (of[i] < 0) of[i] = s->fallback[i];
     if (s->seed[i] >= 0 && (s->labels.pinned[i] || s->place.preseeding)) of[i] = s->seed[i];

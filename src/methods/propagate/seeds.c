@@ -1,6 +1,7 @@
 #include "methods/propagate/seeds.h"
 
 #include "core/random.h"
+#include "core/threads.h"
 #include "methods/propagate/flood.h"
 
 /* Picks the nodes with the largest keys, by one key after another, and at last the first. */
@@ -30,11 +31,13 @@ static PetscErrorCode SelectByKey(Selection *s, int bytes)
     int64_t tied[256] = {0};
     int     cut = 255;
 
+    COTERIE_PARALLEL_FOR(s->graph->n, reduction(+ : tied))
     for (CoterieLocal i = 0; i < s->graph->n; i++) {
       if (s->standing[i] == TIED) tied[s->key[i] >> shift & 255]++;
     }
     PetscCall(CoterieAllreduce(s->graph->comm, tied, 256, MPI_INT64_T, MPI_SUM));
     for (; cut >= 0 && tied[cut] <= s->places; cut--) s->places -= tied[cut];
+    COTERIE_PARALLEL_FOR(s->graph->n)
     for (CoterieLocal i = 0; i < s->graph->n; i++) {
       const int digit = (int)(s->key[i] >> shift & 255);
 
@@ -58,6 +61,7 @@ static uint64_t DegreeKey(CoterieGraph graph, CoterieLocal node)
 static PetscErrorCode SelectByDegree(Selection *s)
 {
   PetscFunctionBegin;
+  COTERIE_PARALLEL_FOR(s->graph->n)
   for (CoterieLocal i = 0; i < s->graph->n; i++) s->key[i] = DegreeKey(s->graph, i);
   PetscCall(SelectByKey(s, sizeof(uint64_t)));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -66,6 +70,7 @@ static PetscErrorCode SelectByDegree(Selection *s)
 static PetscErrorCode SelectByTier(Selection *s, const uint8_t tier[])
 {
   PetscFunctionBegin;
+  COTERIE_PARALLEL_FOR(s->graph->n)
   for (CoterieLocal i = 0; i < s->graph->n; i++) s->key[i] = tier[i];
   PetscCall(SelectByKey(s, 1));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -74,8 +79,9 @@ static PetscErrorCode SelectByTier(Selection *s, const uint8_t tier[])
 static PetscErrorCode SelectAtRandom(Selection *s, uint64_t randomSeed)
 {
   PetscFunctionBegin;
-  for (CoterieLocal i = 0; i < s->graph->n && s->places; i++)
-    s->key[i] = CoterieRandom(randomSeed, s->graph->layout->rstart + i, 1);
+  if (!s->places) PetscFunctionReturn(PETSC_SUCCESS);
+  COTERIE_PARALLEL_FOR(s->graph->n)
+  for (CoterieLocal i = 0; i < s->graph->n; i++) s->key[i] = CoterieRandom(randomSeed, s->graph->layout->rstart + i, 1);
   PetscCall(SelectByKey(s, sizeof(uint32_t)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -85,6 +91,7 @@ static PetscErrorCode CountBefore(const Selection *s, Standing standing, int64_t
   int64_t count = 0;
 
   PetscFunctionBegin;
+  COTERIE_PARALLEL_FOR(s->graph->n, reduction(+ : count))
   for (CoterieLocal i = 0; i < s->graph->n; i++) count += s->standing[i] == standing;
   PetscCall(CoteriePrefixSum(s->graph->comm, count, before, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -141,19 +148,22 @@ static PetscErrorCode Outbid(CoterieGraph graph, int hops, uint64_t bid[], uint6
 {
   PetscFunctionBegin;
   PetscCall(CoterieRowsUpdateGhosts(graph->rows, sizeof(uint64_t), bid));
+  COTERIE_PARALLEL_FOR_UNEVEN(COTERIE_ROW_GRAIN, graph->rows->offset[graph->n])
   for (CoterieLocal i = 0; i < graph->n; i++) {
     if (hops == 1 ? IsOpen(bid[i]) : near[i] != TAKEN) near[i] = HighestNear(graph, bid, i);
   }
   if (hops == 2) PetscCall(CoterieRowsUpdateGhosts(graph->rows, sizeof(uint64_t), near));
-  *open = false;
+  bool anyOpen = false;
+  COTERIE_PARALLEL_FOR_UNEVEN(COTERIE_ROW_GRAIN, graph->rows->offset[graph->n], reduction(|| : anyOpen))
   for (CoterieLocal i = 0; i < graph->n; i++) {
     if (!IsOpen(bid[i])) continue;
     const uint64_t highest = hops == 1 ? near[i] : HighestNear(graph, near, i);
 
     if (highest == TAKEN) bid[i] = 0;
     else if (highest == bid[i]) bid[i] = TAKEN;
-    else *open = true;
+    else anyOpen = true;
   }
+  *open = anyOpen;
   PetscCall(CoterieAny(graph->comm, open));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -169,6 +179,7 @@ static PetscErrorCode AddTier(CoterieGraph graph, int hops, uint64_t randomSeed,
 
   PetscFunctionBegin;
   PetscCall(PetscCalloc2(size, &bid, size, &near));
+  COTERIE_PARALLEL_FOR(graph->n)
   for (CoterieLocal i = 0; i < graph->n; i++)
     bid[i] = tier[i] ? TAKEN
                      : (DegreeKey(graph, i) & ~(uint64_t)UINT32_MAX) |
@@ -280,6 +291,7 @@ static PetscErrorCode MarkGreatest(const CoterieLabeling *labels, const int64_t 
     if (of[i] >= 0 && key[i] == most[of[i]]) last[of[i]] = graph->layout->rstart + i;
   }
   PetscCall(CoterieAllreduce(graph->comm, last, labels->count, MPI_INT64_T, MPI_MAX));
+  COTERIE_PARALLEL_FOR(graph->n)
   for (CoterieLocal i = 0; i < graph->n; i++) mark[i] = of[i] >= 0 && last[of[i]] == graph->layout->rstart + i;
   PetscCall(PetscFree2(most, last));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -295,10 +307,13 @@ PetscErrorCode CoterieSeedsFromCores(CoterieLabeling *labels, int32_t seed[], ui
   PetscCall(CoterieRowsUpdateGhosts(graph->rows, sizeof(int32_t), labels->of));
   PetscCall(CoterieLabelingVolumes(labels, &volume));
   PetscCall(PetscCalloc3(graph->n, &inside, graph->n, &lightness, labels->count, &allInside));
+  COTERIE_PARALLEL_FOR_UNEVEN(COTERIE_ROW_GRAIN, graph->rows->offset[graph->n])
+  for (CoterieLocal i = 0; i < graph->n; i++) inside[i] = of[i] >= 0 ? WeightInside(labels, i) : 0;
   for (CoterieLocal i = 0; i < graph->n; i++) {
-    if (of[i] >= 0) allInside[of[i]] += inside[i] = WeightInside(labels, i);
+    if (of[i] >= 0) allInside[of[i]] += inside[i];
   }
   PetscCall(CoterieAllreduce(graph->comm, allInside, labels->count, MPI_INT64_T, MPI_SUM));
+  COTERIE_PARALLEL_FOR(graph->n)
   for (CoterieLocal i = 0; i < graph->n; i++) {
     const int64_t own = CoterieNodeVolume(graph, i);
     const bool core = of[i] >= 0 && (double)inside[i] * (double)volume[of[i]] >= (double)allInside[of[i]] * (double)own;

@@ -1,6 +1,7 @@
 /* The start of a round: its seeds, the nodes that keep their labels, and the labels of nodes not reached yet. */
 #include "core/fault.h"
 #include "core/random.h"
+#include "core/threads.h"
 #include "graph/components.h"
 #include "methods/propagate/flood.h"
 #include "methods/propagate/search.h"
@@ -43,10 +44,12 @@ PetscErrorCode CoteriePropagationCommunities(CoteriePropagation *s, const int32_
 
   PetscFunctionBegin;
   PetscCall(FindUnlabelled(s, label, &any));
+  COTERIE_PARALLEL_FOR(s->graph->n, reduction(max : first))
   for (CoterieLocal i = 0; i < s->graph->n; i++) first = PetscMax(first, label[i] + 1);
   PetscCall(CoterieAllreduce(s->graph->comm, &first, 1, MPIU_INT, MPI_MAX));
   PetscCheck(!any || first <= PETSC_MAX_INT - s->graph->layout->N, s->graph->comm, COTERIE_ERR_INPUT,
              "too many nodes and communities for 32-bit indices; build with -DCOTERIE_64BIT_INDICES=ON");
+  COTERIE_PARALLEL_FOR(s->graph->n)
   for (CoterieLocal i = 0; i < s->graph->n; i++) community[i] = label[i] < 0 ? first + s->component[i] : label[i];
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -155,6 +158,7 @@ PetscErrorCode CoteriePropagationStartFromCores(CoteriePropagation *s)
   PetscFunctionBegin;
   PetscCall(PetscMalloc1(n, &anchor));
   PetscCall(CoterieSeedsFromCores(&s->labels, s->seed, anchor));
+  COTERIE_PARALLEL_FOR(n)
   for (CoterieLocal i = 0; i < n; i++) {
     if (!given) s->labels.pinned[i] = anchor[i] && !s->settings.published;
     if (s->labels.pinned[i]) s->seed[i] = s->labels.of[i];

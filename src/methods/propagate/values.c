@@ -1,5 +1,6 @@
 #include "methods/propagate/values.h"
 
+#include "core/threads.h"
 #include "dense/vector.h"
 
 enum { ENTRIES_AHEAD = 24 };
@@ -47,6 +48,7 @@ static PetscErrorCode OpenDense(CoterieActivations *v, const int32_t seed[])
   PetscFunctionBegin;
   PetscCall(PetscCalloc1(n * v->width, &v->dense));
   if (v->summed) PetscCall(PetscCalloc1(n * v->width, &v->denseSum));
+  COTERIE_PARALLEL_FOR(n)
   for (int64_t i = 0; i < n; i++) {
     if (seed[i] < 0) continue;
     v->dense[i * v->width + seed[i]] = 1;
@@ -63,6 +65,7 @@ static PetscErrorCode OpenSparse(CoterieActivations *v, const int32_t seed[])
   PetscFunctionBegin;
   PetscCall(PetscCalloc1(size, &v->sparse));
   PetscCall(PetscCalloc1(size, &v->next));
+  COTERIE_PARALLEL_FOR(n)
   for (int64_t i = 0; i < n; i++) {
     ClearRow(v->width, v->sparse + i * v->width);
     if (seed[i] >= 0) v->sparse[i * v->width] = Pack(v->convolution.inverseRoot[i], seed[i]);
@@ -135,7 +138,8 @@ COTERIE_INLINED void TakeLargest(RowSum *s, float factor, const int width, Coter
 
 /* With G = D^-1/2 H a layer is G <- D^-1 (A + I) G, which needs no neighbour's degree and ranks labels alike.
    Only the first `filled` places of a row can hold a value. */
-COTERIE_INLINED void MultiplySparse(CoterieActivations *v, RowSum s, const int width, const int filled)
+COTERIE_INLINED void MultiplySparse(CoterieActivations *v, RowSum s, int64_t first, int64_t last, const int width,
+                                    const int filled)
 {
   const CoterieConvolution *c = &v->convolution;
   const CoterieGraph        graph = c->graph;
@@ -144,7 +148,7 @@ COTERIE_INLINED void MultiplySparse(CoterieActivations *v, RowSum s, const int w
   const float              *weight = c->value;
   const int64_t             stride = width, lastEntry = graph->rows->offset[graph->n] - 1;
 
-  for (int64_t i = 0; i < graph->n; i++) {
+  for (int64_t i = first; i < last; i++) {
     AddRow(&s, rows + i * stride, filled, c->diagonal[i]);
     for (int64_t e = graph->rows->offset[i], end = graph->rows->offset[i + 1]; e < end; e++) {
       __builtin_prefetch(rows + neighbor[PetscMin(e + ENTRIES_AHEAD, lastEntry)] * stride);
@@ -158,20 +162,34 @@ COTERIE_INLINED void MultiplySparse(CoterieActivations *v, RowSum s, const int w
   }
 }
 
+static void MultiplyRows(CoterieActivations *v, RowSum s, int64_t first, int64_t last)
+{
+  if (v->width != COTERIE_SPARSE_KEEP) MultiplySparse(v, s, first, last, v->width, v->width);
+  else if (v->layer == 1) MultiplySparse(v, s, first, last, COTERIE_SPARSE_KEEP, 1);
+  else MultiplySparse(v, s, first, last, COTERIE_SPARSE_KEEP, COTERIE_SPARSE_KEEP);
+}
+
 static PetscErrorCode AdvanceSparse(CoterieActivations *v)
 {
-  float             *sum;
+  enum { LINE = 16 }; /* values that keep two threads' sums out of one cache line */
+  CoterieRows       *rows = v->convolution.graph->rows;
+  const int64_t      entries = rows->offset[rows->n], room = (int64_t)v->width + v->labelCount + LINE;
+  float             *sums;
   int32_t           *met;
   CoterieLabelValue *done = v->sparse;
 
   PetscFunctionBegin;
-  PetscCall(CoterieRowsUpdateGhosts(v->convolution.graph->rows, v->width * sizeof(CoterieLabelValue), v->sparse));
-  PetscCall(PetscCalloc2(v->width + v->labelCount, &sum, v->labelCount + 1, &met));
-  const RowSum s = {sum + v->width, met, 0};
-  if (v->width != COTERIE_SPARSE_KEEP) MultiplySparse(v, s, v->width, v->width);
-  else if (v->layer == 1) MultiplySparse(v, s, COTERIE_SPARSE_KEEP, 1);
-  else MultiplySparse(v, s, COTERIE_SPARSE_KEEP, COTERIE_SPARSE_KEEP);
-  PetscCall(PetscFree2(sum, met));
+  PetscCall(CoterieRowsUpdateGhosts(rows, v->width * sizeof(CoterieLabelValue), v->sparse));
+  PetscCall(PetscCalloc1(CoterieThreadsFor(entries) * room, &sums));
+  PetscCall(PetscMalloc1(CoterieThreadsFor(entries) * room, &met));
+  COTERIE_PARALLEL_FOR_UNEVEN(1, entries)
+  for (int64_t first = 0; first < rows->n; first += COTERIE_ROW_GRAIN) {
+    const RowSum s = {sums + CoterieThread() * room + v->width, met + CoterieThread() * room, 0};
+
+    MultiplyRows(v, s, first, PetscMin(first + COTERIE_ROW_GRAIN, rows->n));
+  }
+  PetscCall(PetscFree(sums));
+  PetscCall(PetscFree(met));
   v->sparse = v->next;
   v->next = done;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -185,6 +203,7 @@ PetscErrorCode CoterieActivationsAdvance(CoterieActivations *v)
   v->layer++;
   if (IsDense(v)) {
     PetscCall(CoterieConvolutionApply(&v->convolution, COTERIE_SYMMETRIC, v->width, v->dense, v->dense));
+    COTERIE_PARALLEL_FOR(v->summed ? size : 0)
     for (int64_t k = 0; k < (v->summed ? size : 0); k++) v->denseSum[k] += v->dense[k];
   } else PetscCall(AdvanceSparse(v));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -207,6 +226,7 @@ void CoterieActivationsLabel(const CoterieActivations *v, int32_t label[])
   const float             *dense = v->summed ? v->denseSum : v->dense;
   const CoterieLabelValue *sparse = v->summed ? v->sparseSum : v->sparse;
 
+  COTERIE_PARALLEL_FOR(v->convolution.graph->n)
   for (int64_t i = 0; i < v->convolution.graph->n; i++) {
     if (IsDense(v)) label[i] = Largest(dense + i * v->width, v->width);
     else label[i] = ValueOf(sparse[i * v->width]) > 0 ? LabelOf(sparse[i * v->width]) : -1;

@@ -1,6 +1,7 @@
 #include "methods/split/batch.h"
 
 #include "core/exchange.h"
+#include "core/threads.h"
 
 /* A node, announced ahead of its row so that the row can go straight to its place. */
 typedef struct {
@@ -54,93 +55,165 @@ static const CoterieAssignment *AssignmentInBatch(const CoterieRoutes *routes, i
   return assignment && assignment->batch == number ? assignment : NULL;
 }
 
+/* A node of the batch stays on its rank, where threads copy it, or it goes through the exchange. */
+static bool Stays(const CoterieRoutes *routes, int number, PetscMPIInt rank, CoterieLocal node)
+{
+  return AssignmentInBatch(routes, number, node) && routes->receiver[node] == rank;
+}
+
+static bool Leaves(const CoterieRoutes *routes, int number, PetscMPIInt rank, CoterieLocal node)
+{
+  return AssignmentInBatch(routes, number, node) && routes->receiver[node] != rank;
+}
+
+static Notice NoticeOf(const CoterieRoutes *routes, CoterieLocal node)
+{
+  const CoterieGraph       graph = routes->job->graph;
+  const CoterieAssignment *assignment = &routes->assignments[routes->pieces->of[node]];
+
+  return (Notice){routes->job->degree[node],
+                  routes->job->x[node],
+                  routes->job->state[node],
+                  routes->slot[node],
+                  graph->layout->rstart + node,
+                  (CoterieLocal)CoterieRowsLength(graph->rows, node),
+                  routes->slot[node] == assignment->slot ? ~assignment->rank : assignment->rank};
+}
+
 static PetscErrorCode SendNotices(const CoterieRoutes *routes, int number, CoterieExchange *exchange,
                                   CoterieBuffer *received)
 {
-  const CoterieGraph graph = routes->job->graph;
+  const CoterieLocal n = routes->job->graph->n;
   CoterieLocal       i = 0;
 
   PetscFunctionBegin;
-  for (bool more = true; more;) {
-    for (; i < graph->n && !CoterieExchangeIsFull(exchange); i++) {
-      const CoterieAssignment *assignment = AssignmentInBatch(routes, number, i);
-
-      if (!assignment) continue;
-      const Notice notice = {routes->job->degree[i],
-                             routes->job->x[i],
-                             routes->job->state[i],
-                             routes->slot[i],
-                             graph->layout->rstart + i,
-                             (CoterieLocal)(graph->rows->offset[i + 1] - graph->rows->offset[i]),
-                             routes->slot[i] == assignment->slot ? ~assignment->rank : assignment->rank};
+  for (bool more = exchange->size > 1; more;) {
+    for (; i < n && !CoterieExchangeIsFull(exchange); i++) {
+      if (!Leaves(routes, number, exchange->rank, i)) continue;
+      const Notice notice = NoticeOf(routes, i);
       PetscCall(CoterieExchangePost(exchange, routes->receiver[i], &notice));
     }
-    more = i < graph->n;
+    more = i < n;
     PetscCall(CoterieExchangeDeliver(exchange, &more));
     PetscCall(CoterieBufferAppend(received, exchange->inbox.data, exchange->inbox.size));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* The rank's first node names its team. */
+static void PlaceNode(Notice notice, const CoterieBatch *batch, int64_t longest[], PetscMPIInt *team)
+{
+  const PetscInt i = notice.slot - batch->firstSlot;
+
+  batch->position[i] = notice.position;
+  batch->opens[i] = notice.team < 0;
+  batch->degree[i] = notice.degree;
+  batch->state[i] = notice.state;
+  batch->x[i] = notice.x;
+  longest[i] = notice.longest;
+  if (!i) *team = batch->opens[i] ? ~notice.team : notice.team;
+}
+
 /* Lays out the nodes that are coming, with room for their longest rows, and forms the teams. */
 static PetscErrorCode ReceiveNodes(const CoterieRoutes *routes, int number, CoterieExchange *exchange,
                                    CoterieBatch *batch, int64_t *offset[])
 {
-  CoterieBuffer received = {0};
-  PetscMPIInt   team = exchange->size + exchange->rank; /* a rank that gets nothing stays alone */
+  const CoterieLocal ownNodes = routes->job->graph->n;
+  CoterieBuffer      received = {0};
+  PetscMPIInt        team = exchange->size + exchange->rank; /* a rank that gets nothing stays alone */
+  PetscInt           firstSlot = PETSC_MAX_INT;
+  CoterieLocal       staying = 0;
 
   PetscFunctionBegin;
   PetscCall(SendNotices(routes, number, exchange, &received));
-  const Notice *notices = received.data;
-  batch->n = (CoterieLocal)CoterieBufferCount(&received, Notice);
-  batch->firstSlot = PETSC_MAX_INT;
-  for (CoterieLocal r = 0; r < batch->n; r++) batch->firstSlot = PetscMin(batch->firstSlot, notices[r].slot);
+  const Notice      *notices = received.data;
+  const CoterieLocal arrived = (CoterieLocal)CoterieBufferCount(&received, Notice);
+  COTERIE_PARALLEL_FOR(ownNodes, reduction(min : firstSlot) reduction(+ : staying))
+  for (CoterieLocal i = 0; i < ownNodes; i++) {
+    if (!Stays(routes, number, exchange->rank, i)) continue;
+    firstSlot = PetscMin(firstSlot, routes->slot[i]);
+    staying++;
+  }
+  for (CoterieLocal r = 0; r < arrived; r++) firstSlot = PetscMin(firstSlot, notices[r].slot);
+  batch->n = staying + arrived;
+  batch->firstSlot = firstSlot;
   PetscCall(PetscMalloc5(batch->n, &batch->position, batch->n, &batch->opens, batch->n, &batch->degree, batch->n,
                          &batch->state, batch->n, &batch->x));
-  PetscCall(PetscCalloc1(batch->n + 1, offset));
-  for (CoterieLocal r = 0; r < batch->n; r++) {
-    const PetscInt i = notices[r].slot - batch->firstSlot;
-
-    batch->position[i] = notices[r].position;
-    batch->opens[i] = notices[r].team < 0;
-    batch->degree[i] = notices[r].degree;
-    batch->state[i] = notices[r].state;
-    batch->x[i] = notices[r].x;
-    (*offset)[i + 1] = notices[r].longest;
-    team = batch->opens[i] ? ~notices[r].team : notices[r].team;
+  PetscCall(PetscMalloc1(batch->n + 1, offset));
+  COTERIE_PARALLEL_FOR(ownNodes)
+  for (CoterieLocal i = 0; i < ownNodes; i++) {
+    if (Stays(routes, number, exchange->rank, i)) PlaceNode(NoticeOf(routes, i), batch, *offset, &team);
   }
-  for (CoterieLocal i = 0; i < batch->n; i++) (*offset)[i + 1] += (*offset)[i];
+  COTERIE_PARALLEL_FOR(arrived)
+  for (CoterieLocal r = 0; r < arrived; r++) PlaceNode(notices[r], batch, *offset, &team);
+  (*offset)[batch->n] = CoterieScan(batch->n, *offset);
   PetscCall(CoterieBufferClear(&received));
   PetscCallMPI(MPI_Comm_split(exchange->comm, team, exchange->rank, &batch->team));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Posts the header, the columns and, in a weighted graph, the weights. The two buffers are work space. */
-static PetscErrorCode PostRow(const CoterieRoutes *routes, CoterieLocal node, const CoterieAssignment *assignment,
-                              CoterieBuffer *columnSpace, CoterieBuffer *weightSpace, CoterieExchange *exchange)
+/* Copies the entries of a row that stay inside its piece, and returns their number. Both arrays have room from `place`
+   for the whole row. `weights` is for a weighted graph. */
+static CoterieLocal CopyRow(const CoterieRoutes *routes, CoterieLocal node, int64_t place, PetscInt columns[],
+                            double weights[])
 {
   const CoterieGraph graph = routes->job->graph;
-  const int64_t      start = graph->rows->offset[node], end = graph->rows->offset[node + 1];
-  const uint64_t     nodes = (uint64_t)routes->pieces->sets[routes->pieces->of[node]].all.nodes;
-  const PetscInt     firstSlot = assignment->slot;
-  PetscInt           length = 0;
+  const CoterieLocal piece = routes->pieces->of[node], *neighbor = graph->rows->neighbor;
+  const uint64_t     nodes = (uint64_t)routes->pieces->sets[piece].all.nodes;
+  const PetscInt     firstSlot = routes->assignments[piece].slot, *slot = routes->slot;
+  const bool         weighted = graph->weighted;
+  int64_t            next = place;
 
-  PetscFunctionBeginHot;
-  PetscCall(CoterieBufferReserve(columnSpace, (end - start) * sizeof(PetscInt)));
-  if (graph->weighted) PetscCall(CoterieBufferReserve(weightSpace, (end - start) * sizeof(double)));
-  PetscInt *columns = columnSpace->data;
-  double   *weights = weightSpace->data;
-  for (int64_t e = start; e < end; e++) {
-    const PetscInt column = routes->slot[graph->rows->neighbor[e]] - firstSlot;
+  for (int64_t e = graph->rows->offset[node], end = graph->rows->offset[node + 1]; e < end; e++) {
+    const PetscInt column = slot[neighbor[e]] - firstSlot;
 
-    columns[length] = column;
-    if (weights) weights[length] = (double)CoterieSplitWeight(routes->job, graph->weight[e]);
-    length += (uint64_t)column < nodes;
+    columns[next] = column;
+    if (weighted) weights[next] = (double)CoterieSplitWeight(routes->job, graph->weight[e]);
+    next += (uint64_t)column < nodes;
   }
-  const RowHeader header = {routes->slot[node], length};
-  PetscCall(CoterieExchangePost(exchange, routes->receiver[node], &header));
-  PetscCall(CoterieExchangePostBytes(exchange, routes->receiver[node], columns, length * sizeof(PetscInt)));
-  if (weights) PetscCall(CoterieExchangePostBytes(exchange, routes->receiver[node], weights, length * sizeof(double)));
+  return (CoterieLocal)(next - place);
+}
+
+/* A row on its way to the exchange. */
+typedef struct {
+  CoterieLocal node, length;
+  int64_t      place;
+} StagedRow;
+
+/* Posts a round of the rows that leave, from the node `next` on. Each has a header, its columns and, in a weighted
+   graph, its weights. */
+static PetscErrorCode PostRows(const CoterieRoutes *routes, int number, CoterieLocal *next, CoterieExchange *exchange)
+{
+  const CoterieGraph graph = routes->job->graph;
+  const size_t       entryBytes = sizeof(PetscInt) + (graph->weighted ? sizeof(double) : 0);
+  CoterieBuffer      staged = {0};
+  int64_t            entries = 0;
+  PetscInt          *columns;
+  double            *weights;
+
+  PetscFunctionBegin;
+  for (; *next < graph->n && staged.size + entries * entryBytes < exchange->roundBytes; ++*next) {
+    if (!Leaves(routes, number, exchange->rank, *next)) continue;
+    const StagedRow row = {*next, 0, entries};
+    PetscCall(CoterieBufferPush(&staged, &row));
+    entries += CoterieRowsLength(graph->rows, *next);
+  }
+  StagedRow    *rows = staged.data;
+  const int64_t count = CoterieBufferCount(&staged, StagedRow);
+  PetscCall(PetscMalloc2(entries, &columns, graph->weighted ? entries : 0, &weights));
+  COTERIE_PARALLEL_FOR_UNEVEN(COTERIE_ROW_GRAIN, entries)
+  for (int64_t r = 0; r < count; r++) rows[r].length = CopyRow(routes, rows[r].node, rows[r].place, columns, weights);
+  for (int64_t r = 0; r < count; r++) {
+    const RowHeader   header = {routes->slot[rows[r].node], rows[r].length};
+    const PetscMPIInt receiver = routes->receiver[rows[r].node];
+
+    PetscCall(CoterieExchangePost(exchange, receiver, &header));
+    PetscCall(CoterieExchangePostBytes(exchange, receiver, columns + rows[r].place, header.length * sizeof(PetscInt)));
+    if (graph->weighted)
+      PetscCall(CoterieExchangePostBytes(exchange, receiver, weights + rows[r].place, header.length * sizeof(double)));
+  }
+  PetscCall(PetscFree2(columns, weights));
+  PetscCall(CoterieBufferClear(&staged));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -162,15 +235,21 @@ static void TakeRows(CoterieExchange *exchange, const CoterieBatch *batch, const
   }
 }
 
+/* Rows without a gap between them move together. */
 static void CloseGaps(const CoterieBatch *batch, int64_t offset[], PetscInt column[], const CoterieLocal length[])
 {
-  int64_t next = 0;
+  int64_t next = 0, runStart = 0;
 
   for (CoterieLocal i = 0; i < batch->n; i++) {
-    memmove(column + next, column + offset[i], length[i] * sizeof(PetscInt));
-    if (batch->weight) memmove(batch->weight + next, batch->weight + offset[i], length[i] * sizeof(double));
+    const int64_t end = offset[i] + length[i], run = end - runStart;
+
     offset[i] = next;
     next += length[i];
+    if (end == offset[i + 1] && i + 1 < batch->n) continue;
+    if (next < end) memmove(column + next - run, column + runStart, run * sizeof(PetscInt));
+    if (next < end && batch->weight)
+      memmove(batch->weight + next - run, batch->weight + runStart, run * sizeof(double));
+    runStart = offset[i + 1];
   }
   offset[batch->n] = next;
 }
@@ -179,27 +258,26 @@ static PetscErrorCode ReceiveRows(const CoterieRoutes *routes, int number, Coter
                                   CoterieBatch *batch, int64_t offset[], PetscInt *column[])
 {
   const CoterieGraph graph = routes->job->graph;
-  CoterieBuffer      columnSpace = {0}, weightSpace = {0};
-  CoterieLocal      *length, i = 0;
+  CoterieLocal      *length, next = 0;
 
   PetscFunctionBegin;
   PetscCall(PetscMalloc1(offset[batch->n], column));
   if (graph->weighted) PetscCall(PetscMalloc1(offset[batch->n], &batch->weight));
   PetscCall(PetscMalloc1(batch->n, &length));
-  for (bool more = true; more;) {
-    for (; i < graph->n && !CoterieExchangeIsFull(exchange); i++) {
-      const CoterieAssignment *assignment = AssignmentInBatch(routes, number, i);
-
-      if (assignment) PetscCall(PostRow(routes, i, assignment, &columnSpace, &weightSpace, exchange));
-    }
-    more = i < graph->n;
+  COTERIE_PARALLEL_FOR_UNEVEN(COTERIE_ROW_GRAIN, graph->n + offset[batch->n])
+  for (CoterieLocal node = 0; node < graph->n; node++) {
+    if (!Stays(routes, number, exchange->rank, node)) continue;
+    const PetscInt i = routes->slot[node] - batch->firstSlot;
+    length[i] = CopyRow(routes, node, offset[i], *column, batch->weight);
+  }
+  for (bool more = exchange->size > 1; more;) {
+    PetscCall(PostRows(routes, number, &next, exchange));
+    more = next < graph->n;
     PetscCall(CoterieExchangeDeliver(exchange, &more));
     TakeRows(exchange, batch, offset, *column, length);
   }
   CloseGaps(batch, offset, *column, length);
   PetscCall(PetscFree(length));
-  PetscCall(CoterieBufferClear(&columnSpace));
-  PetscCall(CoterieBufferClear(&weightSpace));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

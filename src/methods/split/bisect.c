@@ -1,5 +1,6 @@
 /* Handing each piece to the method as a subgraph, and bringing the sides back. */
 #include "core/exchange.h"
+#include "core/threads.h"
 #include "matrix/mat.h"
 #include "methods/split/batch.h"
 #include "methods/split/pieces.h"
@@ -59,7 +60,7 @@ static PetscErrorCode LoadBisection(const Piece *piece, const CoterieSubgraph *s
   *bisection = (CoterieBisection){0};
   PetscCall(VecDuplicate(subgraph->signs, &bisection->x));
   PetscCall(VecGetArrayWrite(bisection->x, &x));
-  PetscCall(PetscArraycpy(x, piece->x, subgraph->n));
+  CoterieCopy(x, piece->x, subgraph->n * sizeof(*x));
   PetscCall(VecRestoreArrayWrite(bisection->x, &x));
   if (subgraph->n)
     memcpy(flags, (int[]){piece->state->stages, piece->state->done, piece->state->normalized, piece->state->mixed},
@@ -76,8 +77,9 @@ static PetscErrorCode StoreBisection(const CoterieBisection *bisection, const Pi
 
   PetscFunctionBegin;
   PetscCall(VecGetArrayRead(bisection->x, &x));
-  PetscCall(PetscArraycpy(piece->x, x, n));
+  CoterieCopy(piece->x, x, n * sizeof(*x));
   PetscCall(VecRestoreArrayRead(bisection->x, &x));
+  COTERIE_PARALLEL_FOR(n)
   for (CoterieLocal i = 0; i < n; i++) piece->state[i] = bisection->state;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -151,8 +153,10 @@ static PetscErrorCode BisectInPlace(Round *round)
   PetscFunctionBegin;
   PetscCall(CoteriePhaseBegin("split.solve"));
   PetscCall(PetscMalloc1(weights, &weight));
+  COTERIE_PARALLEL_FOR(weights)
   for (int64_t e = 0; e < weights; e++) weight[e] = (double)CoterieSplitWeight(job, graph->weight[e]);
   PetscCall(BisectPiece(round, &(Piece){AdjacencyOf(job, graph->rows, weight), job->degree, job->state, job->x}, &cut));
+  COTERIE_PARALLEL_FOR(graph->n)
   for (CoterieLocal i = 0; i < graph->n; i++) round->side[i] = (int8_t)(job->x[i] >= 0);
   if (graph->n) round->cuts[0] = cut;
   PetscCall(PetscFree(weight));
@@ -160,17 +164,34 @@ static PetscErrorCode BisectInPlace(Round *round)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Each piece's cut goes to the owner of its first node, just after that node's side. */
+static void KeepSide(const Round *round, NodeRecord record)
+{
+  const PetscInt node = record.position - round->job->graph->layout->rstart;
+
+  round->side[node] = (int8_t)(record.x >= 0);
+  round->job->state[node] = record.state;
+  round->job->x[node] = record.x;
+}
+
+/* Each piece's cut goes to the owner of its first node, just after that node's side. Other nodes that are the rank's
+   own need no exchange. */
 static PetscErrorCode ReturnSides(const Round *round, const CoterieBatch *batch, const CoterieCut *cut)
 {
   const PetscLayout layout = round->job->graph->layout;
+  const PetscInt    first = layout->rstart, end = layout->rend;
   CoterieExchange   exchange;
   CoterieLocal      i = 0;
 
   PetscFunctionBegin;
+  COTERIE_PARALLEL_FOR(batch->n)
+  for (CoterieLocal j = 0; j < batch->n; j++) {
+    if (batch->position[j] >= first && batch->position[j] < end)
+      KeepSide(round, (NodeRecord){batch->position[j], batch->state[j], batch->x[j]});
+  }
   PetscCall(CoterieExchangeOpen(layout->comm, &exchange));
   for (bool more = true; more;) {
     for (; i < batch->n && !CoterieExchangeIsFull(&exchange); i++) {
+      if (batch->position[i] >= first && batch->position[i] < end && !batch->opens[i]) continue;
       const NodeRecord  record = {batch->position[i], batch->state[i], batch->x[i]};
       const PetscMPIInt owner = CoterieLayoutOwner(layout, record.position);
 
@@ -186,11 +207,8 @@ static PetscErrorCode ReturnSides(const Round *round, const CoterieBatch *batch,
         NodeRecord record;
 
         CoterieExchangeTake(&exchange, r, &record);
-        const PetscInt     node = record.position - layout->rstart;
-        const CoterieLocal p = round->pieces->of[node];
-        round->side[node] = (int8_t)(record.x >= 0);
-        round->job->state[node] = record.state;
-        round->job->x[node] = record.x;
+        KeepSide(round, record);
+        const CoterieLocal p = round->pieces->of[record.position - first];
         if (record.position == round->pieces->sets[p].first) CoterieExchangeTake(&exchange, r, &round->cuts[p]);
       }
     }

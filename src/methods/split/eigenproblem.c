@@ -1,6 +1,7 @@
 #include "methods/split/eigenproblem.h"
 
 #include "core/random.h"
+#include "core/threads.h"
 #include "matrix/modularity.h"
 #include "methods/split/hopfield.h"
 #include "methods/split/tuning.h"
@@ -68,6 +69,7 @@ PetscErrorCode CoterieRandomStart(const CoterieSubgraph *subgraph, bool normaliz
 
   PetscFunctionBegin;
   PetscCall(VecGetArrayWrite(x, &value));
+  COTERIE_PARALLEL_FOR(subgraph->n)
   for (CoterieLocal i = 0; i < subgraph->n; i++) {
     value[i] =
         2 * CoterieRandomUniform(subgraph->whole.seed, (uint64_t)subgraph->layout->rstart + i, (uint64_t)attempt) - 1;

@@ -2,6 +2,7 @@
 
 #include "core/exchange.h"
 #include "core/layout.h"
+#include "core/threads.h"
 
 typedef struct {
   const CoterieSubgraph *subgraph;
@@ -110,6 +111,33 @@ static inline bool GainsByLeaving(const Network *network, CoterieLocal node, int
                              (double)(network->sign[node] * network->field[node]));
 }
 
+/* Lists the nodes of one side that gain by leaving it alone. Each thread fills the start of its own part of the list.
+ */
+static CoterieLocal ListCandidates(Network *network, int8_t sign, int64_t excess)
+{
+  const int64_t n = network->subgraph->n;
+  const int     parts = CoterieThreadsFor(n);
+  CoterieLocal  found[COTERIE_MOST_THREADS], count = 0;
+
+  COTERIE_PARALLEL_FOR(n)
+  for (int p = 0; p < parts; p++) {
+    const CoterieLocal first = (CoterieLocal)CoterieEvenStart(n, p, parts),
+                       end = (CoterieLocal)CoterieEvenStart(n, p + 1, parts);
+    CoterieLocal next = first;
+
+    for (CoterieLocal i = first; i < end; i++) {
+      network->flips[next] = i;
+      next += (network->sign[i] == sign) & GainsByLeaving(network, i, excess);
+    }
+    found[p] = next - first;
+  }
+  for (int p = 0; p < parts; p++) {
+    for (CoterieLocal c = 0, first = (CoterieLocal)CoterieEvenStart(n, p, parts); c < found[p]; c++)
+      network->flips[count++] = network->flips[first + c];
+  }
+  return count;
+}
+
 /* Nodes that leave the same side can only help each other through their edges. They compete only for the balance of
    volumes, so each must gain even if all the candidates before it leave too. The step is then one that single
    updates, in order, could take with every one of them gaining. */
@@ -117,14 +145,10 @@ static PetscErrorCode ChooseLeavers(Network *network, int8_t sign)
 {
   const CoterieSubgraph *subgraph = network->subgraph;
   const int64_t          excess = sign * (network->cut->volume[1] - network->cut->volume[0]);
-  CoterieLocal           candidates = 0;
+  const CoterieLocal     candidates = ListCandidates(network, sign, excess);
   int64_t                volume = 0, before;
 
   PetscFunctionBegin;
-  for (CoterieLocal i = 0; i < subgraph->n; i++) {
-    network->flips[candidates] = i;
-    candidates += (network->sign[i] == sign) & GainsByLeaving(network, i, excess);
-  }
   for (CoterieLocal c = 0; c < candidates; c++) volume += subgraph->degree[network->flips[c]];
   PetscCall(CoteriePrefixSum(subgraph->comm, volume, &before, NULL));
   network->flipCount = 0;
@@ -209,6 +233,7 @@ static PetscErrorCode TakeSigns(Network *network, Vec x)
   PetscCall(CoterieSubgraphMeasure(subgraph, x, network->cut));
   PetscCall(VecGetArrayRead(subgraph->signs, &sign));
   PetscCall(VecGetArrayRead(subgraph->field, &field));
+  COTERIE_PARALLEL_FOR(subgraph->n)
   for (CoterieLocal i = 0; i < subgraph->n; i++) {
     network->sign[i] = (int8_t)sign[i];
     network->field[i] = (int64_t)field[i];
@@ -233,6 +258,7 @@ PetscErrorCode CoterieHopfieldRun(const CoterieSubgraph *subgraph, CoterieHopfie
   *ending = COTERIE_SETTLED;
   PetscCall(rule == COTERIE_RULE_CLIMB ? Climb(&network, steps, ending) : UpdateTogether(&network, steps, ending));
   PetscCall(VecGetArrayWrite(x, &value));
+  COTERIE_PARALLEL_FOR(subgraph->n)
   for (CoterieLocal i = 0; i < subgraph->n; i++) value[i] = network.sign[i];
   PetscCall(VecRestoreArrayWrite(x, &value));
   if (distributed) PetscCall(CoterieExchangeClose(&network.exchange));

@@ -8,14 +8,18 @@
    the largest). Source: Dai, Han and Hu, on continuous and discrete neural networks for community detection. */
 #include "methods/split/oja.h"
 
+#include "core/threads.h"
 #include "core/vectorized.h"
 #include "methods/split/split.h"
+
+enum { CHUNK = 4096, MOST_SUMS = 4 };
 
 typedef struct {
   CoterieEigenproblem *problem;
   Vec                  x, Bx, p, Bp; /* p is the direction */
   double               value;        /* x.Bx */
   bool                 fromRest;     /* x is still zero */
+  double (*parts)[MOST_SUMS];        /* each chunk's share of the sums */
 } Flow;
 
 /* The best point on the great circle through x and p. With u the unit part of p that is normal to x, x moves to
@@ -100,11 +104,22 @@ COTERIE_VECTORIZED static void Rotate(int64_t n, const Turn *turn, double *restr
   sums[1] = Total(gBt);
 }
 
+static PetscErrorCode AddUpParts(const Flow *flow, int count, double sums[])
+{
+  const CoterieSubgraph *subgraph = flow->problem->subgraph;
+
+  for (int s = 0; s < count; s++) {
+    sums[s] = 0;
+    for (int64_t chunk = 0; chunk < CoterieChunkCount(subgraph->n, CHUNK); chunk++) sums[s] += flow->parts[chunk][s];
+  }
+  return CoterieAllreduce(subgraph->comm, sums, count, MPI_DOUBLE, MPI_SUM);
+}
+
 /* One product. It leaves the next direction in p: the gradient, plus momentum along the tangent. */
 static PetscErrorCode Advance(Flow *flow, double *residual)
 {
-  const CoterieSubgraph *subgraph = flow->problem->subgraph;
-  double                *x, *Bx, *p, *Bp, sums[4];
+  const int64_t n = flow->problem->subgraph->n;
+  double       *x, *Bx, *p, *Bp, sums[MOST_SUMS];
 
   PetscFunctionBegin;
   PetscCall(MatMult(flow->problem->modularity, flow->p, flow->Bp));
@@ -112,18 +127,24 @@ static PetscErrorCode Advance(Flow *flow, double *residual)
   PetscCall(VecGetArray(flow->Bx, &Bx));
   PetscCall(VecGetArray(flow->p, &p));
   PetscCall(VecGetArray(flow->Bp, &Bp));
-  Project(subgraph->n, x, Bx, p, Bp, sums);
-  PetscCall(CoterieAllreduce(subgraph->comm, sums, 4, MPI_DOUBLE, MPI_SUM));
+  COTERIE_PARALLEL_FOR(n)
+  for (int64_t i = 0; i < n; i += CHUNK)
+    Project(PetscMin(CHUNK, n - i), x + i, Bx + i, p + i, Bp + i, flow->parts[i / CHUNK]);
+  PetscCall(AddUpParts(flow, 4, sums));
   const Turn turn = FindTurn(flow, sums);
-  Rotate(subgraph->n, &turn, x, Bx, p, Bp, sums);
+  COTERIE_PARALLEL_FOR(n)
+  for (int64_t i = 0; i < n; i += CHUNK)
+    Rotate(PetscMin(CHUNK, n - i), &turn, x + i, Bx + i, p + i, Bp + i, flow->parts[i / CHUNK]);
+  PetscCall(AddUpParts(flow, 2, sums));
+  const double momentum = turn.value > turn.tangentValue ? sums[1] / (turn.value - turn.tangentValue) : 0;
+  const double length = sqrt(sums[0]), shorten = length > 0 ? 1 / hypot(length, momentum) : 0,
+               kept = momentum * shorten;
+  COTERIE_PARALLEL_FOR(n)
+  for (int64_t i = 0; i < n; i++) p[i] = shorten * Bp[i] + kept * p[i];
   PetscCall(VecRestoreArray(flow->Bp, &Bp));
   PetscCall(VecRestoreArray(flow->p, &p));
   PetscCall(VecRestoreArray(flow->Bx, &Bx));
   PetscCall(VecRestoreArray(flow->x, &x));
-  PetscCall(CoterieAllreduce(subgraph->comm, sums, 2, MPI_DOUBLE, MPI_SUM));
-  const double momentum = turn.value > turn.tangentValue ? sums[1] / (turn.value - turn.tangentValue) : 0;
-  const double length = sqrt(sums[0]), shorten = length > 0 ? 1 / hypot(length, momentum) : 0;
-  PetscCall(VecAXPBY(flow->p, shorten, momentum * shorten, flow->Bp));
   flow->value = turn.value;
   flow->fromRest = false;
   *residual = length / CoterieResidualScale(flow->problem, turn.value);
@@ -138,6 +159,7 @@ PetscErrorCode CoterieOjaSolve(CoterieEigenproblem *problem, Vec x)
   PetscFunctionBegin;
   PetscCall(MatCreateVecs(problem->modularity, &flow.p, &flow.Bp));
   PetscCall(VecDuplicate(x, &flow.Bx));
+  PetscCall(PetscMalloc1(CoterieChunkCount(problem->subgraph->n, CHUNK), &flow.parts));
   PetscCall(VecCopy(x, flow.p));
   PetscCall(VecZeroEntries(x));
   PetscCall(VecZeroEntries(flow.Bx));
@@ -149,6 +171,7 @@ PetscErrorCode CoterieOjaSolve(CoterieEigenproblem *problem, Vec x)
     ends = problem->solved = residual <= problem->tolerance;
     if (!ends) PetscCall(CoterieEigenproblemStep(problem, products, x, &ends));
   }
+  PetscCall(PetscFree(flow.parts));
   PetscCall(VecDestroy(&flow.Bx));
   PetscCall(VecDestroy(&flow.p));
   PetscCall(VecDestroy(&flow.Bp));

@@ -1,6 +1,7 @@
 /* Two sides from a group's pieces: the largest piece first, each to the side that lacks most. */
 #include "core/exchange.h"
 #include "core/sort.h"
+#include "core/threads.h"
 #include "methods/split/pieces.h"
 
 typedef enum { SIDE_0, SIDE_1, KEEP_CUT, GROUP_OFFER } Verdict;
@@ -147,6 +148,7 @@ PetscErrorCode CoteriePiecesPack(const CoterieSplitJob *job, const CoterieSets *
   PetscCall(CoterieExchangeClose(&exchange));
   PetscCall(CoterieBufferClear(&replies));
   PetscCall(CoterieSetsShare(graph, pieces, sizeof(*verdict), verdict));
+  COTERIE_PARALLEL_FOR(graph->n)
   for (CoterieLocal i = 0; i < graph->n; i++) {
     if (pieces->of[i] >= 0 && verdict[pieces->of[i]] != KEEP_CUT) side[i] = verdict[pieces->of[i]] == SIDE_1;
   }

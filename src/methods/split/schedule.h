@@ -29,5 +29,6 @@ PetscErrorCode CoterieSchedulePieces(CoterieGraph graph, const CoterieSets *piec
 static inline PetscMPIInt CoterieAssignmentRank(const CoterieAssignment *assignment, const CoterieSet *piece,
                                                 int64_t costBefore)
 {
+  if (assignment->ranks == 1) return assignment->rank;
   return assignment->rank + (PetscMPIInt)(costBefore / (CoterieAmountCost(piece->all) / assignment->ranks + 1));
 }

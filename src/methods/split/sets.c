@@ -3,6 +3,9 @@
 #include "core/exchange.h"
 #include "core/keyset.h"
 #include "core/sort.h"
+#include "core/threads.h"
+
+enum { CHUNK_NODES = 1 << 14, HELD_SETS = 256 };
 
 /* One rank's part of a set. */
 typedef struct {
@@ -60,30 +63,80 @@ static PetscErrorCode AddUpParts(CoterieGraph graph, CoterieBuffer *sorted, Cote
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Adds nodes to a set that other threads may be adding to. */
+static void AddShared(CoterieSet *set, const CoterieSet *part)
+{
+  int64_t first = CoterieSharedLoad(&set->first);
+
+  while (part->first < first &&
+         !__atomic_compare_exchange_n(&set->first, &first, part->first, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+    continue;
+  CoterieSharedAdd(&set->all.nodes, part->all.nodes);
+  CoterieSharedAdd(&set->all.volume, part->all.volume);
+  CoterieSharedAdd(&set->all.entries, part->all.entries);
+}
+
+/* The large sets are few, so a small table gathers most of a chunk's nodes before they reach the shared totals. */
+static void CountChunk(CoterieGraph graph, const int64_t degree[], CoterieLocal first, CoterieLocal end,
+                       const CoterieSets *totals)
+{
+  CoterieSet   held[HELD_SETS] = {{0}};
+  CoterieLocal index[HELD_SETS] = {0};
+
+  for (CoterieLocal i = first; i < end; i++) {
+    const CoterieLocal s = totals->of[i];
+
+    if (s < 0) continue;
+    CoterieSet *part = &held[s % HELD_SETS];
+    if (!part->all.nodes || index[s % HELD_SETS] != s) {
+      if (part->all.nodes) AddShared(&totals->sets[index[s % HELD_SETS]], part);
+      *part = (CoterieSet){.first = graph->layout->rstart + i};
+      index[s % HELD_SETS] = s;
+    }
+    Add(&part->all, (CoterieAmount){1, degree[i], CoterieRowsLength(graph->rows, i)});
+  }
+  for (int h = 0; h < HELD_SETS; h++) {
+    if (held[h].all.nodes) AddShared(&totals->sets[index[h]], &held[h]);
+  }
+}
+
+/* Fills in `count` and `of`. */
+static PetscErrorCode NumberSets(CoterieGraph graph, const bool counted[], const PetscInt label[], const int8_t side[],
+                                 CoterieSets *totals)
+{
+  CoterieKeySet keys;
+  int64_t      *key;
+
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc1(graph->n, &key));
+  COTERIE_PARALLEL_FOR(graph->n)
+  for (CoterieLocal i = 0; i < graph->n; i++) key[i] = !counted || counted[i] ? Key(label, side, i) : -1;
+  PetscCall(CoterieKeySetOpen(&keys, 0, 2 * (int64_t)graph->layout->N, graph->n));
+  PetscCall(CoterieKeySetAddAll(&keys, &CoterieIntegersOver(key, graph->n), 0, 0));
+  PetscCall(CoterieKeySetSeal(&keys));
+  totals->count = (CoterieLocal)keys.count;
+  PetscCall(PetscMalloc1(graph->n, &totals->of));
+  COTERIE_PARALLEL_FOR(graph->n)
+  for (CoterieLocal i = 0; i < graph->n; i++)
+    totals->of[i] = key[i] < 0 ? -1 : (CoterieLocal)CoterieKeySetFind(&keys, key[i]);
+  PetscCall(CoterieKeySetClose(&keys));
+  PetscCall(PetscFree(key));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode CoterieSetsCreate(CoterieGraph graph, const int64_t degree[], const bool counted[],
                                  const PetscInt label[], const int8_t side[], CoterieSets *totals)
 {
   const PetscInt start = graph->layout->rstart;
   CoterieBuffer  parts = {0};
-  CoterieKeySet  keys;
 
   PetscFunctionBegin;
-  PetscCall(CoterieKeySetOpen(&keys, 0, 2 * (int64_t)graph->layout->N, graph->n));
-  for (CoterieLocal i = 0; i < graph->n; i++) {
-    if (!counted || counted[i]) PetscCall(CoterieKeySetAdd(&keys, Key(label, side, i)));
-  }
-  PetscCall(CoterieKeySetSeal(&keys));
-  totals->count = (CoterieLocal)keys.count;
-  PetscCall(PetscMalloc1(graph->n, &totals->of));
-  PetscCall(PetscCalloc1(totals->count, &totals->sets));
-  for (CoterieLocal i = 0; i < graph->n; i++) {
-    totals->of[i] = !counted || counted[i] ? (CoterieLocal)CoterieKeySetFind(&keys, Key(label, side, i)) : -1;
-    if (totals->of[i] < 0) continue;
-    CoterieSet *set = &totals->sets[totals->of[i]];
-    if (!set->all.nodes) set->first = start + i;
-    Add(&set->all, (CoterieAmount){1, degree[i], graph->rows->offset[i + 1] - graph->rows->offset[i]});
-  }
-  PetscCall(CoterieKeySetClose(&keys));
+  PetscCall(NumberSets(graph, counted, label, side, totals));
+  PetscCall(PetscMalloc1(totals->count, &totals->sets));
+  for (CoterieLocal s = 0; s < totals->count; s++) totals->sets[s] = (CoterieSet){.first = INT64_MAX};
+  COTERIE_PARALLEL_FOR(graph->n)
+  for (int64_t first = 0; first < graph->n; first += CHUNK_NODES)
+    CountChunk(graph, degree, (CoterieLocal)first, (CoterieLocal)PetscMin(first + CHUNK_NODES, graph->n), totals);
   if (graph->layout->size == 1) PetscFunctionReturn(PETSC_SUCCESS);
 
   PetscCall(CoterieBufferReserve(&parts, totals->count * sizeof(Part)));

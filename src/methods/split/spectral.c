@@ -5,6 +5,7 @@
    eigenvalue. Source: Newman (2006), "Modularity and community structure in networks". */
 #include "methods/split/spectral.h"
 
+#include "methods/split/basis.h"
 #include "methods/split/oja.h"
 #include "methods/split/split.h"
 #include "methods/split/tuning.h"
@@ -17,6 +18,7 @@ typedef struct {
   CoterieEigenproblem *problem;
   Vec                  best;
   int64_t              products;
+  CoterieBasisColumns  columns;
 } Solve;
 
 /* SLEPc does not count its products, so it gets the operator behind a shell that does. */
@@ -106,6 +108,8 @@ PetscErrorCode CoterieSpectralSolve(CoterieEigenproblem *problem, Vec x)
   }
   PetscCall(CreateSolver(&solve, &shell, &eps));
   PetscCall(EPSSetInitialSpace(eps, 1, &x));
+  PetscCall(EPSSetUp(eps));
+  PetscCall(CoterieThreadBasis(eps, &solve.columns));
   PetscCall(EPSSolve(eps));
   PetscCall(EPSGetConverged(eps, &converged));
   PetscCall(EPSGetBV(eps, &basis));

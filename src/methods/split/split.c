@@ -7,6 +7,7 @@
    A round reads only the new groups' edges, so the whole costs one split of the graph for each level of the tree. */
 #include "methods/split/split.h"
 #include "core/sum.h"
+#include "core/threads.h"
 #include "graph/components.h"
 #include "methods/split/pieces.h"
 #include "methods/split/select.h"
@@ -59,6 +60,7 @@ static PetscErrorCode Divide(Splitter *splitter)
   PetscFunctionBegin;
   PetscCall(CoterieSetsClear(groups));
   PetscCall(CoterieSetsCreate(job->graph, job->degree, splitter->fresh, splitter->group, splitter->side, groups));
+  COTERIE_PARALLEL_FOR(job->graph->n)
   for (CoterieLocal i = 0; i < job->graph->n; i++) {
     if (splitter->fresh[i]) splitter->group[i] = (PetscInt)groups->sets[groups->of[i]].first;
   }
@@ -73,6 +75,7 @@ static PetscErrorCode FindPieces(const Splitter *splitter, CoterieSets *pieces)
   PetscFunctionBegin;
   PetscCall(CoteriePhaseBegin("split.components"));
   PetscCall(PetscMalloc2(graph->n, &group, graph->n, &piece));
+  COTERIE_PARALLEL_FOR(graph->n)
   for (CoterieLocal i = 0; i < graph->n; i++) group[i] = splitter->fresh[i] ? splitter->group[i] : -1;
   PetscCall(CoterieGraphComponents(graph, group, piece));
   PetscCall(CoterieSetsCreate(graph, splitter->job.degree, splitter->fresh, piece, NULL, pieces));
@@ -113,6 +116,7 @@ static PetscErrorCode TakeAllThatPay(Splitter *splitter, const CoterieSets *piec
   }
   PetscCall(RecordGains(splitter, pieces->count, gains));
   PetscCall(CoterieSetsShare(job->graph, pieces, sizeof(*pays), pays));
+  COTERIE_PARALLEL_FOR(job->graph->n)
   for (CoterieLocal i = 0; i < job->graph->n; i++) {
     if (!splitter->fresh[i]) continue;
     splitter->group[i] = (PetscInt)pieces->sets[pieces->of[i]].first;
@@ -159,6 +163,7 @@ static PetscErrorCode TakeBestOffers(Splitter *splitter, int64_t remaining)
   for (CoterieLocal g = 0; g < all.count; g++) gains[g] = chosen[g] ? gains[g] : 0;
   PetscCall(RecordGains(splitter, all.count, gains));
   PetscCall(CoterieSetsShare(job->graph, &all, sizeof(*chosen), chosen));
+  COTERIE_PARALLEL_FOR(job->graph->n)
   for (CoterieLocal i = 0; i < job->graph->n; i++) splitter->fresh[i] = chosen[all.of[i]];
   PetscCall(PetscFree3(gains, merit, chosen));
   PetscCall(CoterieSetsClear(&all));
@@ -193,6 +198,7 @@ static PetscErrorCode RunRound(Splitter *splitter, int64_t groupCount)
       PetscCall(TakeBestOffers(splitter, job->k - groupCount));
     } else PetscCall(TakeAllThatPay(splitter, &pieces, cuts));
     PetscCall(Divide(splitter));
+    COTERIE_PARALLEL_FOR(graph->n)
     for (CoterieLocal i = 0; i < graph->n; i++) {
       if (splitter->fresh[i])
         job->state[i] = (CoterieBisectionState){.normalized = job->state[i].normalized, .mixed = job->state[i].mixed};
@@ -303,18 +309,21 @@ static PetscErrorCode WeighNodes(Splitter *splitter)
   PetscFunctionBegin;
   job->weightShift =
       PetscMax(ilogb((double)CoterieGraphIntegerWeight(graph, graph->totalDegree / 2)) + 2 - EXACT_BITS, 0);
-  splitter->lightest = graph->weighted ? INT64_MAX : CoterieSplitWeight(job, 1);
+  const int64_t unit = CoterieSplitWeight(job, 1);
+  int64_t       lightest = graph->weighted ? INT64_MAX : unit;
+  COTERIE_PARALLEL_FOR_UNEVEN(COTERIE_ROW_GRAIN, rows->offset[graph->n], reduction(+ : volume) reduction(min : lightest))
   for (CoterieLocal i = 0; i < graph->n; i++) {
     job->degree[i] = 2 * CoterieSplitWeight(job, CoterieGraphLoop(graph, i));
-    if (!graph->weighted) job->degree[i] += splitter->lightest * CoterieRowsLength(rows, i);
+    if (!graph->weighted) job->degree[i] += unit * CoterieRowsLength(rows, i);
     for (int64_t e = rows->offset[i]; graph->weighted && e < rows->offset[i + 1]; e++) {
       const int64_t weight = CoterieSplitWeight(job, graph->weight[e]);
 
       job->degree[i] += weight;
-      if (weight) splitter->lightest = PetscMin(splitter->lightest, weight);
+      if (weight) lightest = PetscMin(lightest, weight);
     }
     volume += job->degree[i];
   }
+  splitter->lightest = lightest;
   PetscCall(CoteriePrefixSum(graph->comm, volume, NULL, &volume));
   PetscCall(CoterieAllreduce(graph->comm, &splitter->lightest, 1, MPI_INT64_T, MPI_MIN));
   job->whole = (CoterieWholeGraph){volume, graph->edges, CoterieOptionReal(job->options, "resolution") / (double)volume,
@@ -354,6 +363,7 @@ static PetscErrorCode RunRounds(CoterieDetector detector, Splitter *splitter)
     enum { GROUPS, FRESH_NODES, COUNTS };
     int64_t counts[COUNTS] = {0};
 
+    COTERIE_PARALLEL_FOR(graph->n, reduction(+ : counts))
     for (CoterieLocal i = 0; i < graph->n; i++) {
       counts[GROUPS] += splitter->group[i] == graph->layout->rstart + i;
       counts[FRESH_NODES] += splitter->fresh[i];

@@ -4,6 +4,7 @@
 #include "core/layout.h"
 #include "core/monitor.h"
 #include "core/random.h"
+#include "core/threads.h"
 #include "methods/split/select.h"
 
 enum { QUIET_BELOW_NODES = 4096 };
@@ -26,7 +27,7 @@ PetscErrorCode CoterieSubgraphOpen(Mat adjacency, const int64_t degree[], const 
   PetscCall(MatMult(adjacency, subgraph->signs, subgraph->field));
   PetscCall(PetscMalloc1(subgraph->n, &subgraph->innerDegree));
   PetscCall(VecGetArrayRead(subgraph->field, &rowSum));
-  PetscCall(PetscArraycpy(subgraph->innerDegree, rowSum, subgraph->n));
+  CoterieCopy(subgraph->innerDegree, rowSum, subgraph->n * sizeof(*rowSum));
   PetscCall(VecRestoreArrayRead(subgraph->field, &rowSum));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -51,10 +52,12 @@ PetscErrorCode CoterieSubgraphMeasure(const CoterieSubgraph *subgraph, Vec x, Co
   PetscFunctionBegin;
   PetscCall(VecGetArrayRead(x, &value));
   PetscCall(VecGetArrayWrite(subgraph->signs, &sign));
+  COTERIE_PARALLEL_FOR(subgraph->n)
   for (CoterieLocal i = 0; i < subgraph->n; i++) sign[i] = value[i] < 0 ? -1 : 1;
   PetscCall(VecRestoreArrayWrite(subgraph->signs, &sign));
   PetscCall(MatMult(subgraph->adjacency, subgraph->signs, subgraph->field));
   PetscCall(VecGetArrayRead(subgraph->field, &field));
+  COTERIE_PARALLEL_FOR(subgraph->n, reduction(+ : crossing, volume, nodes))
   for (CoterieLocal i = 0; i < subgraph->n; i++) {
     const int64_t negative = value[i] < 0;
 
