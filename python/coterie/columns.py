@@ -124,7 +124,8 @@ class Numbers(Column):
     def _read(self, start: int, end: int) -> Array:
         width = self._width[0] if self._width else 1
         values = read_values(self._path, self._name, self._first + start * width, (end - start) * width)
-        return values.reshape(end - start, *self._width)
+        wide = values.astype(np.int64) if values.dtype == np.int32 else values  # a file may store the narrower type
+        return wide.reshape(end - start, *self._width)
 
 
 class Strings(Column):
