@@ -5,10 +5,12 @@ import random
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pandas
 import pytest
 from harness import INPUTS, Coterie
 from harness.graphs import as_edges, read_edges
+from test_read_arrays import embedding, save_path, save_with_ids
 
 HAS_PARQUET = b"duckdb" in subprocess.check_output(["ldd", Coterie.program])
 needs_parquet = pytest.mark.skipif(not HAS_PARQUET, reason="the build has no Parquet")
@@ -86,3 +88,58 @@ def test_export(coterie, ranks):
     coterie("export", result.path, "--communities", "-o", "out.parquet", "--force", ranks=ranks)
     assert list(pandas.read_parquet("out.parquet")["size"]) == [12, 11, 6, 5]
     assert not list(Path().glob(".*"))
+
+
+@needs_parquet
+@pytest.mark.parametrize("kinds", [("int64", "float64"), ("float32", "float64"), ("str", "float64")])
+def test_whole_floating_ids_are_integers(coterie, kinds):
+    FRAME.astype(dict(zip(("src", "dst"), kinds, strict=True))).to_parquet("g.parquet", row_group_size=50)
+    assert read_edges(coterie, "g.parquet", ranks=2) == as_edges(EDGES)
+    pandas.DataFrame({"src": [7, 8], "dst": [7.5, 7]}).to_parquet("g.parquet")
+    assert read_edges(coterie, "g.parquet") == as_edges([(7, 7.5), (7, 8)])
+    pandas.DataFrame({"src": [7, 2**60 + 1], "dst": [8, 2.0**60]}).to_parquet("g.parquet")
+    assert "row 2" in coterie.refuses("info", "g.parquet")
+
+
+@needs_parquet
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_a_folder_that_is_partitioned_by_a_column(coterie, ranks):
+    few = EDGES[:12]
+    frame = FRAME[:12].set_axis(["a", "b", "weight"], axis=1).assign(bucket=[1, 2] * 6)
+    for number, columns in enumerate((["a"], ["b", "a"], ["weight"], [])):
+        frame.to_parquet(f"g{number}", partition_cols=[*columns, "bucket"], index=False)
+        assert read_edges(coterie, f"g{number}", ranks=ranks) == as_edges(few)
+    words = pandas.DataFrame({"person": ["a/b", "é %"], "friend": ["é %", "c"], "weight": [2, 3]})
+    words.to_parquet("words", partition_cols=["person"], index=False)
+    assert "--columns person,1,2" in coterie.refuses("info", "words", ranks=ranks)
+    assert read_edges(coterie, "words", "--columns", "person,1,2", ranks=ranks) == as_edges(words.values)
+
+
+@needs_parquet
+def test_paths_that_are_like_patterns(coterie):
+    os.mkdir("a\\[b]")
+    FRAME[:50].to_parquet("a\\[b]/c\\[1].parquet")
+    FRAME[50:].to_parquet("a\\[b]/c*.parquet")
+    assert read_edges(coterie, "a\\[b]") == as_edges(EDGES)
+    coterie("export", coterie.detect("a\\[b]").path, "-o", "a\\[b]/out.parquet")
+    assert len(pandas.read_parquet("a\\[b]/out.parquet")) == len({*FRAME.src, *FRAME.dst})
+
+
+@needs_parquet
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_features(coterie, ranks):
+    dense = np.random.default_rng(0).random((12, 3)).round(3)
+    graph, frame = save_path(coterie, range(1, 12)), pandas.DataFrame(dense, columns=["p", "q", "r"])
+    expected = embedding(coterie, graph, save_with_ids(dense, 0), "--first-id", 0, "--num-nodes", 12, ranks=ranks)[0]
+    for number, (table, options) in enumerate(
+        [
+            (frame, []),
+            (pandas.DataFrame({"embedding": list(dense)}), []),
+            (frame.assign(id=range(12), label=1, title="x")[::-1], ["--num-nodes", 12]),
+            (frame.rename_axis("paper").sample(frac=1, random_state=0), ["--num-nodes", 12]),
+        ]
+    ):
+        table.to_parquet(f"{number}.parquet", row_group_size=5)
+        assert embedding(coterie, graph, f"{number}.parquet", "--first-id", 0, *options, ranks=ranks)[0] == expected
+    pandas.DataFrame({"id": [1, 2], "embedding": [[1, 2], [1, 2, 3]]}).to_parquet("x.parquet")
+    assert "row 2" in coterie.refuses("detect", graph, "--method", "nocd", "--features", "x.parquet", ranks=ranks)

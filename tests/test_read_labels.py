@@ -198,3 +198,39 @@ def test_tables_in_another_encoding(coterie):
     assert "--table-encoding" in coterie.refuses("detect", *words)
     summary = coterie.detect(*words, "--table-encoding", "windows-1252", ranks=2).summary
     assert (summary["nmi"], summary["labelled_nodes"], summary["nodes_without_features"]) == (1, 4, 0)
+
+
+INFOMAP = {
+    "g.clu": above("# v2.8.0\n# module level 1\n# node_id module flow\n", "{n} {c} 0.08"),
+    "bare.clu": rows("{n} {c} 0.08"),
+    "states.txt": above("# state_id module flow node_id layer_id\n", "9{i} {c} 0.08 {n} 1"),
+    "g.tree": above("# path flow name node_id\n", '{c}:{i}:1 1e-05 "a "b" {i}" {n}'),
+    "g.ftree": lambda ids: rows('{c}:{i} 0.08 "x" {n}\r')(ids) + "*Links directed\n*Links root 0 0 2 3\n1 2 0.1\n",
+}
+
+
+@pytest.mark.parametrize("name", INFOMAP)
+def test_infomap(coterie, name):
+    write_graph(coterie, NUMBERS)
+    coterie.write(name, INFOMAP[name](NUMBERS))
+    for ranks in (1, 3):
+        summary = coterie.json("score", "graph.tsv", name, "--truth", "other.tsv", ranks=ranks)
+        assert (summary["nmi"], summary["communities"]) == (expected(TRUTH), 3)
+    assert "Infomap" in coterie.refuses("info", name)
+
+
+def test_a_tree_finds_text_ids_by_its_names(coterie):
+    write_graph(coterie, WORDS)
+    assert agreement(coterie, rows('{c}:{i} 0.08 "{n}" {i}')(WORDS))["nmi"] == expected(TRUTH)
+    assert "line 2" in coterie.refuses("score", "graph.tsv", coterie.write("cut.tree", '1:1 0.5 "ann" 1\n1:2 0.5 "bo'))
+
+
+@pytest.mark.parametrize("separator", "\t,;")
+def test_empty_labels_are_no_communities(coterie, separator):
+    write_graph(coterie, NUMBERS)
+    assert "no node has" in coterie.refuses(
+        "score", "graph.tsv", coterie.write("none", rows("{n}" + separator)(NUMBERS))
+    )
+    few = {1: 0, 2: 1, 3: 2}
+    content = "".join(f"{node}{separator}{few.get(node, '')}\n" for node in NUMBERS)
+    assert agreement(coterie, content)["nmi"] == expected(few)

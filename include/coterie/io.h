@@ -17,6 +17,10 @@ PETSC_EXTERN PetscErrorCode CoterieGraphLoadFiles(MPI_Comm comm, int count, cons
                                                   const CoterieOptions *options, const char attribute[],
                                                   CoterieGraph *graph);
 
+/* Call it before the graph is loaded. Where the option `first-id` is given and the rows of this file of features have
+   no ids, sets `num-nodes` to their number, so that a node without edges exists too. `path` may be NULL. */
+PETSC_EXTERN PetscErrorCode CoterieOptionsDeclareFeatureRows(CoterieOptions *options, const char path[]);
+
 /* A list of node ids: `numbers`, or where that is NULL, `text`. */
 typedef struct {
   PetscInt64     count;

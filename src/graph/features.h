@@ -11,6 +11,7 @@ typedef struct {
   int32_t *column;
   float   *value;
   int64_t  nodesWithoutRow, rowsWithoutNode; /* over all ranks, for the summary */
+  bool     numbered;                         /* the rows had no ids */
 } CoterieFeatures;
 
 static inline PetscErrorCode CoterieFeaturesClear(CoterieFeatures *features)

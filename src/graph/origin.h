@@ -19,6 +19,8 @@ typedef struct {
   bool    symmetric; /* weighted input listed every edge both ways, with equal weight */
 
   CoterieMatching matching;
+  bool            hasFirstId; /* --first-id says which node the first row of a table without ids is about */
+  int64_t         firstId;
 
   /* For the summary. Each is printable UTF-8, and empty where there is nothing to say. */
   char format[16];   /* as --format names it, or "native" */

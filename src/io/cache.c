@@ -1,7 +1,9 @@
-/* --cache: text is converted once, and later jobs load the native copy. The copy's name holds a hash of the files'
-   paths, sizes and times and of the options that read them, so a stale copy is never taken. */
+/* --cache: text is converted once, and later jobs load the native copy. The copy's name holds a hash of the files and
+   of the options that read them, so a stale copy is never taken. */
 #include "core/monitor.h"
+#include "io/formats/format.h"
 #include "io/read.h"
+#include "io/store/reader.h"
 #include "io/store/stored.h"
 #include "io/text/paths.h"
 #include "io/write/output.h"
@@ -11,11 +13,28 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-enum { WAITING_MICROSECONDS = 500000 };
+enum { WAITING_MICROSECONDS = 500000, PIECE_BYTES = 64 << 10, PIECES_HASHED = 1 << 10 };
 
 static uint64_t HashText(const char text[], uint64_t hash)
 {
   return XXH3_64bits_withSeed(text, strlen(text) + 1, hash);
+}
+
+/* A program can set a file's time of modification, but every write moves its time of change. Some file systems count
+   that in whole seconds, in which a small file can be read and written again, so the first pieces count too. */
+static void HashFile(const char path[], int *pieces, uint64_t *hash)
+{
+  char        absolute[PATH_MAX], piece[PIECE_BYTES];
+  struct stat status;
+
+  if (!realpath(path, absolute) || stat(absolute, &status) || !S_ISREG(status.st_mode)) return;
+  const int64_t marks[] = {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_ctim.tv_sec,
+                           status.st_ctim.tv_nsec};
+  *hash = XXH3_64bits_withSeed(marks, sizeof(marks), HashText(absolute, *hash));
+  FILE *file = *pieces < PIECES_HASHED ? fopen(absolute, "rb") : NULL;
+  for (; file && *pieces < PIECES_HASHED && !feof(file) && !ferror(file); ++*pieces)
+    *hash = XXH3_64bits_withSeed(piece, fread(piece, 1, sizeof(piece), file), *hash);
+  if (file) fclose(file);
 }
 
 /* Only rank 0's hash counts. `lasting` turns false for a pipe. */
@@ -23,19 +42,64 @@ static PetscErrorCode HashFiles(MPI_Comm comm, int count, const char *const give
 {
   CoteriePaths paths;
   PetscMPIInt  rank;
-  char         absolute[PATH_MAX];
-  struct stat  status;
+  char         sibling[PATH_MAX];
+  int          pieces = 0;
 
   PetscFunctionBegin;
   PetscCallMPI(MPI_Comm_rank(comm, &rank));
   PetscCall(CoteriePathsList(comm, count, given, &paths));
   for (int64_t f = 0; f < CoteriePathsCount(&paths); f++) {
     *lasting &= CoteriePathsSize(&paths, f) != COTERIE_PIPE_SIZE;
-    if (rank || !realpath(CoteriePathsName(&paths, f), absolute) || stat(absolute, &status)) continue;
-    const int64_t marks[] = {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
-    *hash = XXH3_64bits_withSeed(marks, sizeof(marks), HashText(absolute, *hash));
+    if (!rank) HashFile(CoteriePathsName(&paths, f), &pieces, hash);
+  }
+  /* A WebGraph is named by one of its files. */
+  for (const char *const *part = (const char *[]){"graph", "properties", NULL}; *part && !rank; part++) {
+    CoterieWebGraphSibling(CoteriePathsName(&paths, 0), *part, sibling);
+    HashFile(sibling, &pieces, hash);
   }
   PetscCall(CoteriePathsClear(&paths));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* What the summary says of how the input was read, as attributes of the copy. */
+static PetscErrorCode WriteCopy(CoterieGraph graph, const char path[])
+{
+  const CoterieGraphOrigin *origin = &graph->origin;
+  CoterieStoreWriter        file;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieNativeCreate(graph, path, true, &file));
+  PetscCall(CoterieStoreSetInteger(&file, "", "input_listed", origin->listed));
+  PetscCall(CoterieStoreSetInteger(&file, "", "input_merged", origin->merged));
+  PetscCall(CoterieStoreSetInteger(&file, "", "input_directed", origin->directed));
+  PetscCall(CoterieStoreSetInteger(&file, "", "input_symmetric", origin->symmetric));
+  PetscCall(CoterieStoreSetText(&file, "", "input_columns", origin->columns));
+  PetscCall(CoterieStoreSetText(&file, "", "input_header", origin->header));
+  PetscCall(CoterieStoreSetText(&file, "", "input_unused", origin->unused));
+  PetscCall(CoterieStoreSetText(&file, "", "input_skipped", origin->skipped));
+  PetscCall(CoterieStoreCommit(&file));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ReadCopy(MPI_Comm comm, const char path[], CoterieGraph *graph)
+{
+  CoterieStore store;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieStoreOpen(comm, path, COTERIE_STORED_GRAPH, &store));
+  const PetscErrorCode outcome = CoterieNativeRead(comm, path, false, graph);
+  if (outcome) PetscFunctionReturn(CoterieStoreClose(&store, outcome));
+  CoterieGraphOrigin *origin = &(*graph)->origin;
+  origin->listed = CoterieStoreInteger(&store, "", "input_listed", origin->listed);
+  origin->merged = CoterieStoreInteger(&store, "", "input_merged", 0);
+  origin->directed = CoterieStoreInteger(&store, "", "input_directed", 0);
+  origin->symmetric = CoterieStoreInteger(&store, "", "input_symmetric", 0);
+  snprintf(origin->format, sizeof(origin->format), "native");
+  snprintf(origin->columns, sizeof(origin->columns), "%s", CoterieStoreText(&store, "", "input_columns"));
+  snprintf(origin->header, sizeof(origin->header), "%s", CoterieStoreText(&store, "", "input_header"));
+  snprintf(origin->unused, sizeof(origin->unused), "%s", CoterieStoreText(&store, "", "input_unused"));
+  snprintf(origin->skipped, sizeof(origin->skipped), "%s", CoterieStoreText(&store, "", "input_skipped"));
+  PetscCall(CoterieStoreClose(&store, PETSC_SUCCESS));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -99,7 +163,7 @@ static PetscErrorCode Convert(MPI_Comm comm, CoterieGraphSource source, const ch
   source.partialPath = partial;
   PetscCall(CoterieOutputCheck(comm, copy));
   PetscCall(CoterieReadGraph(comm, &source, graph));
-  const PetscErrorCode outcome = CoterieNativeWrite(*graph, copy, true);
+  const PetscErrorCode outcome = WriteCopy(*graph, copy);
   if (outcome) PetscCall(CoterieGraphDestroy(graph));
   PetscCall(outcome);
   if (!rank) unlink(partial);
@@ -118,11 +182,9 @@ PetscErrorCode CoterieGraphLoadFiles(MPI_Comm comm, int count, const char *const
   if (CoterieOptionGiven(options, "cache") && !attribute) PetscCall(NameCopy(comm, &source, copy));
   if (!copy[0]) PetscFunctionReturn(CoterieReadGraph(comm, &source, graph));
   PetscCall(AwaitTurn(comm, copy, lock, &descriptor, &exists));
-  const PetscErrorCode outcome =
-      exists ? CoterieNativeRead(comm, copy, false, graph) : Convert(comm, source, copy, graph);
+  const PetscErrorCode outcome = exists ? ReadCopy(comm, copy, graph) : Convert(comm, source, copy, graph);
   CoterieOutputUnlock(lock, descriptor);
   PetscCall(outcome);
-  if (exists) snprintf((*graph)->origin.format, sizeof((*graph)->origin.format), "native");
   CoterieGraphSetMatching(*graph, options);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

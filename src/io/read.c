@@ -1,27 +1,31 @@
 /* Chooses the format of a graph, and runs its reader. */
 #include "io/read.h"
 
+#include "graph/select.h"
 #include "io/formats/edgelayout.h"
 #include "io/formats/format.h"
+#include "io/formats/misfits.h"
 #include "io/store/stored.h"
 #include "io/text/strangers.h"
 
 /* The edge list comes first: it is what a file of no other format is taken for. */
 static const CoterieFormat *const formats[] = {
-    &CoterieEdgeListFormat, &CoterieMarketFormat,   &CoterieGmlFormat,          &CoterieGraphMlFormat,
-    &CoteriePajekFormat,    &CoteriePetscFormat,    &CoterieHdf5Format,         &CoterieParquetFormat,
-    &CoterieDimacsFormat,   &CoterieWebGraphFormat, &CoterieGridFormat,         &CoterieMetisFormat,
-    &CoterieLglFormat,      &CoterieSifFormat,      &CoterieAdjacencyListFormat};
+    &CoterieEdgeListFormat, &CoterieMarketFormat,   &CoterieGmlFormat,           &CoterieGraphMlFormat,
+    &CoteriePajekFormat,    &CoteriePetscFormat,    &CoterieHdf5Format,          &CoterieParquetFormat,
+    &CoterieDimacsFormat,   &CoterieWebGraphFormat, &CoterieGridFormat,          &CoterieMetisFormat,
+    &CoterieLglFormat,      &CoterieSifFormat,      &CoterieAdjacencyListFormat, &CoterieNpyFormat,
+    &CoterieNpzFormat,      &CoterieBinary32Format, &CoterieBinary64Format};
 
 enum { FORMAT_COUNT = PETSC_STATIC_ARRAY_LENGTH(formats) };
 
 /* The options that a format takes only if it lists them. */
-#define FORMAT_OPTIONS "encoding|bipartite|columns|separator|header|comments|decimal|ids|matrix|weight"
+#define FORMAT_OPTIONS "encoding|bipartite|columns|separator|header|comments|decimal|ids|matrix|weight|layout"
 
 const CoterieOption CoterieReadOptions[] = {
     {"format", COTERIE_CHOICE,
-     "auto|edges|mtx|gml|graphml|pajek|petsc|hdf5|metis|dimacs|adjlist|matrix|lgl|sif|webgraph|parquet", NULL,
-     "the graph's format, where its content and name mislead", 0, 0},
+     "auto|edges|mtx|gml|graphml|pajek|petsc|hdf5|metis|dimacs|adjlist|matrix|lgl|sif|webgraph|parquet|npy|npz|"
+     "binary32|binary64",
+     NULL, "the graph's format, where its content and name mislead", 0, 0},
     {"directed", COTERIE_FLAG, NULL, NULL, "keep the direction of the edges", 0, 0},
     {"bipartite", COTERIE_FLAG, NULL, NULL,
      "two sides with separate ids: the two columns, or a matrix's rows and columns", 0, 0},
@@ -31,6 +35,9 @@ const CoterieOption CoterieReadOptions[] = {
     {"names", COTERIE_INPUT_FILES, "FILE", NULL, "a table from node id to name, or a folder of them; may be repeated",
      0, 0},
     {"match", COTERIE_CHOICE, "id|name", NULL, "how tables and results find their nodes, where both ways fit", 0, 0},
+    {"first-id", COTERIE_CHOICE, "0|1", NULL, "the id of the first row of a table or matrix that has no ids", 0, 0},
+    {"num-nodes", COTERIE_INTEGER, "N", NULL, "make nodes of the N ids from --first-id on, with edges or without", 1,
+     1e15},
     {"encoding", COTERIE_TEXT, "NAME", NULL, "the graph's encoding, if not UTF-8, such as windows-1252", 0, 0},
     {"table-encoding", COTERIE_TEXT, "NAME", NULL, "the encoding of partitions, truths, seeds, names and features", 0,
      0},
@@ -42,7 +49,9 @@ const CoterieOption CoterieReadOptions[] = {
     {"ids", COTERIE_CHOICE, "integer|trim|text", NULL,
      "edge list: read 7.0 as 7, drop stray spaces, or take ids as written", 0, 0},
     {"weight", COTERIE_TEXT, "NAME", NULL, "GML and GraphML: the edge attribute that holds the weight", 0, 0},
-    {"matrix", COTERIE_TEXT, "PATH", NULL, "HDF5: the group that holds the sparse matrix", 0, 0},
+    {"matrix", COTERIE_TEXT, "PATH", NULL, "HDF5 and .npz: the group or array that holds the graph", 0, 0},
+    {"layout", COTERIE_CHOICE, "rows|columns|matrix", NULL,
+     "NumPy: an edge in each row or column, or an adjacency matrix", 0, 0},
     {"cache", COTERIE_TEXT, "FOLDER", NULL,
      "keep a native copy of the graph in this folder, and load that while the files stay the same", 0, 0},
     {0}};
@@ -72,8 +81,8 @@ typedef struct {
   CoterieReading *reading;
 } Choice;
 
-/* The format whose shape fits best, the earliest of equals. */
-static PetscErrorCode JudgeShapes(const CoterieReading *reading, const CoterieLines *lines, int *best,
+/* The format whose shape fits best, the earliest of equals. Refuses a file of a format that is not read. */
+static PetscErrorCode JudgeShapes(const CoterieReading *reading, CoterieLines *lines, int *best,
                                   CoterieLikeness *verdict)
 {
   CoteriePreview preview = {.reading = reading, .head = CoterieLinesHead(lines)};
@@ -91,6 +100,10 @@ static PetscErrorCode JudgeShapes(const CoterieReading *reading, const CoterieLi
     if (judged > *verdict) *best = f;
     *verdict = PetscMax(*verdict, judged);
   }
+  if (*verdict != COTERIE_SURELY_IS) {
+    PetscCall(CoterieRefuseStranger(lines));
+    PetscCall(CoterieRefuseMisfit(&preview, lines));
+  }
   PetscCall(CoterieSampleClose(&preview.sample));
   PetscCall(CoterieLinesClose(&copy));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -106,7 +119,6 @@ static PetscErrorCode ChooseFormat(void *context, CoterieLines *lines)
   if ((choice->format = FindMarked(CoterieLinesHead(lines)))) return PETSC_SUCCESS;
   PetscCall(JudgeShapes(reading, lines, &choice->format, &verdict));
   if (verdict == COTERIE_SURELY_IS) return PETSC_SUCCESS;
-  PetscCall(CoterieRefuseStranger(lines));
   for (int f = 1; f < FORMAT_COUNT; f++) {
     if (!formats[f]->extensions || !CoterieInputHasExtension(&reading->input, formats[f]->extensions)) continue;
     choice->format = f;
@@ -184,7 +196,23 @@ static PetscErrorCode ReadStored(CoterieReading *reading, CoterieStoredKind kind
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode FindFormat(CoterieReading *reading, const CoterieFormat **format)
+static PetscErrorCode OpenInput(CoterieReading *reading, CoteriePaths *files, bool isRaw)
+{
+  const CoterieSink sink = {reading, FlushBuilder, RestartBuilder};
+  CoterieInput     *input = &reading->input;
+
+  PetscFunctionBegin;
+  if (!isRaw)
+    PetscFunctionReturn(
+        CoterieInputOpen(reading->comm, files, CoterieOptionText(reading->options, "encoding"), sink, input));
+  *input = (CoterieInput){.comm = reading->comm, .paths = *files, .name = CoteriePathsName(files, 0), .sink = sink};
+  PetscCallMPI(MPI_Comm_rank(input->comm, &input->rank));
+  PetscCallMPI(MPI_Comm_size(input->comm, &input->size));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Opens the input, which takes over the files. */
+static PetscErrorCode FindFormat(CoterieReading *reading, CoteriePaths *files, const CoterieFormat **format)
 {
   CoterieInput *input = &reading->input;
   Choice        choice = {-1, reading};
@@ -193,11 +221,13 @@ static PetscErrorCode FindFormat(CoterieReading *reading, const CoterieFormat **
   for (int f = 0; f < FORMAT_COUNT; f++) {
     if (CoterieOptionIs(reading->options, "format", formats[f]->name)) choice.format = f;
   }
+  PetscCall(OpenInput(reading, files, choice.format >= 0 && formats[choice.format]->isRaw));
   if (choice.format < 0) PetscCall(CoterieInputLook(input, ChooseFormat, &choice, sizeof(choice.format)));
   *format = formats[choice.format];
   PetscCheck((*format)->hasShards || CoteriePathsCount(&input->paths) == 1, reading->comm, COTERIE_ERR_INPUT,
              "%s: this is %s, and only edge lists and adjacency lists can be read as parts of one graph", input->name,
              (*format)->title);
+  if (*format == &CoterieEdgeListFormat) PetscCall(CoterieRefuseEndsInFolders(reading));
   PetscCall(RefuseOptions(reading, FORMAT_OPTIONS, (*format)->options, (*format)->title));
   PetscCheck(!reading->attribute || (*format)->hasAttributes, reading->comm, COTERIE_ERR_INPUT,
              "%s: the file is %s, which has no node attribute '%s'", input->name, (*format)->title, reading->attribute);
@@ -209,13 +239,28 @@ static PetscErrorCode DescribeOrigin(CoterieReading *reading, const CoterieForma
   const CoterieGraphOrigin *found = &reading->origin;
 
   PetscFunctionBegin;
+  memcpy(reading->origin.skipped, reading->input.paths.skipped, sizeof(origin->skipped));
   PetscCallMPI(MPI_Bcast(&reading->origin, sizeof(reading->origin), MPI_BYTE, 0, reading->comm));
   origin->matching = found->matching;
   snprintf(origin->format, sizeof(origin->format), "%s", format->name);
   memcpy(origin->columns, found->columns, sizeof(origin->columns));
   memcpy(origin->header, found->header, sizeof(origin->header));
   memcpy(origin->unused, found->unused, sizeof(origin->unused));
-  memcpy(origin->skipped, reading->input.paths.skipped, sizeof(origin->skipped));
+  memcpy(origin->skipped, found->skipped, sizeof(origin->skipped));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The nodes of a matrix are its row numbers, which count from where its format does unless --first-id is given. */
+static PetscErrorCode RenumberRows(const CoterieReading *reading, CoterieGraph graph)
+{
+  const int64_t shift = CoterieOptionChoice(reading->options, "first-id") - reading->firstId;
+  CoterieIdList ids;
+
+  PetscFunctionBegin;
+  if (!reading->numbersRows || !CoterieOptionGiven(reading->options, "first-id") || !shift)
+    PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CoterieGraphGetIds(graph, &ids)); /* which spells out ids that are positions */
+  for (CoterieLocal i = 0; i < graph->n; i++) graph->ids.number[i] += shift;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -227,6 +272,7 @@ static PetscErrorCode Build(CoterieReading *reading, const CoterieFormat *format
   PetscCall(CoterieBuilderFinish(&reading->builder, graph));
   if (reading->misdeclared.id.found) PetscCall(RefuseMisdeclared(reading, format));
   if (format->finish) PetscCall(format->finish(reading, *graph));
+  PetscCall(RenumberRows(reading, *graph));
   PetscCall(DescribeOrigin(reading, format, &(*graph)->origin));
   bool found = !reading->attribute || (*graph)->attribute.bytes.size;
   PetscCall(CoterieAny(reading->comm, &found));
@@ -239,6 +285,23 @@ void CoterieGraphSetMatching(CoterieGraph graph, const CoterieOptions *options)
 {
   if (CoterieOptionGiven(options, "match"))
     graph->origin.matching = CoterieOptionIs(options, "match", "id") ? COTERIE_MATCH_IDS : COTERIE_MATCH_NAMES;
+  if (!CoterieOptionGiven(options, "first-id")) return;
+  graph->origin.hasFirstId = true;
+  graph->origin.firstId = CoterieOptionChoice(options, "first-id");
+}
+
+static PetscErrorCode DeclareNodes(const CoterieReading *reading, CoterieGraph *graph)
+{
+  const int64_t nodes = CoterieOptionInteger(reading->options, "num-nodes");
+
+  PetscFunctionBegin;
+  if (!nodes) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCheck((*graph)->ids.kind <= COTERIE_IDS_SIGNED && !(*graph)->bipartite, reading->comm, COTERIE_ERR_INPUT,
+             "%s: --num-nodes and features without ids are for a graph of one mode whose ids are row numbers",
+             reading->input.name);
+  PetscCall(CoterieReadingCheckNodes(reading, nodes, (*graph)->edges + (*graph)->layout->N));
+  PetscCall(CoterieGraphAddNodes(graph, (*graph)->origin.firstId, nodes));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode Read(CoterieReading *reading, int pathCount, const char *const paths[], CoterieGraph *graph)
@@ -250,17 +313,18 @@ static PetscErrorCode Read(CoterieReading *reading, int pathCount, const char *c
   CoteriePaths          files;
 
   PetscFunctionBegin;
+  PetscCheck(!CoterieOptionGiven(options, "num-nodes") || CoterieOptionGiven(options, "first-id"), reading->comm,
+             COTERIE_ERR_INPUT, "--num-nodes needs --first-id 0 or --first-id 1");
   PetscCall(CoteriePathsList(reading->comm, pathCount, paths, &files));
-  PetscCall(CoterieInputOpen(reading->comm, &files, CoterieOptionText(options, "encoding"),
-                             (CoterieSink){reading, FlushBuilder, RestartBuilder}, &reading->input));
-  PetscCall(FindFormat(reading, &format));
+  PetscCall(FindFormat(reading, &files, &format));
   if (format == &CoterieHdf5Format && reading->input.seekable)
     PetscCall(CoterieStoredIdentify(reading->comm, reading->input.name, &kind));
   if (kind > COTERIE_STORED_FOREIGN) PetscCall(ReadStored(reading, kind, graph));
   else PetscCall(Build(reading, format, graph));
+  CoterieGraphSetMatching(*graph, options);
+  PetscCall(DeclareNodes(reading, graph));
   const int nameCount = CoterieOptionValues(options, "names", &names);
   if (nameCount) PetscCall(CoterieReadNames(*graph, nameCount, names, CoterieOptionText(options, "table-encoding")));
-  CoterieGraphSetMatching(*graph, options);
   PetscCheck(!CoterieOptionIs(options, "match", "name") || (*graph)->hasNames || (*graph)->ids.kind == COTERIE_IDS_TEXT,
              reading->comm, COTERIE_ERR_INPUT, "%s: --match name: the nodes have no names", reading->input.name);
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -18,5 +18,5 @@ typedef struct {
 
 PetscErrorCode CoterieReadGraph(MPI_Comm comm, const CoterieGraphSource *source, CoterieGraph *graph);
 
-/* Not collective. Applies the option `match`. */
+/* Not collective. Applies the options `match` and `first-id`. */
 void CoterieGraphSetMatching(CoterieGraph graph, const CoterieOptions *options);

@@ -129,7 +129,7 @@ PetscErrorCode CoterieResultSummarize(CoterieResult result, CoterieSummary summa
       "i disconnected", "r nmi",       "r ari",     "r onmi",       "t checksum",   NULL};
   static const char *const parts[] = {"nodes/name", "nodes/confidence", "hierarchy",        "cover",
                                       "soft",       "embedding",        "communities/name", "communities/previous"};
-  static const char *const notes[] = {"consensus", "confidence", "null_quality", "z_score"};
+  static const char *const notes[] = {"consensus", "confidence", "null_models", "null_quality", "z_score"};
   const CoterieStore      *store = &result->store;
   json_t                  *held = json_array();
   int64_t                  nodes;

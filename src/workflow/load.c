@@ -1,7 +1,7 @@
 #include "workflow/load.h"
 
+#include "io/read.h"
 #include "io/store/stored.h"
-#include "io/tables/tables.h"
 #include "methods/method.h"
 
 const CoterieOption CoterieTruthOptions[] = {
@@ -44,6 +44,7 @@ static PetscErrorCode Load(CoterieGraph graph, const char path[], const CoterieO
   int64_t           unmatched = 0;
 
   PetscFunctionBegin;
+  CoterieGraphSetMatching(graph, options);
   if (path[0] != '@') PetscCall(CoterieStoredIdentify(graph->comm, path, &kind));
   if (kind != COTERIE_STORED_NOT_HDF5) {
     PetscCall(CoterieStoreOpen(graph->comm, path, COTERIE_STORED_RESULT, &store));
@@ -112,10 +113,15 @@ static PetscErrorCode LoadFeatures(CoterieDetector detector, CoterieGraph graph,
   CoterieFeatures *features = &detector->features;
 
   PetscFunctionBegin;
+  CoterieGraphSetMatching(graph, options);
   PetscCall(CoterieReadFeatures(graph, path, CoterieOptionText(options, "table-encoding"), features));
   CoterieSummarySetInteger(summary, "features", features->width);
   CoterieSummarySetInteger(summary, "nodes_without_features", features->nodesWithoutRow);
   CoterieSummarySetInteger(summary, "unmatched_feature_rows", features->rowsWithoutNode);
+  if (features->numbered && features->rowsWithoutNode && !graph->origin.hasFirstId)
+    CoterieSummaryNote(summary,
+                       "%" PRId64 " rows of %s are about no node of the graph; --first-id makes nodes of them.",
+                       features->rowsWithoutNode, path);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -216,7 +222,7 @@ void CoterieSummarySetScores(json_t *summary, const CoterieRun *run)
 {
   const CoteriePartition partition = run->partition;
 
-  CoterieSummarySetInteger(summary, "communities", partition->count);
+  CoterieSummarySetInteger(summary, "communities", partition->count - partition->emptyNumbers);
   CoterieSummarySetText(summary, "objective", partition->objective);
   CoterieSummarySetReal(summary, "quality", run->quality);
   if (!strcmp(partition->objective, "modularity")) {

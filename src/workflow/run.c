@@ -208,6 +208,9 @@ static PetscErrorCode Read(CoterieStudy study, int count, const char *const file
   PetscCall(FindAttribute(study, &labels));
   for (int d = 0; d < CoterieStudyDetectorCount(study) && count; d++)
     PetscCall(CoteriePlanCheckFiles(CoterieStudyDetector(study, d), count, files));
+  for (int d = 0; d < CoterieStudyDetectorCount(study) && count; d++)
+    PetscCall(CoterieOptionsDeclareFeatureRows(
+        &study->options, CoterieOptionText(&CoterieStudyDetector(study, d)->options, "features")));
   if (count) PetscCall(CoterieLoadGraph(&study->options, count, files, evaluation ? NULL : labels, &study->graph));
   if (evaluation) PetscCall(ReadEvaluationGraph(study, evaluation, labels));
   PetscCall(CoterieGraphSummarize(study->graph, study->summary));

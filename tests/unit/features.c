@@ -176,8 +176,11 @@ int main(int argc, char **argv)
   PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
   PetscCall(LoadStar(&graph));
   for (size_t t = 0; t < PETSC_STATIC_ARRAY_LENGTH(tables); t++) PetscCall(Check(graph, &tables[t], WriteTable));
-  for (int last = NODES - 2; last <= NODES + 2; last += 2)
-    PetscCall(Check(graph, &(Table){.name = "market", .first = 1, .last = last}, WriteMarket));
+  for (int last = NODES - 2; last <= NODES + 2; last += 2) {
+    const Table table = {.name = "market", .first = 1, .last = last, .refusal = last > NODES ? "--first-id" : NULL};
+
+    PetscCall(Check(graph, &table, WriteMarket));
+  }
   for (int first = 1; first <= 3; first += 2) {
     PetscCall(Check(graph, &(Table){.name = "dense", .first = first, .last = NODES + first / 2}, WriteHdf5));
     PetscCall(Check(graph, &(Table){.name = "sparse", .first = first, .last = NODES + first / 2}, WriteHdf5));

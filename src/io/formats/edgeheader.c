@@ -361,21 +361,59 @@ static void DoubtTaggedRows(const CoterieSample *sample, CoterieLines *lines)
   }
 }
 
+/* Whether the first row is one that the user may be told to settle with --header yes. */
+static bool MayBeHeader(const CoterieSample *sample)
+{
+  const CoterieRow *row = &sample->rows[0].row;
+  int64_t           nodes = 0, id;
+  bool counts = sample->count >= ROWS_FOR_DOUBT && row->count <= 3 && CoterieParseCount(row->field[0], &nodes);
+  bool words = HoldsStrangeWords(sample, FirstFilled(row));
+
+  for (int i = 2; i < 2 * sample->count && counts; i++)
+    counts = CoterieParseCount(CoterieSampleField(sample, i / 2, i % 2), &id) && id <= nodes;
+  for (int c = 0; c < row->count; c++) words &= !CoterieIsNumber(row->field[c]);
+  return counts || words || HoldsColumnNumbers(sample) || HoldsWordAboveNumbers(sample, FirstFilled(row));
+}
+
+/* Whether the row has the first of the columns that the user has named. */
+static bool HasGivenName(const CoterieRow *row, const char columns[])
+{
+  if (!columns) return false;
+  const CoterieColumnName name = CoterieColumnNameOf((CoterieString){columns, strcspn(columns, ",")});
+  return name.text[0] && !CoterieIsDigit(name.text[0]) && CoterieHeaderFind(row, name.text) >= 0;
+}
+
+/* Many databases put a # before their header. A comment is one if it names the ends, or if the user says that there is
+   a header and the first row is plainly none. */
+static bool IsHeader(const CoterieSample *sample, const CoterieRow *comment, bool promised, const char columns[])
+{
+  int source, target;
+
+  if (comment->count < 2 || (comment->count != sample->dialect.width && comment->cells != sample->rows[0].row.cells))
+    return false;
+  if (CoterieEdgeHeaderFindEnds(comment, &source, &target)) return true;
+  return promised && (HasGivenName(comment, columns) || !MayBeHeader(sample));
+}
+
 PetscErrorCode CoterieEdgeHeaderTake(CoterieSample *sample, CoterieLines *lines, CoterieAnswer header,
-                                     const CoterieEdgeHeader *first, CoterieFirstRow *doubt)
+                                     const char columns[], const CoterieEdgeHeader *first, CoterieFirstRow *doubt)
 {
   const CoterieHeaderRules rules = {NamesColumns, IsForeign, 2, first};
-  int                      source, target;
+  const bool               promised = header == COTERIE_YES;
+  CoterieRow               comment = {0};
 
   PetscFunctionBegin;
-  if (first && header == COTERIE_YES) header = COTERIE_AUTO;
-  if (first && sample->count && CoterieEdgeHeaderRepeats(first, &sample->rows[0].row))
-    CoterieSampleSkip(sample, lines, 1, true);
+  if (!sample->count) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CoterieSampleLastComment(sample, &comment));
+  if (promised &&
+      (first || (!HasGivenName(&sample->rows[0].row, columns) && IsHeader(sample, &comment, true, columns))))
+    header = COTERIE_AUTO;
+  if (first && CoterieEdgeHeaderRepeats(first, &sample->rows[0].row)) CoterieSampleSkip(sample, lines, 1, true);
   else CoterieHeaderTake(sample, lines, header, &rules);
-  if (sample->header.count || !sample->count) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(CoterieSampleLastComment(sample, &sample->header));
-  if (sample->header.count != sample->dialect.width || !CoterieEdgeHeaderFindEnds(&sample->header, &source, &target))
-    sample->header.count = 0;
+  const bool inRows = sample->header.count || !sample->count;
+  if (!inRows && IsHeader(sample, &comment, promised && !first, columns)) sample->header = comment;
+  else PetscCall(CoterieBufferClear(&comment.store));
+  if (inRows) PetscFunctionReturn(PETSC_SUCCESS);
   /* Comments that start without a blank, like #graph, are usual above the rows. */
   if (sample->header.count || sample->dialect.separator == ' ') DoubtTaggedRows(sample, lines);
   if (header == COTERIE_AUTO && !first && !sample->header.count) PetscCall(DoubtFirstRow(sample, lines, doubt));

@@ -13,9 +13,9 @@ typedef struct {
 } CoterieEdgeHeader;
 
 /* Takes the title and header, and refuses or notes a first row that may as well be an edge as not. After a `first`
-   shard, only its header or a plain one counts. */
+   shard, only its header or a plain one counts. `columns` is as in --columns, or NULL. */
 PetscErrorCode CoterieEdgeHeaderTake(CoterieSample *sample, CoterieLines *lines, CoterieAnswer header,
-                                     const CoterieEdgeHeader *first, CoterieFirstRow *doubt);
+                                     const char columns[], const CoterieEdgeHeader *first, CoterieFirstRow *doubt);
 
 /* The header that was taken from the sample, once its columns are known. */
 CoterieEdgeHeader CoterieEdgeHeaderOf(const CoterieSample *sample, int source, int target, int weight);

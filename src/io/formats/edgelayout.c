@@ -473,7 +473,8 @@ static void FindTwoModes(const Search *search)
            "'%.*s' and '%.*s' share ids, which may or may not be the same nodes; --bipartite keeps the two sides "
            "apart, and %s joins them",
            (int)PetscMin(source.length, 40), source.bytes, (int)PetscMin(target.length, 40), target.bytes,
-           Advise(layout->source, layout->target, layout->weight).text);
+           Advise(layout->source, layout->target, layout->weight < search->sample->dialect.width ? layout->weight : -1)
+               .text);
   CoterieMakePrintable(layout->twoModeDoubt);
 }
 
@@ -514,7 +515,8 @@ static PetscErrorCode Describe(Search *search, const CoterieEdgeLayout *first)
   PetscFunctionBegin;
   PetscCall(ReadComments(search));
   if (search->columns && !CoterieIsDigit(search->columns[0]) && !first && !header) header = COTERIE_YES;
-  PetscCall(CoterieEdgeHeaderTake(sample, search->lines, header, first ? &first->header : NULL, &layout->firstRow));
+  PetscCall(CoterieEdgeHeaderTake(sample, search->lines, header, search->columns, first ? &first->header : NULL,
+                                  &layout->firstRow));
   if (search->lines->fault.found) PetscFunctionReturn(PETSC_SUCCESS);
   const int64_t headerLine = search->lines->line;
   search->shift = CoterieHeaderShift(sample);

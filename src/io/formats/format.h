@@ -25,6 +25,7 @@ typedef struct {
   const char *extensions; /* like "one|other", or NULL */
   const char *options;    /* those that it takes, of the options that not all formats do */
   bool        hasAttributes, hasShards;
+  bool        isRaw; /* any bytes may come first, so its input has only the paths, and no file open */
 
   /* Not collective, and either may be NULL. The first knows the format by a mark, and the second by its shape. */
   bool (*isMarked)(CoterieString head);
@@ -39,4 +40,7 @@ typedef struct {
 extern const CoterieFormat CoterieEdgeListFormat, CoterieGmlFormat, CoterieGraphMlFormat, CoterieHdf5Format,
     CoterieMarketFormat, CoterieMetisFormat, CoteriePajekFormat, CoteriePetscFormat, CoterieDimacsFormat,
     CoterieAdjacencyListFormat, CoterieSifFormat, CoterieLglFormat, CoterieGridFormat, CoterieWebGraphFormat,
-    CoterieParquetFormat;
+    CoterieParquetFormat, CoterieNpyFormat, CoterieNpzFormat, CoterieBinary32Format, CoterieBinary64Format;
+
+/* Not collective. The path with another extension. */
+void CoterieWebGraphSibling(const char path[], const char extension[], char sibling[PATH_MAX]);

@@ -321,6 +321,8 @@ static PetscErrorCode ReadGraphFile(CoterieReading *reading)
   reading->input.whole = true;
   PetscErrorCode outcome = CoterieInputBegin(&reading->input, &scanner, &grid);
   if (!outcome) outcome = CoterieInputScan(&reading->input, &scanner, &grid);
+  reading->numbersRows = grid.rows && !CoterieTextCount(&grid.rowLabels) && !CoterieTextCount(&grid.columnLabels);
+  PetscCall(CoterieAny(reading->comm, &reading->numbersRows));
   PetscCall(CoterieBufferClear(&grid.row.store));
   PetscCall(CoterieBufferClear(&grid.entries));
   PetscCall(CoterieTextClear(&grid.rowLabels));

@@ -13,6 +13,7 @@ static PetscErrorCode BeginGraph(void *context, const CoterieMatrixShape *shape)
              "%s: the matrix is %" PRId64 " x %" PRId64
              ", and that of a graph is square; --bipartite reads its rows and columns as two sides",
              reading->input.name, shape->rows, shape->columns);
+  reading->numbersRows = true;
   reading->firstId = shape->base;
   reading->mirrors = shape->symmetric && (reading->kind.directed || reading->kind.bipartite);
   PetscCall(CoterieReadingCheckNodes(reading, PetscMax(shape->rows, shape->columns), shape->entries));
@@ -135,6 +136,7 @@ static PetscErrorCode WalkRows(Walk *walk)
 
   PetscFunctionBegin;
   PetscCall(walk->sink->begin(walk->sink->context, shape));
+  if (walk->sink->onlyShape) PetscFunctionReturn(PETSC_SUCCESS);
   walk->firstRow = CoterieEvenStart(rows, PetscMin(input->rank, readers), readers);
   walk->rowCount = CoterieEvenStart(rows, PetscMin(input->rank + 1, readers), readers) - walk->firstRow;
   PetscCall(ReadLengths(walk, CoterieEvenStart(rows, 1, readers), width));

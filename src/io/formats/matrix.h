@@ -14,7 +14,8 @@ typedef struct {
 typedef struct {
   void              *context;
   bool               ignoresValues, takesNegatives;
-  CoterieMatrixShape shape; /* set by the reader before it calls `begin` */
+  bool               onlyShape; /* the reader may stop after `begin` */
+  CoterieMatrixShape shape;     /* set by the reader before it calls `begin` */
 
   /* Collective. */
   PetscErrorCode (*begin)(void *context, const CoterieMatrixShape *shape);

@@ -169,6 +169,8 @@ static PetscErrorCode ReadGraphFile(CoterieReading *reading)
   PetscCheck(!metis.imbalance, reading->comm, COTERIE_ERR_INPUT,
              "%s: METIS lists every edge at both its ends, with one weight, and this file does not", input->name);
   PetscCall(CoterieReadingCheckNodes(reading, header->nodes, metis.entries));
+  reading->numbersRows = true;
+  reading->firstId = 1;
   PetscCall(CoterieReadingDeclareNodes(reading, 1, header->nodes, false));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,199 +1,202 @@
-/* An edge list in Parquet: one file, or a folder of parts. Its columns are chosen as those of a text table are, and its
-   row groups are shared out by their rows. */
-#include "io/parquet/parquet.h"
-
+/* An edge list in Parquet: one file, or a folder of parts. Its columns are chosen as those of a text table are. */
 #include "io/formats/edgetable.h"
 #include "io/formats/format.h"
+#include "io/formats/parquet_table.h"
+#include "io/text/hive.h"
 
-enum { ROUND_ROWS = 1 << 20, LONGEST_NAME = 256 };
-
-/* Rows of one file. */
-typedef struct {
-  int64_t file, first, count;
-} Run;
+enum { SOURCE, TARGET, WEIGHT, ROLES };
 
 typedef struct {
-  CoterieEdgeLayout layout;
-  char              column[3][LONGEST_NAME];
+  CoterieEdgeLayout    layout;
+  CoterieParquetColumn column[ROLES];
 } Schema;
 
 typedef struct {
-  Schema          schema;
-  CoterieReading *reading;
-  CoterieParquet  parquet;
-  CoterieBuffer   runs; /* this rank's */
-  int64_t         next, row;
-  const char     *path;
-} Table;
+  Schema              schema;
+  CoterieReading     *reading;
+  CoterieParquetTable table;
+} Edges;
+
+/* The top of the table. Of the columns in the folders' names, the source comes first and any others last. */
+typedef struct {
+  CoterieText names, cells;
+  int64_t     firstOwn, ownCount;
+} Top;
 
 static bool IsMarked(CoterieString head)
 {
   return head.length > 4 && !memcmp(head.bytes, "PAR1", 4) && memchr(head.bytes, 0, head.length);
 }
 
-static PetscErrorCode ChooseColumns(Table *table, const CoterieText *names, const CoterieText *cells,
-                                    CoterieFault *fault)
+static bool HasName(const CoterieText *names, CoterieString name)
 {
-  CoterieEdgeLayout *layout = &table->schema.layout;
+  for (int64_t c = 0; c < CoterieTextCount(names); c++) {
+    if (CoterieStringEquals(CoterieTextGet(names, c), name)) return true;
+  }
+  return false;
+}
+
+static PetscErrorCode AddColumn(Top *top, CoterieString name, CoterieString value, bool first)
+{
+  const int64_t width = CoterieTextCount(&top->names);
+  CoterieText   names = {0}, cells = {0};
+
+  PetscFunctionBegin;
+  for (int64_t i = 0; i < CoterieTextCount(&top->cells); i++) {
+    if (first && i % width == 0) PetscCall(CoterieHiveDecode(value, &cells));
+    PetscCall(CoterieTextAppend(&cells, CoterieTextGet(&top->cells, i)));
+    if (!first && (i + 1) % width == 0) PetscCall(CoterieHiveDecode(value, &cells));
+  }
+  for (int64_t c = -first; c < width + !first; c++)
+    PetscCall(CoterieTextAppend(&names, c < 0 || c == width ? name : CoterieTextGet(&top->names, c)));
+  PetscCall(CoterieTextClear(&top->names));
+  PetscCall(CoterieTextClear(&top->cells));
+  *top = (Top){names, cells, top->firstOwn + first, top->ownCount};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The names of the ends, if the folders in the path and the file's columns have such names between them. */
+static PetscErrorCode FindEndsWith(const CoterieText *names, const char path[], CoterieString ends[2], bool *found)
+{
+  CoterieRow    header = {0};
+  CoterieString rest = CoterieStringOf(path), key, value;
+  int           source, target;
+
+  PetscFunctionBegin;
+  while (CoterieHiveTake(&rest, &key, &value)) PetscCall(CoterieBufferPush(&header.store, &key));
+  for (int64_t c = 0; c < CoterieTextCount(names); c++) {
+    key = CoterieTextGet(names, c);
+    PetscCall(CoterieBufferPush(&header.store, &key));
+  }
+  /* Again, since names such as a and b are a pair only in that order. */
+  for (rest = CoterieStringOf(path); CoterieHiveTake(&rest, &key, &value);)
+    PetscCall(CoterieBufferPush(&header.store, &key));
+  header.field = header.store.data;
+  header.count = (int)CoterieBufferCount(&header.store, CoterieString);
+  *found = CoterieEdgeHeaderFindEnds(&header, &source, &target);
+  ends[0] = CoterieRowField(&header, *found ? source : -1);
+  ends[1] = CoterieRowField(&header, *found ? target : -1);
+  PetscCall(CoterieBufferClear(&header.store));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A column in the folders' names counts if it is an end or the weight. Where no names tell the ends, one that differs
+   between the parts may be an end. */
+static PetscErrorCode AddFolderColumns(const Edges *edges, Top *top, CoterieFault *fault)
+{
+  const CoteriePaths *paths = &edges->reading->input.paths;
+  const char         *path = edges->table.place.path, *last = CoteriePathsName(paths, CoteriePathsCount(paths) - 1);
+  const bool          given = CoterieOptionGiven(edges->reading->options, "columns");
+  CoterieString       rest = CoterieStringOf(path), key, value, ends[2];
+  bool                ownEnds, namedEnds;
+
+  PetscFunctionBegin;
+  PetscCall(FindEndsWith(&top->names, "", ends, &ownEnds));
+  while (CoterieHiveTake(&rest, &key, &value)) {
+    PetscCall(FindEndsWith(&top->names, path, ends, &namedEnds));
+    const bool          isEnd = !ownEnds && (CoterieStringEquals(key, ends[0]) || CoterieStringEquals(key, ends[1]));
+    const CoterieString lastValue = CoterieHiveValue(last, key);
+    const bool          varies = !lastValue.bytes || !CoterieStringEquals(value, lastValue);
+
+    if (HasName(&top->names, key)) continue;
+    if (given || isEnd || (varies && CoterieIsOneOf(key, "weight")))
+      PetscCall(AddColumn(top, key, value, isEnd && CoterieStringEquals(key, ends[0])));
+    else if (!namedEnds && lastValue.bytes && varies && !edges->reading->trusting &&
+             (top->ownCount < 2 || !CoterieIsNamedAsNoWeight(key) || CoterieFind(key, "id")))
+      CoterieFaultNote(fault, 0,
+                       "%s: the folders' names hold a column '%.*s', which may be an end of the edges; choose "
+                       "SOURCE,TARGET[,WEIGHT] with --columns %.*s,1%s%s",
+                       path, COTERIE_STRING(key), COTERIE_STRING(key), top->ownCount > 1 ? ",2" : "",
+                       top->ownCount > 1 ? " or --columns 1,2" : "");
+  }
+  CoterieMakePrintable(fault->message);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* On rank 0. */
+static PetscErrorCode FindSchema(Edges *edges, CoterieFault *fault)
+{
+  CoterieEdgeLayout *layout = &edges->schema.layout;
   CoterieFault       refusal = {0};
+  Top                top = {0};
 
   PetscFunctionBegin;
-  PetscCall(CoterieEdgeTableFindLayout(table->reading, CoterieTextCount(names), names, cells, layout, &refusal));
-  if (refusal.found) CoterieFaultNote(fault, 0, "%s: %s", table->path, refusal.message);
-  const int chosen[] = {layout->source, layout->target, layout->weight};
-  for (int c = 0; c < 3 && !refusal.found && chosen[c] >= 0; c++)
-    snprintf(table->schema.column[c], LONGEST_NAME, "%.*s", COTERIE_STRING(CoterieTextGet(names, chosen[c])));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
+  PetscCall(CoterieParquetTablePreview(&edges->table, &top.names, &top.cells, fault));
+  top.ownCount = CoterieTextCount(&top.names);
+  if (!fault->found) PetscCall(AddFolderColumns(edges, &top, fault));
+  if (!fault->found)
+    PetscCall(CoterieEdgeTableFindLayout(edges->reading, CoterieTextCount(&top.names), &top.names, &top.cells, layout,
+                                         &refusal));
+  if (refusal.found) CoterieFaultNote(fault, 0, "%s: %s", edges->table.place.path, refusal.message);
+  const int chosen[ROLES] = {layout->source, layout->target, layout->weight};
+  for (int role = 0; role < ROLES && !fault->found && chosen[role] >= 0; role++) {
+    CoterieParquetColumn *column = &edges->schema.column[role];
 
-/* On rank 0. Spark leaves parts without rows, which say nothing of what the columns hold. */
-static PetscErrorCode FindSchema(Table *table, CoterieFault *fault)
-{
-  const CoteriePaths *paths = &table->reading->input.paths;
-  CoterieText         names = {0}, cells = {0};
-
-  PetscFunctionBegin;
-  for (int64_t f = 0; f < CoteriePathsCount(paths) && !CoterieTextCount(&cells) && !fault->found; f++) {
-    PetscCall(CoterieTextClear(&names));
-    table->path = CoteriePathsName(paths, f);
-    if (CoteriePathsSize(paths, f) == COTERIE_PIPE_SIZE || !table->reading->input.seekable)
-      CoterieFaultNote(fault, 0, "%s: Parquet is read from a plain file, and not from a pipe or compressed again",
-                       table->path);
-    else PetscCall(CoterieParquetPreview(table->parquet, table->path, COTERIE_SAMPLE_ROWS, &names, &cells, fault));
+    *column = (CoterieParquetColumn){
+        .isId = role != WEIGHT, .inFolder = chosen[role] < top.firstOwn || chosen[role] >= top.firstOwn + top.ownCount};
+    snprintf(column->name, sizeof(column->name), "%.*s", COTERIE_STRING(CoterieTextGet(&top.names, chosen[role])));
   }
-  if (!fault->found) PetscCall(ChooseColumns(table, &names, &cells, fault));
-  PetscCall(CoterieTextClear(&names));
-  PetscCall(CoterieTextClear(&cells));
+  PetscCall(CoterieTextClear(&top.names));
+  PetscCall(CoterieTextClear(&top.cells));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Each rank lists the row groups of some files. A group goes to the rank whose even share of all rows holds its
-   middle. */
-static PetscErrorCode ShareOut(Table *table, CoterieFault *fault)
+static PetscErrorCode TakeEdges(void *context, const CoterieParquetRows *rows, CoterieFault *fault)
 {
-  const CoterieInput *input = &table->reading->input;
-  const int64_t       files = CoteriePathsCount(&input->paths);
-  CoterieBuffer       rows = {0}, groups = {0};
-  CoterieExchange     exchange;
-  int64_t             before = 0, total;
+  Edges                      *edges = context;
+  CoterieBuilder             *builder = &edges->reading->builder;
+  const CoterieParquetValues *ends = rows->column;
+  const double               *weights = edges->schema.layout.weight < 0 ? NULL : rows->column[WEIGHT].reals;
+  const char                 *flaw;
+  char                        digits[2][COTERIE_INTEGER_TEXT];
 
   PetscFunctionBegin;
-  for (int64_t f = CoterieEvenStart(files, input->rank, input->size);
-       f < CoterieEvenStart(files, input->rank + 1, input->size) && !fault->found; f++) {
-    Run group = {.file = f};
-
-    rows.size = 0;
-    PetscCall(CoterieParquetListGroups(table->parquet, CoteriePathsName(&input->paths, f), &rows, fault));
-    for (int64_t g = 0; g < CoterieBufferCount(&rows, int64_t); g++, group.first += group.count) {
-      before += group.count = PetscClipInterval(((int64_t *)rows.data)[g], 0, INT32_MAX);
-      if (group.count) PetscCall(CoterieBufferPush(&groups, &group));
-    }
+  for (int64_t r = 0; weights && r < rows->count && !fault->found; r++) {
+    if ((flaw = CoterieWeightFlaw(weights[r], builder->kind.isSigned)))
+      CoterieParquetTableRefuse(&edges->table, r, "the weight", flaw, fault);
   }
-  PetscCall(CoteriePrefixSum(input->comm, before, &before, &total));
-  PetscCall(CoterieExchangeOpen(input->comm, &exchange));
-  const Run *group = groups.data;
-  for (int64_t g = 0; g < CoterieBufferCount(&groups, Run); before += group[g++].count)
-    PetscCall(CoterieExchangePost(
-        &exchange, (PetscMPIInt)(((double)before + (double)group[g].count / 2) / (double)total * input->size),
-        &group[g]));
-  PetscCall(CoterieExchangeDeliver(&exchange, NULL));
-  PetscCall(CoterieBufferAppend(&table->runs, exchange.inbox.data, exchange.inbox.size));
-  PetscCall(CoterieExchangeClose(&exchange));
-  PetscCall(CoterieBufferClear(&rows));
-  PetscCall(CoterieBufferClear(&groups));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
+  if (fault->found) PetscFunctionReturn(PETSC_SUCCESS);
+  if (ends[SOURCE].integers && ends[TARGET].integers)
+    PetscFunctionReturn(
+        CoterieBuilderAddEdges(builder, rows->count, ends[SOURCE].integers, ends[TARGET].integers, weights));
+  for (int64_t r = 0; r < rows->count && !fault->found; r++) {
+    const CoterieString from = CoterieParquetId(&ends[SOURCE], r, digits[0]),
+                        to = CoterieParquetId(&ends[TARGET], r, digits[1]);
 
-static const char *FlawOfId(CoterieString id)
-{
-  if (!id.length) return "empty";
-  return id.length > COTERIE_LONGEST_ID   ? "longer than the limit of 64 KiB"
-         : memchr(id.bytes, 0, id.length) ? "not text"
-                                          : NULL;
-}
-
-static PetscErrorCode TakeEdges(void *context, const CoterieParquetEdges *edges, CoterieFault *fault)
-{
-  Table          *table = context;
-  CoterieBuilder *builder = &table->reading->builder;
-  const char     *flaw = NULL, *what = "an id";
-  int64_t         r = 0;
-
-  PetscFunctionBegin;
-  for (; r < edges->count && !flaw; r++) {
-    if (edges->numbers[0]) PetscCall(CoterieBuilderAddEdge(builder, edges->numbers[0][r], edges->numbers[1][r]));
-    else {
-      const CoterieString from = CoterieTextGet(&edges->text[0], r), to = CoterieTextGet(&edges->text[1], r);
-
-      if ((flaw = FlawOfId(from)) || (flaw = FlawOfId(to))) continue;
-      PetscCall(CoterieBuilderAddTextEdge(builder, from, to));
-    }
-    if (!edges->weights) continue;
-    if ((flaw = CoterieWeightFlaw(edges->weights[r], builder->kind.isSigned))) what = "the weight";
-    else PetscCall(CoterieBuilderSetWeight(builder, edges->weights[r] + 0.0));
+    if ((flaw = CoterieParquetFlawOfId(from)) || (flaw = CoterieParquetFlawOfId(to)))
+      CoterieParquetTableRefuse(&edges->table, r, "an id", flaw, fault);
+    PetscCall(CoterieBuilderAddTextEdge(builder, from, to));
+    if (weights) PetscCall(CoterieBuilderSetWeight(builder, weights[r] + 0.0));
   }
-  if (flaw)
-    CoterieFaultNote(fault, table->row, "%s, row %" PRId64 ": %s is %s", table->path, table->row + r, what, flaw);
-  else if (edges->firstGap >= 0)
-    CoterieFaultNote(fault, table->row, "%s, row %" PRId64 ": an id or the weight is missing", table->path,
-                     table->row + edges->firstGap + 1);
-  table->row += edges->count;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Neighbouring groups of one file share a query. */
-static PetscErrorCode ReadSome(void *context, double *done, CoterieFault *fault)
+static PetscErrorCode Read(Edges *edges)
 {
-  Table            *table = context;
-  const Schema     *schema = &table->schema;
-  const Run        *runs = table->runs.data;
-  const int64_t     count = CoterieBufferCount(&table->runs, Run);
-  const char *const columns[] = {schema->column[0], schema->column[1], schema->column[2][0] ? schema->column[2] : NULL};
-
-  PetscFunctionBegin;
-  *done = 1;
-  if (table->next == count) PetscFunctionReturn(PETSC_SUCCESS);
-  Run run = runs[table->next++];
-  for (; table->next < count && runs[table->next].file == run.file && run.count < ROUND_ROWS; table->next++)
-    run.count += runs[table->next].count;
-  table->path = CoteriePathsName(&table->reading->input.paths, run.file);
-  table->row = run.first;
-  PetscCall(
-      CoterieParquetReadEdges(table->parquet, table->path, columns, run.first, run.count, TakeEdges, table, fault));
-  *done = (double)table->next / (double)count;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode Read(Table *table)
-{
-  CoterieReading *reading = table->reading;
+  CoterieReading *reading = edges->reading;
+  const Schema   *schema = &edges->schema;
   CoterieFault    fault = {0};
 
   PetscFunctionBegin;
-  PetscCall(CoterieParquetOpen(&table->parquet, &fault));
-  PetscCall(CoterieFaultShare(reading->comm, &fault));
-  PetscCheck(!fault.found, reading->comm, COTERIE_ERR_INPUT, "%s: %s", reading->input.name, fault.message);
-  if (!reading->input.rank) PetscCall(FindSchema(table, &fault));
+  PetscCall(CoterieParquetTableOpen(&reading->input, &edges->table));
+  if (!reading->input.rank) PetscCall(FindSchema(edges, &fault));
   PetscCall(CoterieFaultRaise(reading->comm, &fault, COTERIE_ERR_INPUT));
-  PetscCallMPI(MPI_Bcast(&table->schema, sizeof(Schema), MPI_BYTE, 0, reading->comm));
-  PetscCall(CoterieEdgeLayoutAdopt(&table->schema.layout, reading));
-  PetscCall(ShareOut(table, &fault));
-  PetscCall(CoterieFaultRaise(reading->comm, &fault, COTERIE_ERR_INPUT));
-  bool uneven = !table->runs.size;
-  PetscCall(CoterieAny(reading->comm, &uneven));
-  PetscCall(CoterieReadingRunRounds(reading, uneven, ReadSome, table));
+  PetscCallMPI(MPI_Bcast(&edges->schema, sizeof(Schema), MPI_BYTE, 0, reading->comm));
+  PetscCall(CoterieEdgeLayoutAdopt(&schema->layout, reading));
+  PetscCall(CoterieParquetTableShareOut(&edges->table));
+  PetscCall(CoterieParquetTableScan(&edges->table, schema->layout.weight < 0 ? WEIGHT : ROLES, schema->column,
+                                    TakeEdges, edges));
   PetscCall(CoterieReadingRefuseEmpty(reading));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode ReadGraphFile(CoterieReading *reading)
 {
-  Table table = {.reading = reading};
+  Edges edges = {.reading = reading};
 
   PetscFunctionBegin;
-  const PetscErrorCode outcome = Read(&table);
-  PetscCall(CoterieParquetClose(&table.parquet));
-  PetscCall(CoterieBufferClear(&table.runs));
+  const PetscErrorCode outcome = Read(&edges);
+  PetscCall(CoterieParquetTableClose(&edges.table));
   PetscCall(outcome);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

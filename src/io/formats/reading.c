@@ -39,18 +39,18 @@ PetscErrorCode CoterieReadingDeclareKind(CoterieReading *reading, CoterieGraphKi
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieReadingRunRounds(CoterieReading *reading, bool uneven, CoterieReadingStep *step, void *context)
+PetscErrorCode CoterieRunRounds(const CoterieInput *input, bool uneven, CoterieReadingStep *step, void *context)
 {
   CoterieFault fault = {0};
 
   PetscFunctionBegin;
   for (double done = 0; done < 1;) {
     PetscCall(step(context, &done, &fault));
-    PetscCall(CoterieFaultRaise(reading->comm, &fault, COTERIE_ERR_INPUT));
-    PetscCall(CoterieAllreduce(reading->comm, &done, 1, MPI_DOUBLE, MPI_MIN));
-    PetscCall(reading->input.sink.flush(reading->input.sink.context, uneven));
-    PetscCall(CoterieStopCheck(reading->comm));
-    if (done < 1) CoterieProgress("read", done, "%s", reading->input.name);
+    PetscCall(CoterieFaultRaise(input->comm, &fault, COTERIE_ERR_INPUT));
+    PetscCall(CoterieAllreduce(input->comm, &done, 1, MPI_DOUBLE, MPI_MIN));
+    PetscCall(input->sink.flush(input->sink.context, uneven));
+    PetscCall(CoterieStopCheck(input->comm));
+    if (done < 1) CoterieProgress("read", done, "%s", input->name);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

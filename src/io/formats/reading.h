@@ -21,7 +21,8 @@ typedef struct {
   CoterieBuilder        builder;
   CoterieGraphOrigin    origin; /* a reader fills in the texts and `matching`, on rank 0 at least */
 
-  int64_t         firstId;     /* of a matrix's first row */
+  bool            numbersRows; /* the ids are only row numbers; the same on every rank */
+  int64_t         firstId;     /* the number that the format gives its first row */
   bool            mirrors;     /* a matrix lists one triangle, and both are needed */
   bool            sidesByNode; /* the nodes declare their sides and have ids of their own, so the builder joins none */
   int64_t         secondMode;  /* Pajek: the id at which the second side starts, or 0 */
@@ -44,11 +45,11 @@ PetscErrorCode CoterieReadingRestart(CoterieReading *reading);
 /* Collective. CoterieInputScan() for a format whose lines stand alone, which can go on where it was stopped. */
 PetscErrorCode CoterieReadingScanLines(CoterieReading *reading, const CoterieScanner *scanner, void *context);
 
-/* Not collective. Adds this rank's next few megabytes to the builder, and says what share of its part is done. */
+/* Not collective. Adds this rank's next few megabytes to the input's sink, and says what share of its part is done. */
 typedef PetscErrorCode CoterieReadingStep(void *context, double *done, CoterieFault *fault);
 
 /* Collective. For a format without lines: repeats the step until all ranks are done. `uneven` is as in a sink. */
-PetscErrorCode CoterieReadingRunRounds(CoterieReading *reading, bool uneven, CoterieReadingStep *step, void *context);
+PetscErrorCode CoterieRunRounds(const CoterieInput *input, bool uneven, CoterieReadingStep *step, void *context);
 
 /* Collective. Refuses an input that has given neither edges nor nodes. */
 PetscErrorCode CoterieReadingRefuseEmpty(const CoterieReading *reading);

@@ -31,7 +31,7 @@ typedef struct {
   CoterieListDecoder decoder;
 } WebGraph;
 
-static void NameSibling(const char path[], const char extension[], char sibling[PATH_MAX])
+void CoterieWebGraphSibling(const char path[], const char extension[], char sibling[PATH_MAX])
 {
   const char *dot = strrchr(path, '.');
 
@@ -50,7 +50,7 @@ static CoterieLikeness Judge(const CoteriePreview *preview)
   if (CoterieInputHasExtension(input, "properties"))
     return CoterieFind(head, ".BVGraph") ? COTERIE_SURELY_IS : COTERIE_IS_NOT;
   if (!CoterieInputHasExtension(input, "graph")) return COTERIE_IS_NOT;
-  NameSibling(input->name, "properties", properties);
+  CoterieWebGraphSibling(input->name, "properties", properties);
   return !access(properties, F_OK) || memchr(head.bytes, 0, PetscMin(head.length, 4096)) ? COTERIE_SURELY_IS
                                                                                          : COTERIE_IS_NOT;
 }
@@ -61,7 +61,7 @@ static void ReadHeader(WebGraph *web, CoterieFault *fault)
   char                             sibling[PATH_MAX];
   struct stat                      status;
 
-  NameSibling(web->path, "properties", sibling);
+  CoterieWebGraphSibling(web->path, "properties", sibling);
   CoterieWebGraphPropertiesRead(sibling, &web->header.properties, fault);
   if (fault->found) return;
   if (stat(web->path, &status) || !S_ISREG(status.st_mode)) {
@@ -73,7 +73,7 @@ static void ReadHeader(WebGraph *web, CoterieFault *fault)
     CoterieFaultNote(fault, 0,
                      "%s is truncated: it cannot hold the %" PRId64 " nodes and %" PRId64 " arcs that %s declares",
                      web->path, properties->nodes, properties->arcs, sibling);
-  NameSibling(web->path, "offsets", sibling);
+  CoterieWebGraphSibling(web->path, "offsets", sibling);
   const int64_t earlierLists = properties->window * PetscMin(properties->longestChain, INT32_MAX);
   web->header.shared = web->reading->input.size > 1 && earlierLists <= MOST_EARLIER_LISTS && !access(sibling, F_OK);
   web->header.earlierLists = web->header.shared ? earlierLists : 0;
@@ -88,7 +88,7 @@ static void ShareOut(const WebGraph *web, int64_t recent[], int64_t shares[], Co
   char              path[PATH_MAX];
   int64_t           bit = 0, rank = 0;
 
-  NameSibling(web->path, "offsets", path);
+  CoterieWebGraphSibling(web->path, "offsets", path);
   CoterieBits offsets = {.file = fopen(path, "rb")};
   offsets.failed = !offsets.file;
   for (int64_t node = 0; node <= nodes && !offsets.failed && bit <= header->bits; node++) {
@@ -199,7 +199,7 @@ static PetscErrorCode Decode(WebGraph *web)
   PetscCall(FindShare(web));
   PetscCall(CoterieListDecoderOpen(&web->header.properties, &web->decoder));
   reading->builder.declaresDirection = true;
-  PetscCall(CoterieReadingRunRounds(reading, !web->header.shared, DecodeSome, web));
+  PetscCall(CoterieRunRounds(&reading->input, !web->header.shared, DecodeSome, web));
   PetscCall(CoterieAllreduce(reading->comm, &web->arcs, 1, MPI_INT64_T, MPI_SUM));
   PetscCheck(web->arcs == web->header.properties.arcs, reading->comm, COTERIE_ERR_INPUT,
              "%s is damaged: it holds %" PRId64 " arcs, and its .properties declares %" PRId64, web->path, web->arcs,
@@ -213,7 +213,7 @@ static PetscErrorCode ReadGraphFile(CoterieReading *reading)
   WebGraph web = {.reading = reading};
 
   PetscFunctionBegin;
-  NameSibling(reading->input.name, "graph", web.path);
+  CoterieWebGraphSibling(reading->input.name, "graph", web.path);
   const PetscErrorCode outcome = Decode(&web);
   if (web.decoder.bits.file) fclose(web.decoder.bits.file);
   PetscCall(CoterieListDecoderClose(&web.decoder));

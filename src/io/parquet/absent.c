@@ -30,9 +30,15 @@ PetscErrorCode CoterieParquetPreview(CoterieParquet parquet, const char path[], 
   return PETSC_ERR_SUP;
 }
 
-PetscErrorCode CoterieParquetReadEdges(CoterieParquet parquet, const char path[], const char *const columns[3],
-                                       int64_t first, int64_t count, CoterieParquetTaker *take, void *context,
-                                       CoterieFault *fault)
+PetscErrorCode CoterieParquetFindIndex(CoterieParquet parquet, const char path[],
+                                       char name[COTERIE_LONGEST_COLUMN_NAME], CoterieFault *fault)
+{
+  return PETSC_ERR_SUP;
+}
+
+PetscErrorCode CoterieParquetRead(CoterieParquet parquet, const char path[], int columnCount,
+                                  const CoterieParquetColumn columns[], int64_t first, int64_t count,
+                                  CoterieParquetTaker *take, void *context, CoterieFault *fault)
 {
   return PETSC_ERR_SUP;
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/fault.h"
-#include "core/text.h"
+#include "core/parse.h"
 
 typedef struct CoterieParquetSession *CoterieParquet;
 
@@ -18,22 +18,47 @@ PetscErrorCode CoterieParquetListGroups(CoterieParquet parquet, const char path[
 PetscErrorCode CoterieParquetPreview(CoterieParquet parquet, const char path[], int rows, CoterieText *names,
                                      CoterieText *cells, CoterieFault *fault);
 
-/* A few thousand rows of two ids and a weight. Each column of ids is `numbers` if it holds integers, and else
-   `text`. */
+enum { COTERIE_LONGEST_COLUMN_NAME = 256 };
+
+/* The column that holds the index of a table from pandas. The name stays as it is where there is none. */
+PetscErrorCode CoterieParquetFindIndex(CoterieParquet parquet, const char path[],
+                                       char name[COTERIE_LONGEST_COLUMN_NAME], CoterieFault *fault);
+
 typedef struct {
-  int64_t        count;
-  const int64_t *numbers[2];
-  CoterieText    text[2];
-  const double  *weights;  /* NULL if none were asked for */
-  int64_t        firstGap; /* the first row that lacks a value, or -1 */
-} CoterieParquetEdges;
+  char name[COTERIE_LONGEST_COLUMN_NAME];
+  bool isId;     /* else it holds numbers */
+  bool inFolder; /* its value is in the file's path, as column=value */
+  int  items;    /* of each list, in a column of lists; else 0 */
+} CoterieParquetColumn;
 
-typedef PetscErrorCode CoterieParquetTaker(void *context, const CoterieParquetEdges *edges, CoterieFault *fault);
+/* Ids are `integers` where all in hand are whole numbers, of whatever type, and else `text`. */
+typedef struct {
+  const int64_t *integers;
+  CoterieText    text;
+  const double  *reals; /* the items of a row lie together */
+  CoterieBuffer  store;
+} CoterieParquetValues;
 
-/* Passes rows `first` to `first + count` to `take`. `columns` names the ends, and the weight or NULL. */
-PetscErrorCode CoterieParquetReadEdges(CoterieParquet parquet, const char path[], const char *const columns[3],
-                                       int64_t first, int64_t count, CoterieParquetTaker *take, void *context,
-                                       CoterieFault *fault);
+static inline CoterieString CoterieParquetId(const CoterieParquetValues *ids, int64_t row,
+                                             char digits[COTERIE_INTEGER_TEXT])
+{
+  return ids->integers ? CoterieIntegerString(ids->integers[row], digits) : CoterieTextGet(&ids->text, row);
+}
+
+/* A few thousand rows. */
+typedef struct {
+  int64_t               count;
+  CoterieParquetValues *column;
+  const char           *flaw; /* unless NULL, what is wrong with the row after them, such as "missing" */
+  int                   flawedColumn;
+} CoterieParquetRows;
+
+typedef PetscErrorCode CoterieParquetTaker(void *context, const CoterieParquetRows *rows, CoterieFault *fault);
+
+/* Passes rows `first` to `first + count` to `take`. */
+PetscErrorCode CoterieParquetRead(CoterieParquet parquet, const char path[], int columnCount,
+                                  const CoterieParquetColumn columns[], int64_t first, int64_t count,
+                                  CoterieParquetTaker *take, void *context, CoterieFault *fault);
 
 typedef enum {
   COTERIE_COLUMN_TEXT,

@@ -1,16 +1,19 @@
-/* Node features from a table, Matrix Market or HDF5. Each row's nonzeros travel to its node. */
+/* Node features from a table or a matrix. Each row's nonzeros travel to its node. */
 #include "io/formats/sparse_hdf5.h"
+#include "io/numpy/file.h"
 #include "io/tables/featuretable.h"
 #include "io/tables/tables.h"
 
+#include <coterie/io.h>
 #include <float.h>
 
-typedef enum { TABLE, MARKET, HDF5 } Form;
+typedef enum { TABLE, PARQUET, MARKET, HDF5, NUMPY } Form;
 
 typedef struct {
   Form             form;
   CoterieNodeTable table;
   CoterieH5Matrix  matrix;
+  CoterieNumpyFile numpy;
   CoterieH5Name    idColumn;  /* empty where rows are matched by their numbers */
   bool             annotated; /* the column is AnnData's index */
   CoterieIds       ids;       /* of this rank's slice of the rows */
@@ -77,11 +80,12 @@ static PetscErrorCode BeginMatrix(void *context, const CoterieMatrixShape *shape
              " entries; the limit is %d and one more for each entry",
              table->input.name, shape->columns, shape->entries, COTERIE_FREE_FEATURES);
   features->symmetric = shape->symmetric;
+  if (table->onlyCounts) PetscFunctionReturn(PETSC_SUCCESS);
   if (features->idColumn.text[0]) PetscCall(ReadRowKeys(features, shape->rows));
   if (table->rowKeys) PetscFunctionReturn(PETSC_SUCCESS);
   table->matching = COTERIE_MATCH_IDS;
-  features->firstId = shape->base || shape->rows == table->graph->layout->N ? CoterieNodeTableFirstId(table) : 0;
-  PetscCall(CoterieNodeTableCheckRows(table, features->firstId, shape->rows, false));
+  features->firstId = CoterieNodeTableFirstId(table);
+  PetscCall(CoterieNodeTableCheckRows(table, shape->rows, false));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -100,6 +104,7 @@ static PetscErrorCode AddEntry(void *context, int64_t row, int64_t column, const
 {
   Features *features = context;
 
+  if (features->table.onlyCounts) return PETSC_SUCCESS;
   if (features->symmetric && row != column) PetscCall(SendEntry(features, column, row, value ? *value : 1));
   return SendEntry(features, row, column, value ? *value : 1);
 }
@@ -118,6 +123,25 @@ static PetscErrorCode ScanHdf5(Features *features, CoterieMatrixSink *sink)
   features->annotated = CoterieH5FindObservations(file, &observations);
   if (features->annotated) features->idColumn = observations;
   PetscCall(CoterieH5MatrixScan(&features->matrix, sink));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ScanMatrix(Features *features, CoterieMatrixSink *sink)
+{
+  CoterieNumpyMatrix matrix;
+
+  PetscFunctionBegin;
+  *sink = (CoterieMatrixSink){.context = features,
+                              .takesNegatives = true,
+                              .onlyShape = features->table.onlyCounts,
+                              .begin = BeginMatrix,
+                              .entry = AddEntry};
+  if (features->form == MARKET) PetscFunctionReturn(CoterieMarketScan(&features->table.input, sink));
+  if (features->form == HDF5) PetscFunctionReturn(ScanHdf5(features, sink));
+  PetscCall(CoterieNumpyOpen(&features->table.input, &features->numpy));
+  PetscCall(CoterieNumpyChoose(&features->numpy, NULL, "features|x|X|feat|node_feat|node_features|attr|attr_matrix",
+                               "call the right one 'features'", &matrix));
+  PetscCall(CoterieNumpyScan(&features->numpy, &matrix, sink));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -144,11 +168,13 @@ static PetscErrorCode MarkNumberedRows(Features *features, int64_t rows, int64_t
 
 static PetscErrorCode ReadMatrix(Features *features, CoterieFeatures *result)
 {
-  CoterieMatrixSink sink = {.context = features, .takesNegatives = true, .begin = BeginMatrix, .entry = AddEntry};
+  CoterieMatrixSink sink;
   int64_t           matched = 0;
 
   PetscFunctionBegin;
-  PetscCall(features->form == MARKET ? CoterieMarketScan(&features->table.input, &sink) : ScanHdf5(features, &sink));
+  PetscCall(ScanMatrix(features, &sink));
+  if (!features->idColumn.text[0]) features->table.rowsWithoutIds = sink.shape.rows;
+  if (features->table.onlyCounts) PetscFunctionReturn(PETSC_SUCCESS);
   if (!features->idColumn.text[0]) PetscCall(MarkNumberedRows(features, sink.shape.rows, &matched));
   PetscCall(CoterieNodeTableFinish(&features->table, &result->rowsWithoutNode));
   if (matched) result->rowsWithoutNode = sink.shape.rows - matched;
@@ -247,9 +273,38 @@ static PetscErrorCode Recognize(void *context, CoterieLines *lines)
   const CoterieString head = CoterieLinesHead(lines);
 
   if (CoterieHdf5Format.isMarked(head)) features->form = HDF5;
+  else if (CoterieIsNumpyFile(head) || CoterieIsNumpyArchive(head)) features->form = NUMPY;
+  else if (CoterieParquetFormat.isMarked(head)) features->form = PARQUET;
   else if (CoterieMarketFormat.isMarked(head) || CoterieInputHasExtension(&features->table.input, "mtx|mm"))
     features->form = MARKET;
   return PETSC_SUCCESS;
+}
+
+static PetscErrorCode Receive(Features *features, CoterieGraph graph, const char path[], const char encoding[],
+                              bool onlyCounts, CoterieFeatures *result)
+{
+  CoterieNodeTable *table = &features->table;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieNodeTableOpenShards(graph, path, encoding, table));
+  table->onlyCounts = onlyCounts;
+  PetscCall(CoterieInputLook(&table->input, Recognize, features, sizeof(Form)));
+  PetscCheck(features->form == PARQUET || CoteriePathsCount(&table->input.paths) == 1, graph->comm, COTERIE_ERR_INPUT,
+             "%s: this is a folder, and one file is needed", path);
+  if (features->form == PARQUET) PetscCall(CoterieFeatureParquetRead(table, result));
+  else PetscCall(features->form == TABLE ? CoterieFeatureTableRead(table, result) : ReadMatrix(features, result));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Close(Features *features)
+{
+  PetscFunctionBegin;
+  CoterieH5MatrixClose(&features->matrix);
+  PetscCall(CoterieBufferClear(&features->numpy.arrays));
+  PetscCall(CoterieIdsClear(&features->ids));
+  PetscCall(PetscLayoutDestroy(&features->rows));
+  PetscCall(CoterieNodeTableClose(&features->table));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode Read(Features *features, CoterieGraph graph, const char path[], const char encoding[],
@@ -258,9 +313,8 @@ static PetscErrorCode Read(Features *features, CoterieGraph graph, const char pa
   CoterieNodeTable *table = &features->table;
 
   PetscFunctionBegin;
-  PetscCall(CoterieNodeTableOpen(graph, path, encoding, table));
-  PetscCall(CoterieInputLook(&table->input, Recognize, features, sizeof(Form)));
-  PetscCall(features->form == TABLE ? CoterieFeatureTableRead(table, result) : ReadMatrix(features, result));
+  PetscCall(Receive(features, graph, path, encoding, false, result));
+  result->numbered = table->rowsWithoutIds > 0;
   PetscCall(GatherRows(table, result, entries));
   PetscCall(CoterieNodeTableForget(table));
   bool overflows = !MergeEntries(graph->n, result->offset, *entries);
@@ -279,12 +333,41 @@ PetscErrorCode CoterieReadFeatures(CoterieGraph graph, const char path[], const 
   PetscFunctionBegin;
   *features = (CoterieFeatures){0};
   const PetscErrorCode status = Read(&reader, graph, path, encoding, &entries, features);
-  CoterieH5MatrixClose(&reader.matrix);
   PetscCall(PetscFree(entries));
-  PetscCall(CoterieIdsClear(&reader.ids));
-  PetscCall(PetscLayoutDestroy(&reader.rows));
-  PetscCall(CoterieNodeTableClose(&reader.table));
+  PetscCall(Close(&reader));
   if (status) PetscCall(CoterieFeaturesClear(features));
   PetscCall(status);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The graph is not read yet, so the table is opened for one that has only the node 0. A pipe can be read only once. */
+PetscErrorCode CoterieOptionsDeclareFeatureRows(CoterieOptions *options, const char path[])
+{
+  Features          reader = {.ids.kind = COTERIE_IDS_TEXT};
+  CoterieGlobalRows rows = {0};
+  CoterieGraph      graph;
+  CoteriePaths      paths;
+  PetscMPIInt       rank;
+  char              digits[COTERIE_INTEGER_TEXT];
+
+  PetscFunctionBegin;
+  if (!path || !strcmp(path, COTERIE_IN_MEMORY) || !CoterieOptionGiven(options, "first-id") ||
+      CoterieOptionGiven(options, "num-nodes") || CoterieOptionGiven(options, "bipartite"))
+    PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CoteriePathsList(options->comm, 1, &path, &paths));
+  const bool isPipe = CoteriePathsSize(&paths, 0) == COTERIE_PIPE_SIZE;
+  PetscCall(CoteriePathsClear(&paths));
+  if (isPipe) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCallMPI(MPI_Comm_rank(options->comm, &rank));
+  rows.n = !rank;
+  PetscCall(PetscCalloc1(rows.n + 1, &rows.offset));
+  PetscCall(CoterieGraphCreateFromRows(options->comm, &rows, &graph));
+  const PetscErrorCode status =
+      Receive(&reader, graph, path, CoterieOptionText(options, "table-encoding"), true, &(CoterieFeatures){0});
+  const int64_t count = reader.table.rowsWithoutIds;
+  PetscCall(Close(&reader));
+  PetscCall(CoterieGraphDestroy(&graph));
+  PetscCall(status);
+  if (count) PetscCall(CoterieOptionsSet(options, "num-nodes", CoterieIntegerString(count, digits).bytes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

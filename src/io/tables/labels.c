@@ -3,18 +3,20 @@
 
 #include "io/formats/format.h"
 #include "io/store/stored.h"
+#include "io/tables/infomap.h"
 #include "io/tables/tables.h"
 
 enum { ROWS_FOR_DOUBT = 8 };
 
 /* All but the last are in the order of COTERIE_LABEL_FORMATS. */
-typedef enum { AUTO, PAIRS, LINES, CLU, CONTENT, LISTS, RESULT } Form;
+typedef enum { AUTO, PAIRS, LINES, CLU, CONTENT, LISTS, INFOMAP, RESULT } Form;
 
 typedef struct {
-  Form           form;
-  CoterieDialect dialect;
-  int            node, community, side, widest; /* columns of pairs */
-  int64_t        declared;                      /* rows of a .clu, or -1 */
+  Form                 form;
+  CoterieDialect       dialect;
+  int                  node, community, side, widest; /* columns of pairs */
+  int64_t              declared;                      /* rows of a .clu, or -1 */
+  CoterieInfomapLayout infomap;
 } Layout;
 
 typedef struct {
@@ -47,13 +49,17 @@ static bool ListsCommunities(const CoterieSample *sample, int narrow, int64_t no
 static Form GuessForm(const CoterieSample *sample, CoterieLines *lines, int64_t nodes)
 {
   const int width = sample->dialect.width;
-  int       usual = 0, narrow = 0, widest = 0, filled, numbers;
+  int       usual = 0, narrow = 0, widest = 0, unlabelled = 0, paired = 0, filled, numbers;
 
   for (int r = 0; r < sample->count; r++) {
     usual += sample->rows[r].row.count == width;
     narrow += sample->rows[r].row.count <= 2;
+    unlabelled += sample->rows[r].row.count == 1 && sample->rows[r].row.cells > 1;
+    paired += sample->rows[r].row.count == 2;
     widest = PetscMax(widest, sample->rows[r].row.count);
   }
+  /* A separator with nothing after it stands before an empty label. */
+  if (unlabelled && unlabelled + paired == sample->count && !CoterieSampleCountRepeats(sample, 0)) return PAIRS;
   const bool even = usual == sample->count;
   if (width == 1 && sample->header.count == 1) return CLU;
   if (even && width == 1 && !sample->header.count) return CoterieSampleCountRepeats(sample, 0) ? CLU : LINES;
@@ -111,7 +117,7 @@ static PetscErrorCode BeginTable(void *context, CoterieLines *lines)
   const Form form = labels->given           ? labels->given
                     : sample.declared.lines ? LINES
                                             : GuessForm(&sample, lines, labels->table.graph->layout->N);
-  *layout = (Layout){form, sample.dialect, 0, 1, -1, labels->given ? INT_MAX : 2, -1};
+  *layout = (Layout){form, sample.dialect, 0, 1, -1, labels->given ? INT_MAX : 2, -1, {0}};
   if (form == PAIRS) PetscCall(FindColumns(&labels->table, &sample, lines, layout));
   PetscCall(CoterieSampleClose(&sample));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -183,8 +189,11 @@ static PetscErrorCode Parse(void *context, CoterieLines *lines)
   Labels *labels = context;
 
   PetscFunctionBegin;
-  while (CoterieLinesReady(lines))
-    PetscCall(labels->layout.form == CLU ? TakeCluLine(labels, lines) : TakeRow(labels, lines));
+  while (CoterieLinesReady(lines)) {
+    if (labels->layout.form == INFOMAP)
+      PetscCall(CoterieInfomapTakeLine(&labels->layout.infomap, &labels->table, lines));
+    else PetscCall(labels->layout.form == CLU ? TakeCluLine(labels, lines) : TakeRow(labels, lines));
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -205,6 +214,9 @@ static PetscErrorCode Recognize(void *context, CoterieLines *lines)
 
   labels->layout = (Layout){.form = labels->given, .declared = -1};
   if (CoterieHdf5Format.isMarked(head)) labels->layout.form = RESULT;
+  else if ((!labels->given || labels->given == CLU || labels->given == INFOMAP) &&
+           CoterieInfomapRecognize(&labels->table.input, head, labels->given == INFOMAP, &labels->layout.infomap))
+    labels->layout.form = INFOMAP;
   else if (!labels->given && CoteriePajekFormat.isMarked(head)) labels->layout.form = CLU;
   else if (CoterieGmlFormat.isMarked(head) || CoterieGraphMlFormat.isMarked(head) || CoterieMarketFormat.isMarked(head))
     return CoterieLinesRefuse(lines, "this is a graph, not a partition; @NAME takes a node attribute of the graph");
@@ -223,17 +235,18 @@ static PetscErrorCode ReadFile(Labels *labels, CoterieCover *cover, int64_t *unm
   PetscCall(CoterieInputLook(input, Recognize, labels, sizeof(Layout)));
   if (labels->layout.form == RESULT)
     PetscFunctionReturn(CoterieResultReadLabels(table->graph, input->name, cover, unmatched));
-  if (labels->layout.form != CLU) {
+  if (labels->layout.form != CLU && labels->layout.form != INFOMAP) {
     scanner.begin = BeginTable;
     PetscCall(CoterieNodeTableSurvey(table));
     PetscCall(CoterieInputBegin(input, &scanner, labels));
   }
-  input->whole |= labels->layout.form == CLU;
-  if (labels->layout.form == CLU) table->matching = COTERIE_MATCH_IDS;
+  input->whole |= labels->layout.form == CLU || labels->layout.infomap.isTree;
+  if (labels->layout.form == CLU || (labels->layout.form == INFOMAP && table->matching != COTERIE_MATCH_NAMES &&
+                                     table->graph->ids.kind != COTERIE_IDS_TEXT))
+    table->matching = COTERIE_MATCH_IDS;
   PetscCall(CoterieInputScan(input, &scanner, labels));
   PetscCall(CoterieAllreduce(input->comm, &labels->rows, 1, MPI_INT64_T, MPI_SUM));
-  if (labels->layout.form == CLU)
-    PetscCall(CoterieNodeTableCheckRows(table, CoterieNodeTableFirstId(table), labels->rows, true));
+  if (labels->layout.form == CLU) PetscCall(CoterieNodeTableCheckRows(table, labels->rows, true));
   PetscCall(CoterieNodeTableFinish(table, unmatched));
   PetscCall(
       CoterieCoverFromNames(table->graph, table->received.nodes.data, &table->received.texts, input->name, cover));
@@ -247,7 +260,7 @@ static PetscErrorCode ReadFile(Labels *labels, CoterieCover *cover, int64_t *unm
 PetscErrorCode CoterieReadLabels(CoterieGraph graph, const char path[], const char encoding[], const char format[],
                                  CoterieCover *labels, int64_t *unmatched)
 {
-  static const char *const forms[] = {"auto", "pairs", "lines", "clu", "content", "lists"};
+  static const char *const forms[] = {"auto", "pairs", "lines", "clu", "content", "lists", "infomap"};
   Labels                   reader = {0};
 
   PetscFunctionBegin;

@@ -121,7 +121,7 @@ static PetscErrorCode Read(Names *names, CoterieGraph graph, int count, const ch
   PetscFunctionBegin;
   for (int p = 0; p < count; p++) PetscCall(ReadPart(names, graph, paths[p], encoding, count == 1));
   PetscCall(CoterieAllreduce(graph->comm, &names->rows, 1, MPI_INT64_T, MPI_SUM));
-  if (names->rows) PetscCall(CoterieNodeTableCheckRows(table, CoterieNodeTableFirstId(table), names->rows, false));
+  if (names->rows) PetscCall(CoterieNodeTableCheckRows(table, names->rows, false));
   PetscCall(CoterieNodeTableFinish(table, &strangers));
   PetscCall(CoterieNodeTableIndex(table, "names", place));
   PetscCall(CoterieTextClear(&graph->names));

@@ -3,6 +3,8 @@
 #include "graph/idfetch.h"
 #include "io/text/strangers.h"
 
+#define SAY_WHICH "settle it with --first-id 0 or --first-id 1, or start each row with its node's id"
+
 static PetscErrorCode DescribeIds(CoterieNodeTable *table)
 {
   const CoterieGraph graph = table->graph;
@@ -484,23 +486,26 @@ PetscErrorCode CoterieNodeTableIndex(const CoterieNodeTable *table, const char w
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieNodeTableCheckRows(const CoterieNodeTable *table, int64_t firstId, int64_t rows, bool exactly)
+PetscErrorCode CoterieNodeTableCheckRows(const CoterieNodeTable *table, int64_t rows, bool exactly)
 {
   const MPI_Comm comm = table->graph->comm;
-  const int64_t  nodes = table->graph->layout->N;
+  const int64_t  nodes = table->graph->layout->N, lowest = table->lowestId, highest = table->highestId;
+  const int64_t  first = CoterieNodeTableFirstId(table);
 
   PetscFunctionBegin;
-  PetscCheck(table->lowestId <= table->highestId, comm, COTERIE_ERR_INPUT,
+  PetscCheck(lowest <= highest, comm, COTERIE_ERR_INPUT,
              "%s: its rows have no ids, and the graph's ids are not row numbers, so no row matches a node",
              table->input.name);
+  if (table->graph->origin.hasFirstId) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCheck(!exactly || rows == nodes, comm, COTERIE_ERR_INPUT,
-             "%s: its %" PRId64 " rows have no ids, and the graph has %" PRId64
-             " nodes; start each row with its node's id",
-             table->input.name, rows, nodes);
-  PetscCheck(rows != nodes || (table->lowestId == firstId && table->highestId == firstId + rows - 1), comm,
-             COTERIE_ERR_INPUT,
-             "%s: its %" PRId64 " rows have no ids, and the graph's run from %" PRId64 " to %" PRId64
-             "; start each row with its node's id",
-             table->input.name, rows, table->lowestId, table->highestId);
+             "%s: its %" PRId64 " rows have no ids, and the graph has %" PRId64 " nodes; " SAY_WHICH, table->input.name,
+             rows, nodes);
+  /* A node without edges is not in an edge list, so its lowest id need not be that of the first row. */
+  const bool fitsFromZero = lowest >= 0 && highest < rows, fitsFromOne = lowest >= 1 && highest <= rows;
+  const bool stopsEarly = !fitsFromZero && !fitsFromOne && lowest == first && rows != nodes;
+  PetscCheck(fitsFromZero != fitsFromOne || stopsEarly, comm, COTERIE_ERR_INPUT,
+             "%s: its %" PRId64 " rows have no ids, and may count from 0 or from 1, as the graph's run from %" PRId64
+             " to %" PRId64 "; " SAY_WHICH,
+             table->input.name, rows, lowest, highest);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -34,6 +34,8 @@ typedef struct {
   int8_t            side;     /* of the rows added next */
   const CoterieIds *rowKeys;  /* unless NULL, the rows are added by number, and these are their ids or names */
   PetscLayout       rowLayout;
+  bool              onlyCounts;     /* the graph is a stand-in, and all that is wanted is the next */
+  int64_t           rowsWithoutIds; /* of a file of features; else 0 */
 
   CoterieText       ids, sent; /* waiting for a flush */
   CoterieBuffer     sides;
@@ -92,12 +94,13 @@ PetscErrorCode CoterieNodeTableFinish(CoterieNodeTable *table, int64_t *stranger
    frees the list, also on failure. */
 PetscErrorCode CoterieNodeTableIndex(const CoterieNodeTable *table, const char what[], int64_t *place[]);
 
-/* For a file whose rows have no ids: the id of its first row, which is 0 if the graph has such a node, and else 1. */
+/* For a file whose rows have no ids: the id of its first row. Without --first-id, that is 0 if the graph has such a
+   node, and else 1, which CoterieNodeTableCheckRows() must then confirm. */
 static inline int64_t CoterieNodeTableFirstId(const CoterieNodeTable *table)
 {
-  return table->lowestId != 0;
+  return table->graph->origin.hasFirstId ? table->graph->origin.firstId : table->lowestId != 0;
 }
 
-/* Refuses `rows` rows numbered from `firstId` where it is unclear which nodes they are. With `exactly`, they must be
-   the graph's nodes. */
-PetscErrorCode CoterieNodeTableCheckRows(const CoterieNodeTable *table, int64_t firstId, int64_t rows, bool exactly);
+/* Refuses `rows` rows without ids where it is unclear which nodes they are. With `exactly`, they must be the graph's
+   nodes, unless --first-id is given. */
+PetscErrorCode CoterieNodeTableCheckRows(const CoterieNodeTable *table, int64_t rows, bool exactly);

@@ -6,7 +6,7 @@
 #include "graph/graph.h"
 
 /* The tables below are in `encoding`, which is NULL for UTF-8. These are --truth-format's choices. */
-#define COTERIE_LABEL_FORMATS "auto|pairs|lines|clu|content|lists"
+#define COTERIE_LABEL_FORMATS "auto|pairs|lines|clu|content|lists|infomap"
 
 /* A partition, truth or seed file, a result file among them, or "@NAME" for graph->attribute. Communities are
    numbered in the canonical order of their names. `unmatched` counts the ids that are no node of the graph. */

@@ -5,7 +5,7 @@ enum {
   MOST_FIELDS = 1 << 18,
   ENOUGH_BYTES = 128 << 10,
   MOST_COMMENTS = 32,
-  LONGEST_COMMENT = 1024
+  LONGEST_COMMENT = 16 << 10
 };
 
 /* In the order in which they are tried. */
@@ -141,21 +141,24 @@ static bool SplitsWrongly(const CoterieRow *row)
 /* Whether the separator splits most rows, a title aside. */
 static bool Separates(const CoterieSample *sample)
 {
-  int title = 0, split = 0, unsplit = 0, wrong = 0, plain = 0;
+  int title = 0, split = 0, unsplit = 0, wrong = 0, plain = 0, trailing = 0;
 
   for (int r = 0; r < sample->count; r++) plain += !sample->rows[r].tagged;
   for (int r = 0; r < sample->count; r++) {
     const CoterieRow *row = &sample->rows[r].row;
 
     if (plain && sample->rows[r].tagged) continue;
-    if (row->count < 2 && !HoldsAny(row, SEPARATORS) && sample->dialect.separator != ' ')
+    if (row->count < 2 && !HoldsAny(row, SEPARATORS) && sample->dialect.separator != ' ') {
+      trailing += row->cells > 1;
       continue; /* nothing else splits it */
+    }
     if (row->count < 2) ++*(split || title == COTERIE_TOP_ROWS ? &unsplit : &title);
     else {
       split++;
       wrong += sample->dialect.separator == ',' && SplitsWrongly(row);
     }
   }
+  if (trailing && trailing == plain) return true;
   return split > unsplit && split >= PetscMin(title, 4) && wrong < split;
 }
 

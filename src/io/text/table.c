@@ -22,9 +22,21 @@ bool CoterieIsTag(CoterieString string)
   return next >= 0x80 || next == '_' || CoterieIsDigit((char)next) || ((next | 0x20) >= 'a' && (next | 0x20) <= 'z');
 }
 
+/* The line under a header in Markdown, like |---|---|, or from a database's shell, like ---+---. */
+static bool IsRule(CoterieString line)
+{
+  size_t length = 0;
+
+  while (length < line.length && line.bytes[length] && strchr("-|+: \r", line.bytes[length])) length++;
+  const CoterieString rule = {line.bytes, length};
+  return (length == line.length || line.bytes[length] == '\n') && CoterieFind(rule, "---") &&
+         (CoterieFind(rule, "|") || CoterieFind(rule, "-+-"));
+}
+
 bool CoterieIsPlainComment(CoterieString line)
 {
   if (!line.length) return false;
+  if (line.bytes[0] == '|' || line.bytes[0] == '-' || line.bytes[0] == '+' || line.bytes[0] == ':') return IsRule(line);
   if (line.bytes[0] == '/' || line.bytes[0] == '`')
     return CoterieStartsWith(line, "// ") || CoterieStartsWith(line, "```");
   return IsMarker(line.bytes[0]) && !CoterieIsSpreadsheetError(line) &&

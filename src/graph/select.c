@@ -1,0 +1,249 @@
+#include "graph/select.h"
+
+#include <coterie/io.h>
+
+enum { NONE = -1 };
+
+/* This rank's nodes of the new graph, in order. */
+typedef struct {
+  CoterieGraph  old;
+  int64_t       count;
+  CoterieLocal *oldNode;  /* of each, or NONE for one that is added */
+  int64_t      *id;       /* of each, where the ids are numbers */
+  PetscInt     *position; /* in the new graph, of each old own node and ghost; or NONE */
+  const bool   *keepsEntry;
+  PetscLayout   unbalanced, layout;
+} Selection;
+
+static PetscErrorCode Open(CoterieGraph graph, int64_t count, Selection *selection)
+{
+  CoterieIdList ids;
+
+  PetscFunctionBegin;
+  *selection = (Selection){.old = graph, .count = count};
+  PetscCall(CoterieLayoutCreate(graph->comm, count, &selection->unbalanced));
+  PetscCall(CoterieGraphGetIds(graph, &ids)); /* which spells out ids that are positions */
+  PetscCall(PetscMalloc1(count, &selection->oldNode));
+  if (graph->ids.kind != COTERIE_IDS_TEXT) PetscCall(PetscMalloc1(count, &selection->id));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FindPositions(Selection *selection)
+{
+  CoterieRows *rows = selection->old->rows;
+
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc1(rows->n + rows->ghostCount, &selection->position));
+  for (CoterieLocal i = 0; i < rows->n; i++) selection->position[i] = NONE;
+  for (int64_t i = 0; i < selection->count; i++) {
+    if (selection->oldNode[i] != NONE)
+      selection->position[selection->oldNode[i]] = selection->unbalanced->rstart + (PetscInt)i;
+  }
+  PetscCall(CoterieRowsUpdateGhosts(rows, sizeof(PetscInt), selection->position));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static inline bool Stays(const Selection *selection, int64_t entry)
+{
+  return selection->position[selection->old->rows->neighbor[entry]] != NONE &&
+         (!selection->keepsEntry || selection->keepsEntry[entry]);
+}
+
+/* Replaces an array of `have` items by this rank's `want` items of the balanced layout. */
+static PetscErrorCode Spread(MPI_Comm comm, size_t itemSize, int64_t have, int64_t want, void *array)
+{
+  void      **items = array, *taken;
+  PetscMPIInt size;
+
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Comm_size(comm, &size));
+  if (size == 1) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscMalloc(want * itemSize, &taken));
+  PetscCall(CoterieRedistribute(comm, itemSize, have, *items, want, taken));
+  PetscCall(PetscFree(*items));
+  *items = taken;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Chooses the balanced layout, and gives its offsets. `entries` counts those that stay of this rank's old rows. */
+static PetscErrorCode PlanRows(Selection *selection, CoterieGlobalRows *rows, int64_t *entries)
+{
+  const int64_t *old = selection->old->rows->offset;
+  int64_t       *offset;
+
+  PetscFunctionBegin;
+  PetscCall(PetscCalloc1(selection->count + 1, &offset));
+  for (int64_t i = 0; i < selection->count; i++) {
+    const CoterieLocal node = selection->oldNode[i];
+
+    offset[i + 1] = offset[i];
+    if (node == NONE) continue;
+    for (int64_t e = old[node]; e < old[node + 1]; e++) offset[i + 1] += Stays(selection, e);
+  }
+  *entries = offset[selection->count];
+  PetscCall(CoterieLayoutBalance(selection->unbalanced, offset, COTERIE_NODE_COST, &selection->layout));
+  rows->n = (CoterieLocal)selection->layout->n;
+  for (int64_t i = 0; i < selection->count; i++) offset[i] = offset[i + 1] - offset[i];
+  PetscCall(PetscCalloc1(rows->n + 1, &rows->offset));
+  PetscCall(
+      CoterieRedistribute(selection->old->comm, sizeof(int64_t), selection->count, offset, rows->n, rows->offset + 1));
+  for (CoterieLocal i = 0; i < rows->n; i++) rows->offset[i + 1] += rows->offset[i];
+  PetscCall(PetscFree(offset));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Copies the values of the entries that stay. Without `values`, they are the new columns. */
+static PetscErrorCode CopyEntries(const Selection *selection, size_t itemSize, const void *values, int64_t have,
+                                  int64_t want, void *array)
+{
+  const CoterieRows *old = selection->old->rows;
+  char              *copy;
+  int64_t            kept = 0;
+
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc(have * itemSize, &copy));
+  for (CoterieLocal i = 0; i < old->n; i++) {
+    for (int64_t e = old->offset[i]; selection->position[i] != NONE && e < old->offset[i + 1]; e++) {
+      if (!Stays(selection, e)) continue;
+      if (values) memcpy(copy + kept++ * itemSize, (const char *)values + e * itemSize, itemSize);
+      else ((PetscInt *)copy)[kept++] = selection->position[old->neighbor[e]];
+    }
+  }
+  PetscCall(Spread(selection->old->comm, itemSize, have, want, &copy));
+  *(void **)array = copy;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A node that is added gets zero. */
+static PetscErrorCode CopyNodes(const Selection *selection, size_t itemSize, const void *values, void *array)
+{
+  char *copy;
+
+  PetscFunctionBegin;
+  PetscCall(PetscCalloc1(selection->count * itemSize, &copy));
+  for (int64_t i = 0; i < selection->count; i++) {
+    if (selection->oldNode[i] != NONE)
+      memcpy(copy + i * itemSize, (const char *)values + selection->oldNode[i] * itemSize, itemSize);
+  }
+  PetscCall(Spread(selection->old->comm, itemSize, selection->count, selection->layout->n, &copy));
+  *(void **)array = copy;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A column that no rank has stays empty. */
+static PetscErrorCode CopyText(const Selection *selection, const CoterieText *text, CoterieText *copy)
+{
+  bool present = CoterieTextCount(text) > 0;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieAny(selection->old->comm, &present));
+  if (!present) PetscFunctionReturn(PETSC_SUCCESS);
+  for (int64_t i = 0; i < selection->count; i++)
+    PetscCall(CoterieTextAppend(copy, selection->oldNode[i] == NONE ? (CoterieString){"", 0}
+                                                                    : CoterieTextGet(text, selection->oldNode[i])));
+  PetscCall(CoterieTextRedistribute(selection->old->comm, copy, selection->layout->n));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CopyRows(Selection *selection, CoterieGlobalRows *rows)
+{
+  const CoterieGraph old = selection->old;
+  int64_t            have = 0;
+
+  PetscFunctionBegin;
+  *rows = (CoterieGlobalRows){.directed = old->directed, .bipartite = old->bipartite, .isSigned = old->isSigned};
+  PetscCall(PlanRows(selection, rows, &have));
+  const int64_t want = rows->offset[rows->n];
+  PetscCall(CopyEntries(selection, sizeof(PetscInt), NULL, have, want, &rows->column));
+  if (old->weighted) PetscCall(CopyEntries(selection, sizeof(double), old->weight, have, want, &rows->weight));
+  if (old->directed) PetscCall(CopyEntries(selection, sizeof(double), old->outWeight, have, want, &rows->outWeight));
+  if (old->isSigned) PetscCall(CopyEntries(selection, sizeof(bool), old->negative, have, want, &rows->negative));
+  if (old->isSigned) PetscCall(CopyNodes(selection, sizeof(bool), old->negativeLoop, &rows->negativeLoop));
+  if (old->hasLoops) PetscCall(CopyNodes(selection, sizeof(double), old->loop, &rows->loop));
+  if (old->bipartite) PetscCall(CopyNodes(selection, sizeof(int8_t), old->side, &rows->side));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Makes the new graph in place of the old one, and closes the selection. */
+static PetscErrorCode Replace(Selection *selection, CoterieGraph *graph)
+{
+  CoterieGraph      old = selection->old;
+  CoterieGlobalRows rows;
+
+  PetscFunctionBegin;
+  PetscCall(FindPositions(selection));
+  PetscCall(CopyRows(selection, &rows));
+  PetscCall(PetscFree(selection->position));
+  PetscCall(CoterieGraphCreateFromRows(old->comm, &rows, graph));
+  const CoterieGraph made = *graph;
+  const int64_t      selfLoops = made->origin.selfLoops;
+  made->origin = old->origin;
+  made->origin.selfLoops = selfLoops;
+  made->hasNames = old->hasNames;
+  made->ids.kind = old->ids.kind;
+  if (old->ids.kind != COTERIE_IDS_TEXT)
+    PetscCall(Spread(old->comm, sizeof(int64_t), selection->count, made->n, &selection->id));
+  made->ids.number = selection->id;
+  PetscCall(CopyText(selection, &old->ids.text, &made->ids.text));
+  PetscCall(CopyText(selection, &old->names, &made->names));
+  PetscCall(CopyText(selection, &old->attribute, &made->attribute));
+  PetscCall(PetscFree(selection->oldNode));
+  PetscCall(PetscLayoutDestroy(&selection->unbalanced));
+  PetscCall(PetscLayoutDestroy(&selection->layout));
+  PetscCall(CoterieGraphDestroy(&old));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieGraphKeep(CoterieGraph *graph, const bool keepsNode[], const bool keepsEntry[])
+{
+  const CoterieGraph old = *graph;
+  Selection          selection;
+  int64_t            count = 0;
+
+  PetscFunctionBegin;
+  for (CoterieLocal i = 0; i < old->n; i++) count += !keepsNode || keepsNode[i];
+  PetscCall(Open(old, count, &selection));
+  selection.keepsEntry = keepsEntry;
+  for (CoterieLocal i = 0, kept = 0; i < old->n; i++) {
+    if (keepsNode && !keepsNode[i]) continue;
+    if (selection.id) selection.id[kept] = old->ids.number[i];
+    selection.oldNode[kept++] = i;
+  }
+  PetscCall(Replace(&selection, graph));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A rank adds the ids that lie between the last id of the ranks before it and its own last. The last rank adds the
+   rest. */
+PetscErrorCode CoterieGraphAddNodes(CoterieGraph *graph, int64_t first, int64_t count)
+{
+  const CoterieGraph old = *graph;
+  const int64_t      end = first + count;
+  CoterieIdList      ids;
+  Selection          selection;
+  int64_t            from = first, to = first;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieGraphGetIds(old, &ids));
+  if (old->n) to = PetscClipInterval(ids.numbers[old->n - 1], first - 1, end - 1) + 1;
+  if (CoterieLayoutRank(old->layout) == old->layout->size - 1) to = end;
+  PetscCallMPI(MPI_Exscan(&to, &from, 1, MPI_INT64_T, MPI_MAX, old->comm));
+  if (!CoterieLayoutRank(old->layout)) from = first;
+  int64_t missing = PetscMax(to - from, 0);
+  for (CoterieLocal i = 0; i < old->n; i++) missing -= ids.numbers[i] >= from && ids.numbers[i] < to;
+  bool any = missing > 0, tooMany = old->n + missing >= COTERIE_LOCAL_MAX;
+  PetscCall(CoterieAny(old->comm, &any));
+  if (!any) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CoterieAny(old->comm, &tooMany));
+  PetscCheck(!tooMany, old->comm, COTERIE_ERR_INPUT, "one rank would hold 2^31 nodes: use more ranks");
+  PetscCall(Open(old, old->n + missing, &selection));
+  for (CoterieLocal i = 0, next = 0; i < selection.count; i++) {
+    const bool isOld = next < old->n && (from >= to || ids.numbers[next] <= from);
+
+    selection.id[i] = isOld ? ids.numbers[next] : from;
+    selection.oldNode[i] = isOld ? next++ : NONE;
+    from += selection.id[i] == from;
+  }
+  PetscCall(Replace(&selection, graph));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,18 @@
+/* Infomap's partitions: .clu with a node, its module and its flow on each row, and .tree and .ftree with a path through
+   the modules, a flow, a name in quotes and the node. Nothing here is collective. */
+#pragma once
+
+#include "io/tables/nodetable.h"
+
+typedef struct {
+  bool isTree;
+  int  idPlace; /* among the words of a .clu's row, or among those after a tree's name */
+  bool ended;   /* an .ftree's links have begun */
+} CoterieInfomapLayout;
+
+/* Whether the top of the file is Infomap's, by the comment that names its columns, or else by its name and first row.
+   With `given`, the user has said that it is. */
+bool CoterieInfomapRecognize(const CoterieInput *input, CoterieString head, bool given, CoterieInfomapLayout *layout);
+
+/* Takes a line, and sends its node the number of its top module. */
+PetscErrorCode CoterieInfomapTakeLine(CoterieInfomapLayout *layout, CoterieNodeTable *table, CoterieLines *lines);
