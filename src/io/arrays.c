@@ -2,13 +2,14 @@
 #include "graph/arrays.h"
 
 #include "core/monitor.h"
+#include "graph/select.h"
 #include "io/formats/edgetable.h"
 #include "io/formats/format.h"
 #include "io/read.h"
 #include "io/tables/labels.h"
 #include "partition/partition.h"
 
-#define ARRAY_OPTIONS "directed|bipartite|signed|unweighted|duplicates|names|match|table-encoding|first-id"
+#define ARRAY_OPTIONS "directed|bipartite|signed|unweighted|duplicates|names|match|table-encoding|first-id|num-nodes"
 #define TABLE_OPTIONS ARRAY_OPTIONS "|columns|ids"
 
 static PetscErrorCode CopyAsText(const CoterieColumn *column, CoterieText *text)
@@ -99,9 +100,15 @@ static PetscErrorCode Read(CoterieReading *reading, const CoterieEdgeArrays *edg
                reading->input.name);
   }
   PetscCall((edges->top ? ReadTable : ReadArrays)(reading, edges, graph));
+  CoterieGraphSetMatching(*graph, options);
+  const int64_t nodes = CoterieOptionInteger(options, "num-nodes");
+  PetscCheck(!nodes || ((*graph)->ids.kind <= COTERIE_IDS_SIGNED && !(*graph)->bipartite), reading->comm,
+             COTERIE_ERR_INPUT,
+             "--num-nodes and features without ids are for a graph of one mode whose ids are row numbers");
+  if (nodes) PetscCall(CoterieReadingCheckNodes(reading, nodes, (*graph)->edges + (*graph)->layout->N));
+  if (nodes) PetscCall(CoterieGraphAddNodes(graph, (*graph)->origin.firstId, nodes));
   const int nameCount = CoterieOptionValues(options, "names", &names);
   if (nameCount) PetscCall(CoterieReadNames(*graph, nameCount, names, CoterieOptionText(options, "table-encoding")));
-  CoterieGraphSetMatching(*graph, options);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
