@@ -31,6 +31,7 @@ dependencies:
   - pandas
   - petsc4py
   - pip
+  - polars
   - pyarrow
   - pytest
   - python-igraph

@@ -1,5 +1,7 @@
 /* What the Python package cannot do through ctypes alone: whatever needs MPI's or PETSc's macros, or runs in a signal
    handler. Everything else it calls in the public library directly. */
+#include "cli/memory.h"
+
 #include <coterie/coterie.h>
 #include <signal.h>
 #include <slepcsys.h>
@@ -9,17 +11,20 @@ static struct sigaction      pythonsHandler;
 static volatile sig_atomic_t interrupted;
 static bool                  startedSlepc;
 
-/* Without a launcher, Open MPI would start a daemon and probe every network. */
-PETSC_EXTERN PetscErrorCode BridgeStart(void)
+/* A `worker` is a process that Python started, and no task of a launcher. Python's threads take turns to call. */
+PETSC_EXTERN PetscErrorCode BridgeStart(bool worker)
 {
   PetscBool running;
+  int       mpiRuns;
 
   if (SlepcInitialized(&running) || running) return PETSC_SUCCESS;
-  if (!getenv("OMPI_COMM_WORLD_SIZE") && !getenv("PMIX_RANK") && !getenv("PMI_RANK")) {
-    setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
-    setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
+  if (!MPI_Initialized(&mpiRuns) && !mpiRuns)
+    (void)CoterieLaunchPrepare(worker ? COTERIE_LAUNCH_ALONE : COTERIE_LAUNCH_FLEXIBLE);
+  PETSC_MPI_THREAD_REQUIRED = MPI_THREAD_SERIALIZED;
+  if (!PetscInitializeCalled) {
+    CoterieMemoryServePetsc();
+    PetscCall(PetscOptionsSetValue(NULL, "-no_signal_handler", NULL));
   }
-  if (!PetscInitializeCalled) PetscCall(PetscOptionsSetValue(NULL, "-no_signal_handler", NULL));
   startedSlepc = true;
   return SlepcInitializeNoArguments();
 }
@@ -78,6 +83,7 @@ PETSC_EXTERN PetscErrorCode BridgeLeave(void)
 {
   const PetscErrorCode outcome = PetscPopErrorHandler();
 
+  CoterieMemoryReleaseSpares(); /* the interpreter may have a use for them */
   sigaction(SIGINT, &pythonsHandler, NULL);
   if (interrupted) raise(SIGINT);
   return outcome;

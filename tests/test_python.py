@@ -1,50 +1,18 @@
-"""The Python package, from the build folder. Whatever starts MPI runs in an interpreter of its own."""
+"""The Python package, from the build folder, in interpreters of their own."""
 
-import importlib.util
 import signal
-import subprocess
-import sys
 import textwrap
 import time
 
 import h5py
 import numpy as np
 import pytest
-from harness import INPUTS, ROOT, Result
+from harness import ROOT, Result
 from harness.graphs import lfr
-from harness.runner import BUILD, environment, launcher, without_sanitizers
+from harness.package import KARATE, LESMIS, PREAMBLE, needs, package, run, start
+from harness.runner import without_sanitizers
 
-sys.path.insert(0, str(BUILD / "python"))
-import coterie as package  # noqa: E402
-
-KARATE, LESMIS = INPUTS / "karate.tsv", INPUTS / "lesmis.csv"
-PREAMBLE = f"""
-import coterie, networkx as nx, numpy as np, pandas as pd, pytest, scipy.sparse
-KARATE, LESMIS = {str(KARATE)!r}, {str(LESMIS)!r}
-"""
 pytestmark = without_sanitizers
-
-
-def needs(module):
-    return pytest.mark.skipif(not importlib.util.find_spec(module), reason=f"{module} is absent")
-
-
-def start(*words, ranks=1):
-    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen(
-        [*launcher(ranks), sys.executable, *words],
-        env=environment(PYTHONPATH=str(BUILD / "python")),
-        text=True,
-        **streams,
-    )
-
-
-def run(script, ranks=1):
-    """The script must succeed in silence, but for what it prints itself."""
-    process = start(*(["-m", "mpi4py"] if ranks > 1 else []), "-c", PREAMBLE + textwrap.dedent(script), ranks=ranks)
-    output, errors = process.communicate(timeout=300)
-    assert (process.returncode, errors) == (0, "")
-    return output
 
 
 def test_every_kind_of_graph_gives_the_programs_labels(coterie):
@@ -165,7 +133,7 @@ def test_on_a_communicator(coterie):
         alone, table = coterie.detect(graph, consensus=2), nx.to_pandas_edgelist(graph)
         together = coterie.detect(graph, comm=comm, consensus=2, truth=alone)
         assert together.to_pandas().equals(alone.to_pandas()) and together.summary["nmi"] == pytest.approx(1)
-        for given in (LESMIS, table[comm.rank :: 3]):
+        for given in (LESMIS, table[comm.rank :: comm.size]):
             own = coterie.detect(given, comm=comm, consensus=2)
             assert len(own.ids) < 77 and own.communities["confidence"] == pytest.approx(alone.communities["confidence"])
             assert dict(sum(comm.allgather(list(zip(own.ids, own.labels))), [])) == dict(zip(alone.ids, alone.labels))
@@ -173,6 +141,27 @@ def test_on_a_communicator(coterie):
         assert coterie.read("result.h5").checksum == alone.checksum
         with pytest.raises(coterie.InputError):
             coterie.detect([(0, 1, -comm.rank)], comm=comm)
+        with pytest.raises(coterie.InputError, match="missing"):
+            coterie.detect([(0, None if comm.rank == 1 else 1)], comm=comm)
+
+        matrix, seeds = nx.to_scipy_sparse_array(graph), {"Myriel": "church", "Gavroche": "street"}
+        features = pd.DataFrame(matrix.toarray(), index=list(graph)).sort_index()
+        for given, options in [
+            (matrix, {"initial": alone.labels}),
+            (np.stack(matrix.nonzero()), {"num_nodes": 80}),
+            (nx.MultiDiGraph(graph), {"truth": nx.community.louvain_communities(graph, seed=0)}),
+            (nx.davis_southern_women_graph(), {"bipartite": True}),
+            (graph, {"method": "propagate", "seeds": seeds}),
+            (graph, {"method": "nocd", "k": 3, "epochs": 1, "features": features}),
+        ]:
+            one, every = coterie.detect(given, **options), coterie.detect(given, comm=comm, **options)
+            assert every.to_pandas().equals(one.to_pandas())
+            assert every.summary.get("nmi") == pytest.approx(one.summary.get("nmi"))
+            assert np.array_equal(every.previous, one.previous)
+        scores = coterie.score(table[comm.rank :: comm.size], alone, dict(zip(alone.ids, alone.labels)), comm=comm)
+        assert (scores.modularity, scores.nmi) == pytest.approx((alone.modularity, 1))
+        together.report("page.html")
+        assert "Valjean" in open("page.html").read()
         """,
         ranks=3,
     )

@@ -14,12 +14,14 @@ build:
     - cmake --build build-conda --parallel ${CPU_COUNT}
     - cmake --install build-conda
     - ${PYTHON} -m pip install . --no-deps --no-build-isolation -C cmake.define.COTERIE_CUDA=OFF
+      -C build.targets=coterie_python -C install.components=python
 
 requirements:
   build:
     - ${{ compiler('c') }}
     - ${{ stdlib('c') }}
     - cmake >=3.18
+    - libgomp
     - make
     - pkg-config
   host:

@@ -1,13 +1,14 @@
 """Community detection for graphs too big for one machine.
 
-`detect` finds communities, `read` opens a result file, and `annotate` clusters the cells of an AnnData. `read` needs
-only NumPy and h5py; the other two load the C library on first use.
+`detect` finds communities, `score` judges them, `read` opens a result file, and `annotate` clusters the cells of an
+AnnData. `read` needs only NumPy and h5py; the others load the C library on first use.
 """
 
 from .cells import annotate
 from .detection import detect
-from .errors import Error, InputError
+from .errors import Error, InputError, Note
 from .result import Cover, Result
+from .scoring import Scores, score
 from .stored import read
 
-__all__ = ["Cover", "Error", "InputError", "Result", "annotate", "detect", "read"]
+__all__ = ["Cover", "Error", "InputError", "Note", "Result", "Scores", "annotate", "detect", "read", "score"]

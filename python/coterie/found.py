@@ -1,20 +1,33 @@
-"""A result that was just found. The arrays are copied out at once, so that reading them is never collective."""
+"""A result that was just found. On several ranks its arrays are copied out at once, so that reading them is never
+collective. On one rank, the costly ones wait until they are asked for."""
 
 import os
-from collections.abc import Sequence
-from ctypes import POINTER, byref, c_bool, c_void_p
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from ctypes import POINTER, byref, c_bool, c_int64, c_void_p
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .library import Handle, Measures, Strings, copy, index_type
-from .loading import Graph
-from .result import Array, Result
+from .errors import Error, InputError
+from .library import Handle, Measures, Ranks, copy, index_type
+from .loading import Graph, copy_names
+from .reports import write_report
+from .result import Array, Result, write_whole
+
+DRAWN_NODES = 3000  # a report draws the edges of no larger graph
 
 
-def copy_names(graph: Graph, function: str, owner: Any) -> Array | None:
-    graph.ranks.call(function, owner, byref(present := c_bool()), byref(names := Strings()))
-    return names.to_numpy() if present else None
+def copy_labels(graph: Graph, address: int | None) -> Array:
+    return graph.to_caller(copy(address, len(graph.own_ids), index_type()).astype(np.int64, copy=False))
+
+
+def copy_levels(graph: Graph, partition: c_void_p) -> list[Array]:
+    depth, levels = index_type()(), POINTER(c_void_p)()
+    graph.ranks.call("CoteriePartitionGetLevels", partition, byref(depth), byref(levels))
+    return [copy_labels(graph, levels[level]) for level in range(depth.value)]
 
 
 def copy_cover(graph: Graph, partition: c_void_p) -> dict[str, Any]:
@@ -43,43 +56,113 @@ def copy_node_values(graph: Graph, partition: c_void_p, name: str) -> Array | No
     return graph.to_caller(copy(values.value, len(graph.own_ids) * width.value, np.float32).reshape(-1, width.value))
 
 
-def copy_communities(graph: Graph, partition: c_void_p) -> dict[str, Any]:
-    graph.ranks.call("CoteriePartitionMeasure", graph.handle, partition, byref(measures := Measures()))
+def copy_nodes(graph: Graph, partition: c_void_p) -> dict[str, Any]:
+    graph.ranks.call("CoteriePartitionGetLabels", partition, byref(final := c_void_p()), None)
+    arrays = {"nodes/id": graph.ids, "nodes/name": graph.names, "nodes/side": graph.sides}
+    arrays |= {name: copy_node_values(graph, partition, name) for name in ("embedding", "soft")}
+    if (confidence := copy_node_values(graph, partition, "confidence")) is not None:
+        arrays["nodes/confidence"] = confidence[:, 0]
+    return arrays | {"partition/community": copy_labels(graph, final.value)} | copy_cover(graph, partition)
+
+
+def copy_communities(graph: Graph, partition: c_void_p, nodes: dict[str, Any]) -> dict[str, Any]:
+    ranks, present, count, previous = graph.ranks, c_bool(), c_int64(), c_void_p()
+    ranks.call("CoteriePartitionMeasure", graph.handle, partition, byref(measures := Measures()))
     types = {"size": np.int64, "internal_weight": float, "degree": float, "conductance": float}
-    columns: dict[str, Any] = {
-        name: copy(getattr(measures, name), measures.count, kind) for name, kind in types.items()
-    }
-    graph.ranks.call("CoterieMeasuresClear", byref(measures))
-    columns["name"] = copy_names(graph, "CoteriePartitionGetNames", partition)
-    return {f"communities/{name}": graph.ranks.join(values) for name, values in columns.items() if values is not None}
+    own: dict[str, Any] = {name: copy(getattr(measures, name), measures.count, kind) for name, kind in types.items()}
+    ranks.call("CoterieMeasuresClear", byref(measures))
+    ranks.call("CoteriePartitionGetPrevious", partition, byref(present), byref(count), byref(previous))
+    own["previous"] = copy(previous.value, count.value, np.int64) if present else None
+    own["name"] = copy_names(ranks, "CoteriePartitionGetNames", partition)
+    columns = {name: ranks.join(values) for name, values in own.items() if values is not None}
+    if "nodes/confidence" in nodes:
+        sums = np.bincount(nodes["partition/community"], nodes["nodes/confidence"], len(columns["size"]))
+        columns["confidence"] = (sums if graph.whole else sum(ranks.gather(sums))) / columns["size"].clip(1)
+    return {f"communities/{name}": values for name, values in columns.items()}
+
+
+class CopiedFiles:
+    """What a pickle holds of a study: the bytes of its result file, and of its graph if a report would draw that."""
+
+    def __init__(self, result: bytes | None, graph: bytes | None) -> None:
+        self.result, self.graph_bytes = result, graph
+
+    @property
+    def ranks(self) -> Ranks:
+        return Ranks()
+
+    def save(self, path: Any, force: bool) -> None:
+        if (result := self.result) is None:
+            raise Error("this is one rank's copy of a result: save or report the original, on all ranks together")
+        write_whole(path, force, lambda draft: Path(draft).write_bytes(result))
+
+    def save_small_graph(self, path: str) -> bool:
+        return self.graph_bytes is not None and Path(path).write_bytes(self.graph_bytes) > 0
+
+
+class StudyFiles:
+    """Writes the files of a study, which all its runs share."""
+
+    def __init__(self, study: Handle, graph: Graph) -> None:
+        self.study, self.graph, self.ranks = study, graph, study.ranks
+
+    def save(self, path: Any, force: bool) -> None:
+        self.ranks.call("CoterieStudySave", self.study, path, c_bool(force))
+
+    def save_small_graph(self, path: str) -> bool:
+        small: bool = sum(self.ranks.gather(len(self.graph.own_ids))) <= DRAWN_NODES
+        if small:
+            self.ranks.call("CoterieGraphSave", self.graph.handle, path)
+        return small
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self.ranks.size > 1:
+            return CopiedFiles, (None, None)
+        with tempfile.TemporaryDirectory() as folder:
+            result, graph = Path(folder, "result.h5"), Path(folder, "graph.h5")
+            self.save(result, False)
+            return CopiedFiles, (result.read_bytes(), graph.read_bytes() if self.save_small_graph(str(graph)) else None)
+
+
+@contextmanager
+def shared_folder(ranks: Ranks, beside: Any) -> Iterator[str]:
+    """A temporary folder. Several ranks may share no file system but that of their output."""
+    parent = os.path.dirname(os.path.abspath(beside)) if ranks.size > 1 else None
+    folder = ranks.agree(lambda: None if ranks.rank else make_folder(parent))
+    try:
+        yield ranks.gather(folder and folder.name)[0]
+    finally:
+        ranks.gather(None)
+        if folder:
+            folder.cleanup()
+
+
+def make_folder(parent: str | None) -> tempfile.TemporaryDirectory[str]:
+    try:
+        return tempfile.TemporaryDirectory(prefix=".coterie-", dir=parent)
+    except OSError as error:
+        raise InputError(f"{parent or 'the temporary folder'} cannot be written: {error.strerror}") from None
 
 
 class Found(Result):
     def __init__(
-        self, study: Handle, graph: Graph, partition: c_void_p, summary: dict[str, Any], runs: Sequence[Result] = ()
+        self, files: StudyFiles, graph: Graph, partition: c_void_p, summary: dict[str, Any], runs: Sequence[Result] = ()
     ) -> None:
-        ranks, count = graph.ranks, len(graph.own_ids)
-        self._study, self._summary, self._runs = study, summary, runs
+        self._files: StudyFiles | CopiedFiles = files
+        self._summary, self._runs = summary, runs
+        self._has_true_file = graph.keeps_ids and graph.ranks.size == 1
+        self._arrays = copy_nodes(graph, partition)
+        self._origin: tuple[Graph, c_void_p] | None = graph, partition
+        if graph.ranks.size > 1:
+            self._copy_rest()
 
-        def labels(address: int | None) -> Array:
-            return graph.to_caller(copy(address, count, index_type()).astype(np.int64))
+    def _copy_rest(self) -> None:
+        self._array("communities/size"), self._array("hierarchy/community")
+        self._origin = None
 
-        ranks.call(
-            "CoteriePartitionGetLevels", partition, byref(depth := index_type()()), byref(levels := POINTER(c_void_p)())
-        )
-        self._levels = [labels(levels[level]) for level in range(depth.value)]
-        ranks.call("CoteriePartitionGetLabels", partition, byref(final := c_void_p()), None)
-        own = {"nodes/name": copy_names(graph, "CoterieGraphGetNames", graph.handle), "nodes/side": graph.own_sides()}
-        self._arrays = {name: graph.to_caller(values) for name, values in own.items() if values is not None}
-        self._arrays |= {"nodes/id": graph.ids(), "partition/community": labels(final.value)}
-        self._arrays |= copy_cover(graph, partition) | copy_communities(graph, partition)
-        if (embedding := copy_node_values(graph, partition, "embedding")) is not None:
-            self._arrays["embedding"] = embedding
-        if (confidence := copy_node_values(graph, partition, "confidence")) is not None:
-            self._arrays["nodes/confidence"] = confidence[:, 0]
-            sizes = self._arrays["communities/size"]
-            sums = np.bincount(self.labels, confidence[:, 0], len(sizes))
-            self._arrays["communities/confidence"] = (sums if graph.whole else sum(ranks.gather(sums))) / sizes
+    def __getstate__(self) -> dict[str, Any]:
+        self._copy_rest()
+        return self.__dict__
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -87,14 +170,33 @@ class Found(Result):
 
     @property
     def levels(self) -> Sequence[Array]:
-        return self._levels
+        levels: list[Array] = self._array("hierarchy/community")
+        return levels
 
     @property
     def runs(self) -> Sequence[Result]:
         return self._runs
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
-        self._study.ranks.call("CoterieStudySave", self._study, path, c_bool(force))
+        self._files.save(path, force)
+
+    def report(self, path: str | os.PathLike[str], *, graph: Any = None, force: bool = False) -> None:
+        ranks = self._files.ranks
+        with shared_folder(ranks, path) as folder:
+            result, own_graph = os.path.join(folder, f"{Path(path).stem}.h5"), os.path.join(folder, ".graph.h5")
+            self.save(result)
+            graph = own_graph if graph is None and self._files.save_small_graph(own_graph) else graph
+            write_report(ranks, result, self._summary.get("run"), path, graph, force)
+
+    @contextmanager
+    def _file(self) -> Iterator[tuple[str, int | None]]:
+        with make_folder(None) as folder:
+            self.save(path := os.path.join(folder, "result.h5"))
+            yield path, self._summary.get("run")
 
     def _array(self, name: str) -> Any:
+        if self._origin and name == "hierarchy/community" and name not in self._arrays:
+            self._arrays[name] = copy_levels(*self._origin)
+        if self._origin and name.startswith("communities/") and "communities/size" not in self._arrays:
+            self._arrays |= copy_communities(*self._origin, self._arrays)
         return self._arrays.get(name)

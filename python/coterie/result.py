@@ -2,16 +2,20 @@
 
 import html
 import os
+import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .errors import InputError
+
 Array = NDArray[Any]
-COMMUNITY_COLUMNS = ("size", "internal_weight", "degree", "conductance", "confidence", "name")
+COMMUNITY_COLUMNS = ("size", "internal_weight", "degree", "conductance", "confidence", "name", "previous")
 SHOWN_KEYS = (
     "method",
     "nodes",
@@ -46,6 +50,8 @@ class Cover:
 class Result(ABC):
     """The communities of a graph. Each array has an item for each node, and one that the result lacks is None."""
 
+    _has_true_file = True  # its file can be had without other ranks, and has the same ids
+
     @property
     @abstractmethod
     def summary(self) -> dict[str, Any]:
@@ -64,6 +70,15 @@ class Result(ABC):
     @abstractmethod
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Writes a result file with all the runs. An existing file is replaced only with `force`."""
+
+    @abstractmethod
+    def report(self, path: str | os.PathLike[str], *, graph: Any = None, force: bool = False) -> None:
+        """Writes the page of `coterie report`, or with .svg its drawing. `graph` is the path of the graph, from which a
+        result that was read gets the edges to draw."""
+
+    @abstractmethod
+    def _file(self) -> AbstractContextManager[tuple[str, int | None]]:
+        """The path of a result file, and this run's number in it unless it is the chosen one."""
 
     @abstractmethod
     def _array(self, name: str) -> Any:
@@ -99,6 +114,16 @@ class Result(ABC):
         return self._optional("embedding")
 
     @property
+    def soft(self) -> Array | None:
+        """Each node's share in each community, from a method that has the option `soft`."""
+        return self._optional("soft")
+
+    @property
+    def previous(self) -> Array | None:
+        """After a run with `initial`, the earlier community that each community continues, or -1."""
+        return self._optional("communities/previous")
+
+    @property
     def cover(self) -> Cover | None:
         offset, community, strength = (self._array(f"cover/{name}") for name in ("offset", "community", "strength"))
         return None if offset is None else Cover(offset, community, strength)
@@ -131,13 +156,22 @@ class Result(ABC):
             table[name] = values
         return table
 
+    def community_labels(self) -> Array | None:
+        """What each community is called, where seeds named some. The others are called like "community-7"."""
+        names = self._array("communities/name")
+        if names is None:
+            return None
+        return np.array([name or f"community-{number}" for number, name in enumerate(names)], object)
+
     def to_pandas(self) -> Any:
         """A DataFrame with a row for each node."""
         import pandas
 
+        names = self._array("communities/name")
         columns = {
             "node": self.ids,
             "community": self.labels,
+            "community_name": None if names is None else np.append(names, "")[np.asarray(self.labels)],
             "name": self.names,
             "side": self.sides,
             "confidence": self.confidence,
@@ -166,6 +200,15 @@ class Result(ABC):
     def _repr_html_(self) -> str:
         cells = (f"<tr><th>{key}</th><td>{html.escape(value)}</td></tr>" for key, value in self._rows())
         return f"<table>{''.join(cells)}</table>"
+
+
+def write_whole(path: str | os.PathLike[str], force: bool, write: Callable[[str], object]) -> None:
+    """The file appears whole or not at all."""
+    if os.path.lexists(path) and not force:
+        raise InputError(f"{os.fspath(path)} exists: force=True replaces it")
+    with tempfile.TemporaryDirectory(dir=os.path.dirname(os.path.abspath(path)), prefix=".coterie-") as folder:
+        write(draft := os.path.join(folder, "result.h5"))
+        os.replace(draft, path)
 
 
 def decode(data: bytes, offsets: Array) -> Array:

@@ -2,9 +2,9 @@
 
 import os
 import shutil
-import tempfile
 import zlib
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import h5py
@@ -12,7 +12,9 @@ import numpy as np
 
 from .columns import Numbers, Strings, read_values
 from .errors import InputError
-from .result import Result
+from .library import Ranks
+from .reports import write_report
+from .result import Result, write_whole
 
 LATEST_FORMAT = 1
 NODE_MEMBERS = ("nodes/id", "nodes/name", "nodes/side")  # which all runs share
@@ -38,13 +40,14 @@ def check(file: Any, path: str) -> None:
 class Stored(Result):
     """It keeps the file open only while it reads."""
 
-    def __init__(self, path: str, file: Any, prefix: str = "") -> None:
+    def __init__(self, path: str, file: Any, number: int | None = None) -> None:
+        prefix = "" if number is None else f"runs/{number}/"
         run = file[prefix or "/"]
-        self._path, self._prefix = path, prefix
+        self._path, self._prefix, self._run = path, prefix, number
         self._summary = attributes(file) | attributes(run) | attributes(run["partition"])
         for key in run.get("summary", ()):
             self._summary[key] = read_values(path, f"{prefix}summary/{key}", 0, 1).item()
-        self._runs = [Stored(path, file, f"runs/{number}/") for number in sorted(map(int, run.get("runs", ())))]
+        self._runs = [Stored(path, file, number) for number in sorted(map(int, run.get("runs", ())))]
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -62,10 +65,13 @@ class Stored(Result):
         return [Numbers(self._path, name, shape, row) for row in range(shape[0])]
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
-        if os.path.lexists(path) and not force:
-            raise InputError(f"{os.fspath(path)} exists: force=True replaces it")
-        with tempfile.TemporaryDirectory(dir=os.path.dirname(os.path.abspath(path)), prefix=".coterie-") as folder:
-            os.replace(shutil.copyfile(self._path, os.path.join(folder, "result.h5")), path)
+        write_whole(path, force, lambda draft: shutil.copyfile(self._path, draft))
+
+    def report(self, path: str | os.PathLike[str], *, graph: Any = None, force: bool = False) -> None:
+        write_report(Ranks(), self._path, self._run, path, graph, force)
+
+    def _file(self) -> AbstractContextManager[tuple[str, int | None]]:
+        return nullcontext((self._path, self._run))
 
     def _array(self, name: str) -> Any:
         name = name if name in NODE_MEMBERS else self._prefix + name

@@ -1,0 +1,115 @@
+"""A caller's features, as a row for each of this rank's nodes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .edges import Request
+from .errors import InputError
+from .kinds import as_array, as_objects, is_instance, is_sparse, narrow
+from .library import Handle, index_type
+from .loading import Graph
+from .matching import find_index, find_keys, find_rows, is_default_index, note_strangers, own_numbers
+from .result import Array
+from .tables import COMMUNITY_ROLE, NODE_ROLE, Table, as_table
+
+
+@dataclass
+class Features:
+    rows: Any  # a CSR matrix or an array
+    keys: Array | None = None
+    index: Any = None  # of pandas
+
+    @property
+    def lacks_ids(self) -> bool:
+        return self.keys is None and (self.index is None or is_default_index(self.index))
+
+
+def from_table(table: Table, index: Any, request: Request) -> Features:
+    """As in a file, the ids, the class and columns of text are no features."""
+    keys = table.take_role(NODE_ROLE) if index is None or is_default_index(index) else None
+    labels = list(table.labels)
+    table.take_role(COMMUNITY_ROLE)
+    table.take_role(NODE_ROLE)
+    columns = zip(table.labels, (narrow(as_array(column)) for column in table.columns), strict=True)
+    numeric = [(label, column) for label, column in columns if is_numeric(column)]
+    taken = {label for label, _ in numeric}
+    if not numeric:
+        raise InputError("features has no column of numbers beside the ids")
+    if unused := [label for label in labels if label not in taken]:
+        request.notes.append(f"These columns were not taken as features: {', '.join(map(str, unused[:10]))}.")
+    rows = np.stack([column for _, column in numeric], axis=1)
+    return Features(rows, None if keys is None else as_array(keys), index)
+
+
+def is_numeric(column: Array) -> bool:
+    """Numbers with gaps count, and are refused later."""
+    return column.dtype.kind in "biuf" or column.dtype.kind == "O" and not any(isinstance(cell, str) for cell in column)
+
+
+def list_features(given: Any, request: Request) -> Features:
+    if is_instance(given, "pandas", "Series"):
+        return Features(given.tolist(), index=given.index)
+    if is_sparse(given):
+        return Features(given.tocsr())
+    if is_instance(given, "networkx.classes.reportviews", "NodeDataView"):
+        given = dict(given)
+    if isinstance(given, Mapping):
+        return Features([*given.values()], as_objects(given))
+    if (table := as_table(given)) is not None:
+        return from_table(table, given.index if is_instance(given, "pandas", "DataFrame") else None, request)
+    return Features(as_array(given) if hasattr(given, "__array__") else given)
+
+
+def read_features(given: Any, request: Request) -> Features:
+    features = list_features(given, request)
+    if not is_sparse(features.rows):
+        try:
+            features.rows = np.asarray(features.rows, np.float32)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"features are rows of numbers: {error}") from None
+        features.rows = features.rows[:, None] if features.rows.ndim == 1 else features.rows
+    if features.rows.ndim != 2:
+        raise InputError(f"features needs a row for each node, but its shape is {features.rows.shape}")
+    return features
+
+
+def find_nodes(graph: Graph, features: Features, request: Request) -> Array:
+    if features.keys is not None:
+        places = find_keys(graph, features.keys, "features")
+    elif features.index is not None:
+        places = find_index(graph, features.index, "features", request)
+    else:
+        places = find_rows(graph, features.rows.shape[0], "features", request)
+    if np.bincount(places[places >= 0], minlength=1).max() > 1:
+        raise InputError("features has several rows for one node")
+    return places
+
+
+def set_features(detector: Handle, graph: Graph, features: Features, request: Request) -> dict[str, int]:
+    """A node without a row gets zeros. Returns the summary's keys."""
+    ranks, rows = graph.ranks, features.rows
+    _ = graph.ids, graph.names, graph.sides  # these are collective, and matching is not
+    places = ranks.agree(lambda: find_nodes(graph, features, request))
+    nodes, source = own_numbers(graph, places), np.full(len(graph.own_ids), -1)
+    source[nodes[nodes >= 0]] = np.flatnonzero(nodes >= 0)
+    matched, lacking = (int(sum(ranks.gather(np.count_nonzero(part)))) for part in (source >= 0, source < 0))
+    if not matched:
+        raise InputError("features has a row for no node of the graph")
+    note_strangers(graph, places, "features", request)
+    if lacking:
+        request.notes.append(f"{lacking} of the nodes have no row in features, and get zeros.")
+    if is_sparse(rows):
+        own, lengths = rows[source[source >= 0]], np.zeros(len(source) + 1, np.int64)
+        own.sum_duplicates()
+        lengths[1:][source >= 0] = np.diff(own.indptr)
+        arrays = [np.cumsum(lengths), own.indices.astype(np.int32), own.data.astype(np.float32)]
+    elif np.array_equal(source, np.arange(len(rows))):
+        arrays = [None, None, np.ascontiguousarray(rows)]
+    else:
+        arrays = [None, None, np.ascontiguousarray(np.where(source[:, None] < 0, np.float32(0), rows[source]))]
+    ranks.call("CoterieDetectorSetFeatures", detector, graph.handle, index_type()(rows.shape[1]), *arrays)
+    unmatched = {"unmatched_feature_rows": len(places) - matched} if graph.whole else {}
+    return {"features": rows.shape[1], "nodes_without_features": lacking} | unmatched

@@ -1,0 +1,89 @@
+"""Recognising the objects of other packages, none of which is imported here, and turning them into NumPy's."""
+
+import numbers
+import os
+import sys
+from typing import Any
+
+import numpy as np
+
+from .errors import InputError
+from .result import Array
+
+
+def is_instance(value: Any, module: str, *names: str) -> bool:
+    return module in sys.modules and isinstance(value, tuple(getattr(sys.modules[module], name) for name in names))
+
+
+def is_sparse(value: Any) -> bool:
+    return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(value))
+
+
+def is_missing(value: Any) -> bool:
+    if isinstance(value, (float, np.floating)):
+        return bool(value != value)
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
+def as_objects(values: Any) -> Array:
+    """One dimension, even of tuples."""
+    return np.fromiter(values, object, len(values))
+
+
+def as_array(values: Any) -> Array:
+    """Anything with __array__ gives its own, and the items of a list keep their types."""
+    if is_instance(values, "torch", "Tensor"):
+        values = values.detach().cpu()
+    if isinstance(values, np.ma.MaskedArray) and values.mask.any():
+        return np.array(values.tolist(), object)
+    return np.asarray(values) if hasattr(values, "__array__") else as_objects(list(values))
+
+
+def narrow(values: Array) -> Array:
+    """Objects that are all numbers become an array of numbers, where that keeps them exact."""
+    types = set(map(type, values.flat)) if values.dtype.kind == "O" else {object}
+    if not all(issubclass(kind, (numbers.Real, np.bool_)) for kind in types):
+        return values
+    if types and all(issubclass(kind, (bool, np.bool_)) for kind in types):
+        return values.astype(bool)
+    whole = all(issubclass(kind, numbers.Integral) for kind in types)
+    if values.size and not (np.abs(values.astype(float)) >= (2**63 if whole else 2**53)).any():
+        return values.astype(np.int64 if whole else float)
+    return values if values.size else values.astype(np.int64)
+
+
+def are_whole(values: Array) -> bool:
+    """Floating numbers count only as far as their type holds every integer."""
+    if values.dtype.kind != "f":
+        return values.dtype.kind in "iu"
+    return bool(((np.abs(values) <= 2.0 ** (np.finfo(values.dtype).nmant + 1)) & (values == np.floor(values))).all())
+
+
+def as_string(value: Any) -> str:
+    if isinstance(value, (float, np.floating)) and float(value).is_integer():
+        return str(int(value))
+    return os.fsdecode(value) if isinstance(value, bytes) else str(value)
+
+
+def as_ids(values: Array) -> Array:
+    """Integers where all the values are whole numbers, and else strings."""
+    if values.dtype.kind == "O" and set(map(type, values)) == {str}:
+        return values
+    values = narrow(values)
+    if values.dtype.kind in "iu":
+        return values
+    if values.dtype.kind == "b" or are_whole(values):
+        return values.astype(np.int64)
+    if values.dtype.kind in "fc" or any(map(is_missing, values)):
+        raise InputError("a node id is missing, or is a number that is not whole")
+    return as_objects([*map(as_string, values)])
+
+
+def as_weights(values: Any) -> Array:
+    array = as_array(values)
+    try:
+        if array.dtype.kind in "cmM":
+            raise TypeError(f"their type is {array.dtype}")
+        return array if array.dtype.kind in "biuf" else array.astype(float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the weights are not all numbers: {error}") from None

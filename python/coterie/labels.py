@@ -1,0 +1,198 @@
+"""A caller's truths, seeds and other partitions, as the library's."""
+
+import itertools
+from collections.abc import Mapping, Set
+from ctypes import byref, c_bool, c_void_p
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .edges import Request
+from .errors import InputError
+from .kinds import are_whole, as_array, as_objects, as_string, is_instance, is_missing, is_sparse, narrow
+from .library import Handle, as_column, copy, index_type
+from .loading import Graph
+from .matching import find_index, find_keys, find_rows, note_strangers, own_numbers
+from .objects import igraph_nodes
+from .result import Array, Result
+from .tables import COMMUNITY_ROLE, NODE_ROLE, Table, as_table
+
+
+@dataclass
+class Memberships:
+    """The node at the caller's place `places[i]`, or none for -1, is in the community `labels[i]`."""
+
+    places: Array
+    labels: Array
+    named: bool = True
+
+
+def is_group(value: Any) -> bool:
+    return isinstance(value, (Set, list, range, np.ndarray))
+
+
+def flatten(groups: list[Any]) -> tuple[Array, Array]:
+    """All the items, and the number of the group that each comes from."""
+    items = as_objects([*itertools.chain.from_iterable(groups)])
+    return items, np.repeat(np.arange(len(groups)), [*map(len, groups)])
+
+
+def for_each_node(places: Array, values: Array) -> Memberships:
+    """A value may be a set or a list of labels."""
+    if values.dtype.kind != "O" or not any(map(is_group, values)):
+        return Memberships(places, values)
+    labels, owners = flatten([value if is_group(value) else [value] for value in values])
+    return Memberships(places[owners], labels)
+
+
+def from_communities(graph: Graph, communities: list[Any], what: str) -> Memberships:
+    members, numbers = flatten(communities)
+    return Memberships(find_keys(graph, members, what), numbers, named=False)
+
+
+def from_result(graph: Graph, result: Result, what: str) -> Memberships:
+    sides = None if result.sides is None else np.asarray(result.sides)
+    places, labels = find_keys(graph, np.asarray(result.ids), what, sides), np.asarray(result.labels)
+    if (places < 0).all() and result.names is not None:
+        places = find_keys(graph, np.asarray(result.names), what, sides)
+    if (cover := result.cover) is not None:
+        places, labels = np.repeat(places, np.diff(cover.offset)), np.asarray(cover.community)
+    places, labels = places[labels >= 0], labels[labels >= 0]
+    names = result.community_labels()
+    return Memberships(places, labels, named=False) if names is None else Memberships(places, names[labels])
+
+
+def from_clustering(graph: Graph, clustering: Any, what: str, request: Request) -> Memberships:
+    """igraph lists the members by their numbers in its own graph."""
+    members, numbers = flatten(list(clustering))
+    nodes = igraph_nodes(clustering.graph) if hasattr(clustering, "graph") else None
+    places = find_rows(graph, clustering.n, what, request) if nodes is None else find_keys(graph, nodes, what)
+    if (places < 0).all():
+        places = find_rows(graph, clustering.n, what, request)
+    return Memberships(places[members.astype(np.int64)], numbers, named=False)
+
+
+def from_mapping(graph: Graph, given: Mapping[Any, Any], what: str) -> Memberships:
+    """Values that are sets may be a node's communities, or a community's nodes."""
+    keys, values = as_objects(given), as_objects(given.values())
+    places = find_keys(graph, keys, what)
+    if len(values) and all(map(is_group, values)):
+        members, owners = flatten(list(values))
+        member_places = find_keys(graph, members, what)
+        keys_fit, members_fit = np.count_nonzero(places >= 0), len(np.unique(member_places[member_places >= 0]))
+        if members_fit and not keys_fit:
+            return Memberships(member_places, keys[owners])
+        if members_fit and keys_fit < len(graph.ids):
+            raise InputError(
+                f"{what} may give the members of each community, or the communities of each node; a list of sets is "
+                "the first, and a pandas Series of sets the second"
+            )
+    return for_each_node(places, values)
+
+
+def from_table(graph: Graph, table: Table, index: Any, what: str, request: Request) -> Memberships:
+    """A column of communities, and one of nodes unless the index or the order gives them."""
+    nodes, labels = table.take_role(NODE_ROLE), table.take_role(COMMUNITY_ROLE)
+    sides = as_array(table.take("side")) if "side" in table.labels and graph.sides is not None else None
+    if "communities" in table.labels:
+        labels = table.take("communities")
+    if nodes is None and len(table.columns) == (2 if labels is None else 1) and table.columns:
+        nodes = table.take(table.labels[0])
+    if labels is None and len(table.columns) != 1:
+        raise InputError(f"{what}: the table does not say which column holds the communities; call it 'community'")
+    values = as_array(table.columns[0] if labels is None else labels)
+    if nodes is not None:
+        return for_each_node(find_keys(graph, as_array(nodes), what, sides), values)
+    places = find_rows(graph, len(values), what, request) if index is None else find_index(graph, index, what, request)
+    return for_each_node(places, values)
+
+
+def from_sequence(graph: Graph, values: Array, what: str, request: Request) -> Memberships:
+    if values.ndim == 2 and values.shape[1] == 1:
+        values = values[:, 0]
+    if values.ndim == 2 and values.dtype.kind in "biuf" and np.isin(values, (0, 1)).all():
+        rows, columns = values.nonzero()
+        return Memberships(find_rows(graph, len(values), what, request)[rows], columns, named=False)
+    if values.ndim != 1:
+        raise InputError(f"{what} needs a label for each node, but its shape is {values.shape}")
+    one_each = len(values) == len(graph.ids)
+    if values.dtype.kind == "O" and len(values) and all(is_group(item) or type(item) is tuple for item in values):
+        if not one_each or all(isinstance(item, Set) for item in values):
+            return from_communities(graph, list(values), what)
+        if any(map(is_group, values)):
+            raise InputError(
+                f"{what} has as many lists as there are nodes, and each may be a community's members or a node's "
+                "communities; a list of sets is the first, and a pandas Series of lists the second"
+            )
+    return for_each_node(find_rows(graph, len(values), what, request), values)
+
+
+def list_memberships(graph: Graph, given: Any, what: str, request: Request) -> Memberships:
+    if is_instance(given, "igraph", "VertexDendrogram"):
+        given = given.as_clustering()
+    if isinstance(given, Result):
+        return from_result(graph, given, what)
+    if is_instance(given, "igraph", "Clustering", "Cover"):
+        return from_clustering(graph, given, what, request)
+    if is_instance(given, "pandas", "Series"):
+        return for_each_node(find_index(graph, given.index, what, request), as_array(given))
+    if isinstance(given, Mapping):
+        return from_mapping(graph, given, what)
+    if is_instance(given, "networkx.classes.reportviews", "NodeDataView"):
+        return from_mapping(graph, dict(given), what)
+    if (table := as_table(given)) is not None:
+        return from_table(
+            graph, table, given.index if is_instance(given, "pandas", "DataFrame") else None, what, request
+        )
+    if not hasattr(given, "__iter__") and not hasattr(given, "__array__"):
+        raise InputError(f"{what} is a path, a result, a mapping, a sequence or a list of sets, not {given!r}")
+    return from_sequence(graph, as_array(given.toarray() if is_sparse(given) else given), what, request)
+
+
+def spell_labels(labels: Array, without_minus_one: bool) -> tuple[Array, Array]:
+    """Which labels are there, and those as integers or strings. Among numbers, the library's rule says whether -1 is a
+    label."""
+    present = ~np.fromiter(map(is_missing, labels), bool, len(labels)) if labels.dtype == object else labels == labels
+    kept = narrow(labels[present])
+    if are_whole(kept):
+        kept = kept.astype(np.int64) if kept.dtype.kind == "f" else kept
+        absent = (kept == -1) & without_minus_one
+    else:
+        absent = np.array([not isinstance(label, str) and label == -1 for label in kept.tolist()], bool)
+        kept = as_objects([*map(as_string, kept.tolist())])
+    present[present] = ~absent
+    return present, kept[~absent]
+
+
+def create_partition(graph: Graph, given: Any, what: str, request: Request) -> Handle:
+    """Seeds for every node would leave nothing to find, so there -1 is never a label."""
+    ranks, kept = graph.ranks, list[Any]()
+    _ = graph.ids, graph.names, graph.sides  # these are collective, and matching is not
+    listed = ranks.agree(lambda: list_memberships(graph, given, what, request))
+    note_strangers(graph, listed.places, what, request)
+    present, labels = spell_labels(listed.labels, what in ("seeds", "fixed") and len(listed.labels) >= len(graph.ids))
+    nodes = own_numbers(graph, listed.places[present])
+    if not any(ranks.gather((nodes >= 0).any())):
+        raise InputError(f"{what} labels no node of the graph")
+    arguments = nodes[nodes >= 0], byref(as_column(labels[nodes >= 0], kept)), c_bool(listed.named), what
+    return ranks.create("Partition", "CoteriePartitionCreateFromNames", graph.handle, *arguments)
+
+
+def check_partition(graph: Graph, partition: Handle, what: str, request: Request) -> int:
+    """Refuses and notes what the program would for a file. Returns how many nodes have a community."""
+    ranks, labels, offsets = graph.ranks, c_void_p(), c_void_p()
+    ranks.call("CoteriePartitionGetLabels", partition, byref(labels), None)
+    ranks.call("CoteriePartitionGetCover", partition, byref(offsets), None, None)
+    if offsets and what in ("fixed", "within"):
+        raise InputError(f"{what} puts a node in several communities, and needs one for each")
+    nodes = sum(ranks.gather(len(graph.own_ids)))
+    labelled = int(sum(ranks.gather(np.count_nonzero(copy(labels.value, len(graph.own_ids), index_type()) >= 0))))
+    notes = {
+        "truth": f"The truth labels {labelled} of {nodes} nodes, and scores against it use those alone.",
+        "within": f"within leaves out {nodes - labelled} of the nodes, which form one more group.",
+        "labels": f"The partition leaves out {nodes - labelled} of the nodes; each counts as alone.",
+    }
+    if labelled < nodes and what in notes:
+        request.notes.append(notes[what])
+    return labelled
