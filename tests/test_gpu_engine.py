@@ -6,17 +6,16 @@ import numpy as np
 import pytest
 from harness import CASES, INPUTS, Result
 from harness.gpu import on_gpu
-from harness.graphs import DISTRIBUTED, SMALL_ROUNDS, awkward_edges, lfr, save
+from harness.graphs import DISTRIBUTED, LARGE_BLOCKS, ONE_START, SMALL_ROUNDS, awkward_edges, lfr, save
 from test_checkpoint import collect_checkpoints, datasets
 from test_objectives import CPM, OBJECTIVES, draw_graph, table
 
 SMALL_BATCHES = ["-coterie_multilevel_device_batch", 300]
-ONE_START = ["-coterie_multilevel_small_budget", 0, "-coterie_multilevel_weak_budget", 0]
 
 
 def assert_alike(coterie, gpu, words, ranks, engine=()):
     """Compares every dataset, so the levels and each step's quality too. Returns the GPU's result."""
-    words = [*words, *DISTRIBUTED, *ONE_START]
+    words = [*words, *DISTRIBUTED, *LARGE_BLOCKS, *ONE_START]
     result = gpu.detect(*words, *engine, ranks=ranks)
     assert datasets(result) == datasets(coterie.detect(*words))
     return result
@@ -81,7 +80,7 @@ def hubs(coterie):
     """Rows of every kind: short, long, and too long for a block's own memory, with either width of index."""
     rng = random.Random(0)
     pairs = {(rng.randrange(1500), rng.randrange(1500)) for _ in range(1500)}
-    for hub, degree in enumerate([42, 43, 64, 65, 682, 683, 1024, 1025, *[1100] * 12]):
+    for hub, degree in enumerate([106, 107, 160, 161, 192, 193, 682, 683, 1024, 1025, *[1100] * 12]):
         pairs |= {(1500 + hub, node) for node in rng.sample(range(1500), degree)}
     return save(coterie, sorted({(min(pair), max(pair)) for pair in pairs}))
 

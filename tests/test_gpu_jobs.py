@@ -1,5 +1,6 @@
 """Choosing the device, refusing what it cannot do or hold, and planning a job for it."""
 
+import os
 import re
 
 import pytest
@@ -42,7 +43,25 @@ def test_what_only_the_cpu_does_is_refused(coterie, options, cause):
 
 def test_ranks_take_turns_among_the_gpus(coterie):
     run = coterie.launch("detect", *on_gpu([KARATE, "--", "-info"]), ranks=3, env={"SIMULATED_DEVICES": "2"})
-    assert dict(re.findall(r"\[(\d)\].* GPU (\d) of 2", run.stdout)) == {"0": "0", "1": "1", "2": "0"}
+    assert sorted(re.findall(r"GPU (\d): simulated", run.stdout)) in (["0", "0", "1"], ["0", "1", "1"])
+
+
+def test_separate_processes_take_separate_gpus(coterie):
+    """The first has opened its GPU by the time that it reads its graph."""
+    os.mkfifo("pipe")
+    how = {"env": {"SIMULATED_DEVICES": "2"}}
+    with coterie.start("detect", "-o", "first.h5", *on_gpu(["pipe", "--", "-info"]), **how) as first:
+        with open("pipe", "wb") as stream:
+            second = coterie.launch("detect", *on_gpu([KARATE, "--", "-info"]), **how)
+            stream.write(KARATE.read_bytes())
+        assert b"GPU 0: simulated" in first.communicate()[0] and "GPU 1: simulated" in second.stdout
+
+
+def test_only_the_networks_need_cublas_and_learn_it_before_the_graph_is_read(coterie):
+    without = {"env": {"SIMULATED_BLAS": "0"}}
+    coterie.launch("detect", *on_gpu([KARATE]), **without)
+    words = on_gpu([coterie.write("bad.txt", "1 2 nan\n"), "--method", "nocd", "-k", 2])
+    assert "no cuBLAS" in coterie.launch("detect", *words, status=2, **without).message
 
 
 def run_within(coterie, words, size, ranks=1, status=0):

@@ -207,8 +207,8 @@ def test_every_level_and_run_can_be_reached(coterie, ranks):
     assert "no level 9" in coterie.refuses("export", result.path, "--level", 9)
 
 
-def table(coterie, labels):
-    return coterie.write("given.tsv", "node\tcommunity\n" + "".join(f"{node}\t{c}\n" for node, c in labels.items()))
+def table(coterie, labels, name="given"):
+    return coterie.write(f"{name}.tsv", "node\tcommunity\n" + "".join(f"{node}\t{c}\n" for node, c in labels.items()))
 
 
 def detect_alike(coterie, edges, *options):

@@ -77,7 +77,7 @@ static void PrintManual(void)
   puts(".SH EXIT STATUS\n.TP\n0\ndone\n.TP\n1\nfailed while running\n.TP\n2\nbad usage or bad input\n"
        ".TP\n75\nstopped on SIGUSR1; \\fB\\-\\-resume\\fR goes on from the checkpoint\n"
        ".SH ENVIRONMENT\n.TP\n.B PETSC_OPTIONS\noptions for PETSc, like those after \\fB\\-\\-\\fR\n"
-       ".TP\n.B OMP_NUM_THREADS\nthe default of \\-\\-threads");
+       ".TP\n.B OMP_NUM_THREADS\nthreads on each rank, unless \\-\\-threads is given");
 }
 
 /* One word for each option: its name, then "=" if it takes a value, and then the choices. */

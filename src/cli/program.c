@@ -5,6 +5,7 @@
 #include "cli/progress.h"
 #include "cli/threads.h"
 
+#include <coterie/launch.h>
 #include <errno.h>
 #include <hdf5.h>
 #include <signal.h>
@@ -12,10 +13,6 @@
 #include <unistd.h>
 
 enum { STATUS_FAILED = 1, STATUS_BAD_INPUT = 2, STATUS_STOPPED = 75 };
-
-#define WRONG_LAUNCHER                                                                                                 \
-  "%s started %ld tasks, but MPI sees only one: launch with %s, or with the mpirun of the MPI that coterie was built " \
-  "with"
 
 static char agreedMessage[2048];
 
@@ -44,92 +41,14 @@ static void SetSignals(void)
   }
 }
 
-static long EnvironmentNumber(const char name[])
+static void PrepareLaunch(void)
 {
-  const char *text = getenv(name);
+  const char *refusal = CoterieLaunchPrepare(COTERIE_LAUNCH_TOGETHER), *task = getenv("SLURM_PROCID");
 
-  return text ? strtol(text, NULL, 10) : 0;
-}
-
-static bool HasLauncher(void)
-{
-  return getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMIX_RANK") || getenv("PMI_RANK");
-}
-
-/* Open MPI probes every kind of network, and without a launcher starts a daemon, which takes longer than most small
-   runs. A job on one machine needs neither, unless the user chose a transport. */
-static void SkipNetworksOnOneMachine(void)
-{
-  const long ranks = EnvironmentNumber("OMPI_COMM_WORLD_SIZE");
-  const bool alone = !HasLauncher() && EnvironmentNumber("SLURM_STEP_NUM_TASKS") < 2;
-
-  if (alone) {
-    setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
-    /* All isolated processes would share one session folder, and remove it under each other. */
-    setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
-  }
-  if (!alone && (!ranks || ranks != EnvironmentNumber("OMPI_COMM_WORLD_LOCAL_SIZE"))) return;
-  if (getenv("OMPI_MCA_pml") || getenv("OMPI_MCA_btl") || getenv("OMPI_MCA_mtl")) return;
-  setenv("OMPI_MCA_pml", "ob1", 0);
-  setenv("OMPI_MCA_btl", ranks > 1 ? "self,vader" : "self", 0);
-}
-
-/* srun --pty gives its terminal to the first task, which is a shell. A command typed there is no task of the step, and
-   runs alone. */
-static void LeaveInteractiveStep(void)
-{
-  static const char *const marks[] = {"SLURM_STEP_NUM_TASKS", "PMI_SIZE", "PMI_RANK", "PMI_FD", "PMIX_RANK",
-                                      "PMIX_NAMESPACE"};
-  const bool               typed = getenv("SLURM_PTY_PORT") && EnvironmentNumber("SLURM_TASK_PID") != getpid();
-
-  if (!typed || EnvironmentNumber("SLURM_PROCID") || getenv("OMPI_COMM_WORLD_SIZE") || getenv("MPI_LOCALNRANKS"))
-    return;
-  for (size_t m = 0; m < PETSC_STATIC_ARRAY_LENGTH(marks); m++) unsetenv(marks[m]);
-  setenv("SLURM_STEP_NUM_TASKS", "1", 1);
-}
-
-/* In a Slurm step that offers it no launcher, Open MPI aborts in MPI_Init() with a message that names no cause. */
-static void CheckStepBeforeMpi(void)
-{
-#if defined(OPEN_MPI)
-  const long tasks = EnvironmentNumber("SLURM_STEP_NUM_TASKS");
-
-  if (!tasks || HasLauncher()) return;
-  if (tasks > 1) {
-    if (EnvironmentNumber("SLURM_PROCID")) sleep(1); /* the first task to exit may end the step */
-    else fprintf(stderr, "coterie: " WRONG_LAUNCHER "\n", "Slurm", tasks, CoterieDefaultLauncher());
-    exit(STATUS_BAD_INPUT);
-  }
-  unsetenv("SLURM_STEP_ID");
-  unsetenv("SLURM_STEPID");
-  unsetenv("SLURM_NODELIST");
-#endif
-}
-
-/* A launcher that does not match the MPI library starts many worlds of one rank, which would all write one file. Each
-   launcher leaves the number of its tasks in a variable. A shell inside a Slurm step inherits the step's, so there the
-   others come first: they belong to a launcher that the shell started. */
-static PetscErrorCode CheckLauncher(MPI_Comm comm)
-{
-  static const char *const counts[][2] = {{"OMPI_COMM_WORLD_SIZE", "Open MPI's mpirun"},
-                                          {"MV2_COMM_WORLD_SIZE", "MVAPICH's mpirun"},
-                                          {"MPI_LOCALNRANKS", "MPICH's mpiexec"},
-                                          {"PALS_LOCAL_SIZE", "PALS"},
-                                          {"PMI_SIZE", "the launcher"},
-                                          {"SLURM_STEP_NUM_TASKS", "Slurm"}};
-  PetscMPIInt              size;
-
-  PetscFunctionBegin;
-  PetscCallMPI(MPI_Comm_size(comm, &size));
-  for (size_t c = 0; size == 1 && c < PETSC_STATIC_ARRAY_LENGTH(counts); c++) {
-    const bool local = strstr(counts[c][0], "LOCAL");
-    const long tasks = PetscMax(EnvironmentNumber(counts[c][0]), local ? EnvironmentNumber("PMI_SIZE") : 0);
-
-    if (!getenv(counts[c][0])) continue;
-    PetscCheck(tasks <= 1, comm, COTERIE_ERR_INPUT, WRONG_LAUNCHER, counts[c][1], tasks, CoterieDefaultLauncher());
-    break;
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
+  if (!refusal) return;
+  if (task && strcmp(task, "0") != 0) sleep(1); /* the first task to exit may end the step */
+  else fprintf(stderr, "coterie: %s\n", refusal);
+  exit(STATUS_BAD_INPUT);
 }
 
 static bool IsAgreed(PetscErrorCode code)
@@ -185,9 +104,7 @@ void CoterieProgramStart(int argc, char *argv[])
   /* A job script asks before it knows how to start MPI. */
   if (argc == 2 && !strcmp(argv[1], "--launcher")) exit(puts(CoterieDefaultLauncher()) < 0);
   SetSignals();
-  LeaveInteractiveStep();
-  CheckStepBeforeMpi();
-  SkipNetworksOnOneMachine();
+  PrepareLaunch();
   CoterieBlasThreadsLimit();
   CoterieMemoryInstall();
 
@@ -207,7 +124,7 @@ static PetscErrorCode Run(MPI_Comm comm, int argc, char *argv[])
   int error = 0;
 
   PetscFunctionBegin;
-  PetscCall(CheckLauncher(comm));
+  PetscCall(CoterieLaunchCheck(comm));
   PetscCall(CoterieCommandLineRun(comm, argc - 1, argv + 1));
   if (fflush(stdout) || ferror(stdout)) error = errno ? errno : EIO;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &error, 1, MPI_INT, MPI_MAX, comm));

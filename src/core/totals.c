@@ -1,111 +1,190 @@
 #include "core/totals.h"
 
-enum { SLOTS_AHEAD = 16 };
+#include "core/threads.h"
+
+enum { RECORDS_AHEAD = 16, RUN_PER_THREAD = 1 << 14 };
+
+PetscErrorCode CoterieTotalsPostOpen(MPI_Comm comm, PetscInt labels, int width, CoterieTotalsPost *post,
+                                     CoterieTotalsTable *table)
+{
+  PetscFunctionBegin;
+  *post = (CoterieTotalsPost){.width = width, .labels = labels};
+  PetscCall(CoterieExchangeOpen(comm, &post->exchange));
+  post->block = labels / post->exchange.size + 1;
+  const PetscInt first = (PetscInt)PetscMin((int64_t)post->block * post->exchange.rank, labels);
+  *table = (CoterieTotalsTable){.width = width, .first = first, .ownCount = PetscMin(post->block, labels - first)};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieTotalsPostClose(CoterieTotalsPost *post)
+{
+  PetscFunctionBegin;
+  PetscCall(CoterieBufferClear(&post->sent));
+  PetscCall(CoterieBufferClear(&post->received));
+  PetscCall(CoterieExchangeClose(&post->exchange));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieTotalsPostSend(CoterieTotalsPost *post, int sumCount, int64_t sums[])
+{
+  CoterieExchange *exchange = &post->exchange;
+  const int        words = 1 + post->width;
+  const int64_t   *record = post->sent.data;
+
+  PetscFunctionBegin;
+  for (int64_t left = CoterieRecordCount(post, &post->sent); left; left--, record += words) {
+    const PetscMPIInt owner = (PetscMPIInt)((PetscInt)record[0] / post->block);
+    int64_t          *room = NULL;
+
+    PetscCall(CoterieExchangeReserve(exchange, owner, words * sizeof(int64_t), (void **)&room));
+    for (int w = 0; w < words; w++) room[w] = record[w];
+    CoterieExchangeCommit(exchange, owner, words * sizeof(int64_t));
+  }
+  PetscCall(CoterieExchangeDeliverAndSum(exchange, sumCount, sums));
+  post->received.size = 0;
+  PetscCall(CoterieBufferAppend(&post->received, exchange->inbox.data, exchange->inbox.size));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The answers go back in the order of the questions, and so without their labels. */
+PetscErrorCode CoterieTotalsPostReply(CoterieTotalsPost *post, int sumCount, int64_t sums[])
+{
+  CoterieExchange *exchange = &post->exchange;
+  const int        width = post->width;
+  const size_t     bytes = width * sizeof(int64_t);
+  const int64_t   *answered = post->received.data;
+  int64_t         *asked = post->sent.data;
+
+  PetscFunctionBegin;
+  for (PetscMPIInt s = 0; s < exchange->senderCount; s++) {
+    const size_t count = CoterieExchangeUnread(exchange, exchange->sender[s]) / (bytes + sizeof(int64_t));
+    int64_t     *room = NULL;
+
+    PetscCall(CoterieExchangeReserve(exchange, exchange->sender[s], count * bytes, (void **)&room));
+    for (size_t r = 0; r < count; r++, room += width, answered += 1 + width) {
+      for (int w = 0; w < width; w++) room[w] = answered[1 + w];
+    }
+    CoterieExchangeCommit(exchange, exchange->sender[s], count * bytes);
+  }
+  PetscCall(CoterieExchangeDeliverAndSum(exchange, sumCount, sums));
+  for (int64_t left = CoterieRecordCount(post, &post->sent); left; left--, asked += 1 + width) {
+    const int64_t *answer = CoterieExchangeTakeBytes(exchange, (PetscMPIInt)((PetscInt)asked[0] / post->block), bytes);
+
+    for (int w = 0; w < width; w++) asked[1 + w] = answer[w];
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 PetscErrorCode CoterieTotalsOpen(MPI_Comm comm, PetscInt labels, int width, CoterieTotals *totals)
 {
+  CoterieTotalsTable *table = &totals->table;
+
   PetscFunctionBegin;
-  *totals = (CoterieTotals){.width = width};
-  PetscCall(CoterieExchangeOpen(comm, &totals->exchange));
-  totals->block = labels / totals->exchange.size + 1;
-  totals->first = (PetscInt)PetscMin((int64_t)totals->block * totals->exchange.rank, labels);
-  totals->ownCount = (CoterieLocal)PetscMin(totals->block, labels - totals->first);
-  totals->values.size = totals->values.capacity = (size_t)totals->ownCount * width * sizeof(int64_t);
-  PetscCall(PetscCalloc(totals->values.size, &totals->values.data));
+  PetscCall(CoterieTotalsPostOpen(comm, labels, width, &totals->post, table));
+  PetscCall(PetscMalloc1(table->ownCount * width + 1, &table->value));
+  CoterieFill(table->value, 0, table->ownCount * width * sizeof(int64_t));
+  PetscCall(PetscNew(&table->usedCount));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode CoterieTotalsClose(CoterieTotals *totals)
 {
   PetscFunctionBegin;
-  PetscCall(CoterieBufferClear(&totals->values));
-  PetscCall(CoterieMapClear(&totals->proxyOf));
-  PetscCall(CoterieBufferClear(&totals->proxyLabel));
-  PetscCall(CoterieBufferClear(&totals->reduced));
-  PetscCall(CoterieExchangeClose(&totals->exchange));
+  PetscCall(PetscFree(totals->table.value));
+  PetscCall(PetscFree2(totals->table.label, totals->table.used));
+  PetscCall(PetscFree(totals->table.usedCount));
+  PetscCall(CoterieTotalsPostClose(&totals->post));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieTotalsAddProxy(CoterieTotals *totals, PetscInt label, CoterieLocal *slot)
+static PetscErrorCode RecordProxies(CoterieTotals *totals)
 {
-  int64_t fresh = totals->ownCount + totals->proxyOf.count;
+  const CoterieTotalsTable table = totals->table;
+  CoterieBuffer           *sent = &totals->post.sent;
+  const int64_t            count = *table.usedCount;
 
   PetscFunctionBegin;
-  PetscCheck(fresh < COTERIE_LOCAL_MAX, PETSC_COMM_SELF, PETSC_ERR_SUP,
-             "one rank met 2^31 communities: use more ranks");
-  PetscCall(CoterieMapInsert(&totals->proxyOf, label, &fresh));
-  PetscCall(CoterieBufferPush(&totals->proxyLabel, &label));
-  for (int w = 0; w < totals->width; w++) PetscCall(CoterieBufferPush(&totals->values, &(int64_t){0}));
-  *slot = (CoterieLocal)fresh;
+  sent->size = count * (1 + table.width) * sizeof(int64_t);
+  PetscCall(CoterieBufferReserve(sent, sent->size));
+  COTERIE_PARALLEL_FOR(count)
+  for (int64_t p = 0; p < count; p++) CoterieRecordProxy(&table, sent->data, p);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-void CoterieTotalsDropProxies(CoterieTotals *totals)
+static void AddRecords(CoterieTotals *totals, const CoterieBuffer *buffer)
 {
-  CoterieMapEmpty(&totals->proxyOf);
-  totals->proxyLabel.size = 0;
-  totals->values.size = (size_t)totals->ownCount * totals->width * sizeof(int64_t);
+  const CoterieTotalsTable table = totals->table;
+  const int64_t            count = CoterieRecordCount(&totals->post, buffer);
+  int64_t *const           records = buffer->data;
+
+  COTERIE_PARALLEL_FOR(count)
+  for (int64_t r = 0; r < count; r++) {
+    if (r + RECORDS_AHEAD < count)
+      CoterieTotalsPrefetch(&table, (PetscInt)*CoterieRecordAt(&table, records, r + RECORDS_AHEAD));
+    CoterieAddRecord(&table, records, r);
+  }
 }
 
-/* A proxy travels as its slot at the owner and then its values, all as int64_t. */
+/* The hash table is at most two thirds full, and at least doubles when it grows. */
+PetscErrorCode CoterieTotalsReserve(CoterieTotals *totals, int64_t more)
+{
+  CoterieTotalsTable *table = &totals->table;
+  const int64_t foreign = totals->post.labels - table->ownCount, wanted = PetscMin(*table->usedCount + more, foreign);
+  const size_t  bytes = table->width * sizeof(int64_t);
+
+  PetscFunctionBegin;
+  if (3 * wanted <= 2 * table->places) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(RecordProxies(totals));
+  table->places = PetscMin(PetscMax(2 * table->places, 2 * wanted), foreign + foreign / 2) + 1;
+  PetscCall(PetscFree2(table->label, table->used));
+  PetscCall(PetscMalloc2(table->places, &table->label, table->places, &table->used));
+  PetscCall(PetscRealloc((table->ownCount + table->places) * bytes, &table->value));
+  CoterieFill(table->label, -1, table->places * sizeof(PetscInt));
+  CoterieFill(table->value + table->ownCount * table->width, 0, table->places * bytes);
+  *table->usedCount = 0;
+  AddRecords(totals, &totals->post.sent);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieTotalsReserveRun(CoterieTotals *totals, int64_t count, int64_t first, int64_t *end)
+{
+  const bool ownsAll = totals->table.ownCount == totals->post.labels;
+
+  *end = ownsAll ? count : PetscMin(first + (int64_t)RUN_PER_THREAD * CoterieThreads(), count);
+  return CoterieTotalsReserve(totals, *end - first);
+}
+
 PetscErrorCode CoterieTotalsReduce(CoterieTotals *totals, int sumCount, int64_t sums[])
 {
-  CoterieExchange *exchange = &totals->exchange;
-  const PetscInt  *label = totals->proxyLabel.data;
-  const int        width = totals->width, words = width + 1;
-
   PetscFunctionBegin;
-  for (CoterieLocal p = 0; p < totals->proxyOf.count; p++) {
-    const PetscMPIInt owner = (PetscMPIInt)(label[p] / totals->block);
-    const int64_t    *value = CoterieTotalsAt(totals, totals->ownCount + p);
-    int64_t          *record = NULL;
-
-    PetscCall(CoterieExchangeReserve(exchange, owner, words * sizeof(int64_t), (void **)&record));
-    record[0] = label[p] - owner * totals->block;
-    for (int w = 0; w < width; w++) record[w + 1] = value[w];
-    CoterieExchangeCommit(exchange, owner, words * sizeof(int64_t));
-  }
-  PetscCall(CoterieExchangeDeliverAndSum(exchange, sumCount, sums));
-  const int64_t  count = CoterieExchangeCount(exchange, int64_t) / words;
-  const int64_t *record = exchange->inbox.data;
-  PetscCall(CoterieBufferReserve(&totals->reduced, totals->reduced.size = count * sizeof(CoterieLocal)));
-  CoterieLocal *reduced = totals->reduced.data;
-  for (int64_t r = 0; r < count; r++, record += words) {
-    int64_t *value = CoterieTotalsAt(totals, reduced[r] = (CoterieLocal)record[0]);
-
-    if (r + SLOTS_AHEAD < count) __builtin_prefetch(CoterieTotalsAt(totals, (CoterieLocal)record[SLOTS_AHEAD * words]));
-    for (int w = 0; w < width; w++) value[w] += record[w + 1];
-  }
+  PetscCall(RecordProxies(totals));
+  PetscCall(CoterieTotalsPostSend(&totals->post, sumCount, sums));
+  AddRecords(totals, &totals->post.received);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode CoterieTotalsBcast(CoterieTotals *totals, int sumCount, int64_t sums[])
 {
-  CoterieExchange    *exchange = &totals->exchange;
-  const PetscInt     *label = totals->proxyLabel.data;
-  const CoterieLocal *reduced = totals->reduced.data;
-  const int           width = totals->width;
-  const size_t        bytes = width * sizeof(int64_t);
+  const CoterieTotalsTable table = totals->table;
+  CoterieTotalsPost       *post = &totals->post;
+  const int64_t            questions = CoterieRecordCount(post, &post->received), proxies = *table.usedCount;
 
   PetscFunctionBegin;
-  for (PetscMPIInt s = 0; s < exchange->senderCount; s++) {
-    const size_t count = CoterieExchangeUnread(exchange, exchange->sender[s]) / (bytes + sizeof(int64_t));
-    int64_t     *answer = NULL;
-
-    PetscCall(CoterieExchangeReserve(exchange, exchange->sender[s], count * bytes, (void **)&answer));
-    for (size_t r = 0; r < count; r++, answer += width) {
-      const int64_t *value = CoterieTotalsAt(totals, *reduced++);
-
-      for (int w = 0; w < width; w++) answer[w] = value[w];
-    }
-    CoterieExchangeCommit(exchange, exchange->sender[s], count * bytes);
-  }
-  PetscCall(CoterieExchangeDeliverAndSum(exchange, sumCount, sums));
-  for (CoterieLocal p = 0; p < totals->proxyOf.count; p++) {
-    const int64_t *answer = CoterieExchangeTakeBytes(exchange, (PetscMPIInt)(label[p] / totals->block), bytes);
-    int64_t       *value = CoterieTotalsAt(totals, totals->ownCount + p);
-
-    for (int w = 0; w < width; w++) value[w] = answer[w];
-  }
+  CoterieAssert(proxies == CoterieRecordCount(post, &post->sent));
+  COTERIE_PARALLEL_FOR(questions)
+  for (int64_t r = 0; r < questions; r++) CoterieAnswerRecord(&table, post->received.data, r);
+  PetscCall(CoterieTotalsPostReply(post, sumCount, sums));
+  COTERIE_PARALLEL_FOR(proxies)
+  for (int64_t p = 0; p < proxies; p++) CoterieTakeAnswer(&table, post->sent.data, p);
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void CoterieTotalsDropProxies(CoterieTotals *totals)
+{
+  const CoterieTotalsTable table = totals->table;
+  const int64_t            proxies = *table.usedCount;
+
+  COTERIE_PARALLEL_FOR(proxies)
+  for (int64_t p = 0; p < proxies; p++) CoterieDropProxy(&table, p);
+  *table.usedCount = 0;
 }

@@ -3,6 +3,13 @@
 
 #include "core/base.h"
 
+enum { COTERIE_LIST_SUMS = 4 };
+
+/* What precedes a list's records (device/list.h). Kernels may add to its sums, which then come with the records. */
+typedef struct {
+  int64_t count, sum[COTERIE_LIST_SUMS];
+} CoterieListHead;
+
 /* For each word of `packed`: copies it from the item of the row that is listed. */
 typedef struct {
   int                 words;

@@ -1,13 +1,21 @@
 #include "device/device.h"
 
 #include "core/fault.h"
+#include "core/threads.h"
+#include "device/claim.h"
 
 #include <dlfcn.h>
+
+/* A large copy goes in pieces, so that the host's threads fill one while the last is under way. */
+enum { STAGING_BYTES = 32 << 20, PIECE_BYTES = 8 << 20 };
 
 struct CoterieDevice {
   const CoterieDriver *driver;
   CoterieDeviceFacts   facts;
+  CoterieDeviceClaim   claim;
   MPI_Comm             sharers;
+  char                *staging;
+  size_t               staged; /* the bytes at its start that uploads may still be reading */
 };
 
 static PetscErrorCode Check(CoterieDevice device, const char what[], const char failure[])
@@ -48,30 +56,52 @@ static PetscErrorCode FindSharers(MPI_Comm node, CoterieDevice device)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieDeviceOpen(MPI_Comm comm, CoterieDevice *device)
+static const char *Start(CoterieDevice device, int rankOnNode, bool multiplies)
 {
-  struct CoterieDevice opened = {0};
+  const CoterieDriver *driver = device->driver;
+  const char          *failure = CoterieDeviceClaimOne(driver, rankOnNode, &device->claim, &device->facts);
+
+  if (!failure) failure = driver->enter(device->claim.device);
+  if (failure) return failure;
+  failure = driver->open(multiplies, STAGING_BYTES, (void **)&device->staging);
+  const char *leaving = driver->leave();
+  return failure ? failure : leaving;
+}
+
+static PetscErrorCode Stop(CoterieDevice device)
+{
+  PetscFunctionBegin;
+  CoterieDeviceClaimRelease(&device->claim);
+  if (!device->staging) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CoterieDeviceEnter(device));
+  const char *failure = device->driver->close(device->staging);
+  PetscCall(CoterieDeviceLeave(device));
+  PetscCall(Check(device, "closing", failure));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieDeviceOpen(MPI_Comm comm, bool multiplies, CoterieDevice *device)
+{
+  struct CoterieDevice opened = {.claim.socket = -1};
   CoterieFault         fault = {0};
   const char          *failure = NULL;
   MPI_Comm             node;
   PetscMPIInt          rank, rankOnNode;
-  int                  count = 0;
 
   PetscFunctionBegin;
   PetscCallMPI(MPI_Comm_rank(comm, &rank));
   PetscCallMPI(MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
   PetscCallMPI(MPI_Comm_rank(node, &rankOnNode));
   PetscCall(FindDriver(&opened.driver, &failure));
-  if (!failure) failure = opened.driver->count(&count);
-  if (!failure) failure = count ? opened.driver->open(rankOnNode % count, &opened.facts) : "none is visible";
+  if (!failure) failure = Start(&opened, rankOnNode, multiplies);
   if (failure)
     CoterieFaultNote(&fault, rank, "--device gpu: rank %d has no GPU that it can use (%s); --device cpu needs none",
                      rank, failure);
   const PetscErrorCode outcome = CoterieFaultRaise(comm, &fault, COTERIE_ERR_INPUT);
-  if (!outcome) PetscCall(FindSharers(node, &opened));
+  PetscCall(outcome ? Stop(&opened) : FindSharers(node, &opened));
   PetscCallMPI(MPI_Comm_free(&node));
   PetscCall(outcome);
-  PetscCall(PetscInfo(NULL, "GPU %d of %d: %s\n", rankOnNode % count, count, opened.facts.name));
+  PetscCall(PetscInfo(NULL, "GPU %d: %s\n", opened.claim.device, opened.facts.name));
   PetscCall(PetscNew(device));
   **device = opened;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -81,10 +111,22 @@ PetscErrorCode CoterieDeviceClose(CoterieDevice *device)
 {
   PetscFunctionBegin;
   if (!*device) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(Check(*device, "closing", (*device)->driver->close()));
+  const PetscErrorCode outcome = Stop(*device);
   PetscCallMPI(MPI_Comm_free(&(*device)->sharers));
   PetscCall(PetscFree(*device));
+  PetscCall(outcome);
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieDeviceEnter(CoterieDevice device)
+{
+  return device ? Check(device, "becoming the current one", device->driver->enter(device->claim.device))
+                : PETSC_SUCCESS;
+}
+
+PetscErrorCode CoterieDeviceLeave(CoterieDevice device)
+{
+  return device ? Check(device, "restoring the current one", device->driver->leave()) : PETSC_SUCCESS;
 }
 
 /* Measuring gives back what a rank has kept from an earlier run, so the last to measure sees the most. */
@@ -100,24 +142,24 @@ PetscErrorCode CoterieDeviceMeasure(CoterieDevice device, CoterieDeviceRoom *roo
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Allocate(CoterieArena *arena, size_t bytes, void **block)
+PetscErrorCode CoterieArenaReserveBytes(CoterieArena *arena, size_t bytes, void *pointer)
 {
+  void *block = NULL;
+
   PetscFunctionBegin;
   PetscCheck(arena->count < (int)PETSC_STATIC_ARRAY_LENGTH(arena->block), PETSC_COMM_SELF, PETSC_ERR_PLIB,
              "an arena is full");
-  PetscCall(Check(arena->device, "allocating", arena->device->driver->allocate(PetscMax(bytes, 1), block)));
-  arena->block[arena->count++] = *block;
+  PetscCall(Check(arena->device, "allocating", arena->device->driver->allocate(PetscMax(bytes, 1), &block)));
+  arena->block[arena->count++] = block;
+  memcpy(pointer, &block, sizeof(block));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode CoterieArenaAllocateBytes(CoterieArena *arena, size_t bytes, void *pointer)
 {
-  void *block = NULL;
-
   PetscFunctionBegin;
-  PetscCall(Allocate(arena, bytes, &block));
-  PetscCall(CoterieDeviceFill(arena->device, block, 0, bytes));
-  memcpy(pointer, &block, sizeof(block));
+  PetscCall(CoterieArenaReserveBytes(arena, bytes, pointer));
+  PetscCall(CoterieDeviceFill(arena->device, arena->block[arena->count - 1], 0, bytes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -126,7 +168,7 @@ PetscErrorCode CoterieArenaCopyBytes(CoterieArena *arena, size_t bytes, const vo
   void *block = NULL;
 
   PetscFunctionBegin;
-  if (host) PetscCall(Allocate(arena, bytes, &block));
+  if (host) PetscCall(CoterieArenaReserveBytes(arena, bytes, &block));
   if (host) PetscCall(CoterieDeviceCopy(arena->device, COTERIE_TO_DEVICE, block, host, bytes));
   memcpy(pointer, &block, sizeof(block));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -145,10 +187,42 @@ PetscErrorCode CoterieDeviceFill(CoterieDevice device, void *block, int byte, si
   return bytes ? Check(device, "filling", device->driver->fill(block, byte, bytes)) : PETSC_SUCCESS;
 }
 
+static const char *UploadPiece(CoterieDevice device, char *to, const char *from, size_t bytes)
+{
+  if (device->staged + bytes > STAGING_BYTES) {
+    const char *failure = device->driver->wait();
+
+    if (failure) return failure;
+    device->staged = 0;
+  }
+  char *const piece = device->staging + device->staged;
+  CoterieCopy(piece, from, bytes);
+  device->staged += (bytes + 255) / 256 * 256;
+  return device->driver->copy(COTERIE_TO_DEVICE, to, piece, bytes);
+}
+
+/* It runs after all uploads, so it may overwrite what they were given. */
+static const char *DownloadPiece(CoterieDevice device, char *to, const char *from, size_t bytes)
+{
+  const char *failure = device->driver->copy(COTERIE_TO_HOST, device->staging, from, bytes);
+
+  if (failure) return failure;
+  CoterieCopy(to, device->staging, bytes);
+  device->staged = 0;
+  return NULL;
+}
+
 PetscErrorCode CoterieDeviceCopy(CoterieDevice device, CoterieCopyDirection direction, void *to, const void *from,
                                  size_t bytes)
 {
-  return bytes ? Check(device, "copying", device->driver->copy(direction, to, from, bytes)) : PETSC_SUCCESS;
+  const size_t piece = direction == COTERIE_TO_DEVICE ? PIECE_BYTES : STAGING_BYTES;
+  const char  *failure = NULL;
+
+  if (direction == COTERIE_ON_DEVICE) failure = bytes ? device->driver->copy(direction, to, from, bytes) : NULL;
+  for (size_t at = 0; direction != COTERIE_ON_DEVICE && at < bytes && !failure; at += piece)
+    failure = (direction == COTERIE_TO_DEVICE ? UploadPiece : DownloadPiece)(
+        device, (char *)to + at, (const char *)from + at, PetscMin(piece, bytes - at));
+  return Check(device, "copying", failure);
 }
 
 PetscErrorCode CoterieDeviceLaunch(CoterieDevice device, const char kernel[], int64_t items, const void *arguments,

@@ -7,9 +7,15 @@
 
 typedef struct CoterieDevice *CoterieDevice;
 
-/* Collective. The ranks of a node take turns among the GPUs that each can see. Refuses if any rank finds none. */
-PetscErrorCode CoterieDeviceOpen(MPI_Comm comm, CoterieDevice *device);
+/* Collective. Each rank takes the GPU that the fewest of this machine's coterie processes are using, among those that
+   it can see. Refuses if any rank finds none, or lacks the dense products that it is to `multiply` with. */
+PetscErrorCode CoterieDeviceOpen(MPI_Comm comm, bool multiplies, CoterieDevice *device);
 PetscErrorCode CoterieDeviceClose(CoterieDevice *device);
+
+/* All that follows is called between these two, which leave the thread's current GPU as they found it. They do nothing
+   for NULL. */
+PetscErrorCode CoterieDeviceEnter(CoterieDevice device);
+PetscErrorCode CoterieDeviceLeave(CoterieDevice device);
 
 typedef struct {
   double bytes;   /* this rank's part of its GPU's free memory */
@@ -26,17 +32,22 @@ typedef struct {
   void         *block[32];
 } CoterieArena;
 
+PetscErrorCode CoterieArenaReserveBytes(CoterieArena *arena, size_t bytes, void *pointer);
 PetscErrorCode CoterieArenaAllocateBytes(CoterieArena *arena, size_t bytes, void *pointer);
 PetscErrorCode CoterieArenaCopyBytes(CoterieArena *arena, size_t bytes, const void *host, void *pointer);
 PetscErrorCode CoterieArenaClear(CoterieArena *arena);
 
-/* A new array of zeros, and a new copy of an array on the host, which for NULL is NULL. */
+/* A new array of anything, one of zeros, and a new copy of an array on the host, which for NULL is NULL. */
+#define CoterieArenaReserve(arena, count, pointer)                                                                     \
+  CoterieArenaReserveBytes(arena, (size_t)(count) * sizeof(**(pointer)), pointer)
 #define CoterieArenaAllocate(arena, count, pointer)                                                                    \
   CoterieArenaAllocateBytes(arena, (size_t)(count) * sizeof(**(pointer)), pointer)
 #define CoterieArenaCopy(arena, count, host, pointer)                                                                  \
   CoterieArenaCopyBytes(arena, (size_t)(count) * sizeof(**(pointer)), host, pointer)
 
 PetscErrorCode CoterieDeviceFill(CoterieDevice device, void *block, int byte, size_t bytes);
+
+/* Copies go through pinned memory. Only one to the host waits for the device. */
 PetscErrorCode CoterieDeviceCopy(CoterieDevice device, CoterieCopyDirection direction, void *to, const void *from,
                                  size_t bytes);
 

@@ -1,5 +1,5 @@
-/* All that coterie asks of a GPU's runtime. Work runs in the order given, and only a copy to the host waits for it.
-   Each function returns NULL, or what went wrong. */
+/* All that coterie asks of a GPU's runtime. Work runs in the order given, and only `wait` and a copy to the host wait
+   for it. Each function returns NULL, or what went wrong. */
 #pragma once
 
 #include <stdbool.h>
@@ -23,8 +23,16 @@ typedef struct {
 
 typedef struct {
   const char *(*count)(int *devices);
-  const char *(*open)(int device, CoterieDeviceFacts *facts);
-  const char *(*close)(void);
+  const char *(*describe)(int device, CoterieDeviceFacts *facts);
+
+  /* The other functions are for the device that was entered. Leaving restores whichever the thread had before. */
+  const char *(*enter)(int device);
+  const char *(*leave)(void);
+
+  /* `staging` is pinned memory on the host, in which every copy to or from the host must lie. */
+  const char *(*open)(bool multiplies, size_t stagingBytes, void **staging);
+  const char *(*close)(void *staging);
+  const char *(*wait)(void);
 
   const char *(*room)(size_t *freeBytes);
   const char *(*allocate)(size_t bytes, void **block);

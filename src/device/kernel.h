@@ -10,14 +10,7 @@
    lane's writes visible to the others. */
 #pragma once
 
-#include "core/base.h"
-
-enum { COTERIE_WARP_LANES = 32, COTERIE_BLOCK_LANES = 256 };
-
-typedef struct {
-  int   lane, size;
-  void *memory;
-} CoterieTeam;
+#include "device/team.h"
 
 typedef struct CoterieKernel {
   const char *name;
@@ -38,10 +31,9 @@ static inline const CoterieKernel *CoterieKernelFind(const char name[])
   return kernel;
 }
 
+/* Any other compiler must be given its own COTERIE_KERNEL_ENTRY and team functions. */
 #ifdef __CUDACC__
 #include "device/cuda/threads.cuh"
-#else
-#include "simulator/threads.h"
 #endif
 
 #define COTERIE_TEAM_KERNEL(Name, lanes, bytes)                                                                        \

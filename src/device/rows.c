@@ -1,7 +1,5 @@
 #include "device/rows.h"
 
-#include "device/arguments.h"
-
 PetscErrorCode CoterieDeviceRowsOpen(CoterieDevice device, CoterieRows *host, CoterieDeviceRows *rows)
 {
   PetscFunctionBegin;
@@ -13,90 +11,124 @@ PetscErrorCode CoterieDeviceRowsOpen(CoterieDevice device, CoterieRows *host, Co
 
 PetscErrorCode CoterieDeviceRowsClose(CoterieDeviceRows *rows)
 {
+  PetscFunctionBegin;
   rows->host = NULL;
-  return CoterieArenaClear(&rows->arena);
+  PetscCall(CoterieBufferClear(&rows->fetched));
+  PetscCall(CoterieDeviceListClear(&rows->packed));
+  PetscCall(CoterieArenaClear(&rows->arena));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Packs and posts the items of the peers from `first` up to `end`, with one copy. */
+static PetscErrorCode PostToPeers(CoterieDeviceRows *rows, size_t itemSize, const void *values, PetscMPIInt first,
+                                  PetscMPIInt end)
+{
+  CoterieHalo *const halo = rows->host->halo;
+  const int          words = (int)(itemSize / sizeof(uint32_t));
+  const int64_t     *start = halo->sentStart, count = start[end] - start[first];
+
+  PetscFunctionBegin;
+  PetscCall(CoterieDeviceListReserve(&rows->packed, count * words));
+  PetscCall(CoterieLaunch(rows->arena.device, CoteriePackRows, count * words,
+                          {words, rows->sent + start[first], values, rows->packed.records}));
+  PetscCall(CoterieBufferReserve(&rows->fetched, count * itemSize));
+  PetscCall(CoterieDeviceCopy(rows->arena.device, COTERIE_TO_HOST, rows->fetched.data, rows->packed.records,
+                              count * itemSize));
+  for (PetscMPIInt p = first; p < end; p++)
+    PetscCall(CoterieExchangePostBytes(&halo->exchange, halo->peer[p],
+                                       (char *)rows->fetched.data + (start[p] - start[first]) * itemSize,
+                                       (start[p + 1] - start[p]) * itemSize));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode CoterieDeviceUpdateGhosts(CoterieDeviceRows *rows, size_t itemSize, void *values)
 {
-  CoterieRows *const  host = rows->host;
-  const CoterieDevice device = rows->arena.device;
-  const int           words = (int)(itemSize / sizeof(uint32_t));
-  CoterieArena        work = {.device = device};
-  uint32_t           *packed;
+  CoterieRows *const host = rows->host;
 
   PetscFunctionBegin;
   if (host->layout->size == 1) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(CoterieRowsSetUpHalo(host));
   CoterieHalo *const halo = host->halo;
-  if (!rows->sent) PetscCall(CoterieArenaCopy(&rows->arena, halo->sentStart[halo->peerCount], halo->sent, &rows->sent));
-  PetscCall(CoterieArenaAllocate(&work, halo->peerCount ? (int64_t)host->n * words : 0, &packed));
-  for (PetscMPIInt p = 0; p < halo->peerCount; p++) {
-    const int64_t count = halo->sentStart[p + 1] - halo->sentStart[p];
-    uint32_t     *message = NULL;
-
-    PetscCall(CoterieLaunch(device, CoteriePackRows, count * words,
-                            {words, rows->sent + halo->sentStart[p], values, packed}));
-    PetscCall(CoterieExchangeReserve(&halo->exchange, halo->peer[p], count * itemSize, (void **)&message));
-    PetscCall(CoterieDownload(device, message, packed, count * words));
-    CoterieExchangeCommit(&halo->exchange, halo->peer[p], count * itemSize);
+  if (!rows->sent) {
+    PetscCall(CoterieArenaCopy(&rows->arena, halo->sentStart[halo->peerCount], halo->sent, &rows->sent));
+    rows->packed = CoterieDeviceListOf(rows->arena.device, sizeof(uint32_t));
   }
-  PetscCall(CoterieArenaClear(&work));
+  /* One copy serves as many peers as hold, together, no more ghosts than there are own rows. */
+  for (PetscMPIInt first = 0, end = 0; first < halo->peerCount; first = end) {
+    while (end < halo->peerCount && halo->sentStart[end + 1] - halo->sentStart[first] <= host->n) end++;
+    PetscCall(PostToPeers(rows, itemSize, values, first, end));
+  }
   PetscCall(CoterieExchangeDeliver(&halo->exchange, NULL));
-  PetscCall(CoterieUpload(device, (char *)values + host->n * itemSize, halo->exchange.inbox.data,
+  PetscCall(CoterieUpload(rows->arena.device, (char *)values + host->n * itemSize, halo->exchange.inbox.data,
                           host->ghostCount * itemSize));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode SendChanged(CoterieDeviceRows *rows, CoterieRecordArrays arrays, uint32_t staged[], int sumCount,
-                                  int64_t sums[])
+PetscErrorCode CoterieDeviceChangesOpen(CoterieDeviceRows *rows, size_t itemSize, CoterieDeviceChanges *changes)
 {
-  const CoterieDevice device = rows->arena.device;
-  const int64_t       n = rows->host->n, words = arrays.words;
-  CoterieArena        work = {.device = device};
-  CoterieLocal       *listed;
-  uint32_t           *records;
-  int64_t             count;
+  const CoterieDeviceList list = CoterieDeviceListOf(rows->arena.device, sizeof(CoterieLocal) + itemSize);
 
+  *changes = (CoterieDeviceChanges){.rows = rows, .itemSize = itemSize, .list = list, .received = list};
+  return CoterieDeviceListReserve(&changes->list, rows->host->layout->size > 1 ? rows->host->n : 0);
+}
+
+PetscErrorCode CoterieDeviceChangesClose(CoterieDeviceChanges *changes)
+{
   PetscFunctionBegin;
-  PetscCall(CoterieArenaAllocate(&work, n * (words + 1), &arrays.records));
-  PetscCall(CoterieArenaAllocate(&work, 1, &arrays.count));
-  PetscCall(CoterieLaunch(device, CoterieRecordChanged, n, arrays));
-  PetscCall(CoterieDownload(device, &count, arrays.count, 1));
-  PetscCall(PetscMalloc2(count, &listed, count * (words + 1), &records));
-  PetscCall(CoterieDownload(device, records, arrays.records, count * (words + 1)));
-  PetscCall(CoterieArenaClear(&work));
-  for (int64_t r = 0; r < count; r++) {
-    listed[r] = (CoterieLocal)records[r * (words + 1)];
-    memcpy(staged + listed[r] * words, records + r * (words + 1) + 1, words * sizeof(uint32_t));
-  }
-  PetscCall(CoterieRowsSendChanged(rows->host, words * sizeof(uint32_t), staged, count, listed, sumCount, sums));
-  PetscCall(PetscFree2(listed, records));
+  PetscCall(CoterieDeviceListClear(&changes->list));
+  PetscCall(CoterieDeviceListClear(&changes->received));
+  PetscCall(CoterieBufferClear(&changes->records));
+  PetscCall(CoterieBufferClear(&changes->listed));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieDeviceUpdateChangedGhosts(CoterieDeviceRows *rows, size_t itemSize, void *values,
-                                                uint8_t changed[], void *staged, int sumCount, int64_t sums[])
+static PetscErrorCode SendChanged(CoterieDeviceChanges *changes, int64_t count, char staged[], int sumCount,
+                                  int64_t sums[])
 {
-  CoterieRows *const  host = rows->host;
-  CoterieRecordArrays arrays = {.words = (int)(itemSize / sizeof(uint32_t)), .values = values, .changed = changed};
-  CoterieArena        work = {.device = rows->arena.device};
+  const size_t size = changes->itemSize;
+  const char  *record = changes->records.data;
 
   PetscFunctionBegin;
-  if (host->layout->size == 1) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(SendChanged(rows, arrays, staged, sumCount, sums));
+  PetscCall(CoterieBufferReserve(&changes->listed, count * sizeof(CoterieLocal)));
+  CoterieLocal *const listed = changes->listed.data;
+  for (int64_t r = 0; r < count; r++, record += sizeof(CoterieLocal) + size) {
+    memcpy(&listed[r], record, sizeof(CoterieLocal));
+    memcpy(staged + listed[r] * size, record + sizeof(CoterieLocal), size);
+  }
+  PetscCall(CoterieRowsSendChanged(changes->rows->host, size, staged, count, listed, sumCount, sums));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieDeviceUpdateChangedGhosts(CoterieDeviceChanges *changes, void *values, uint8_t changed[],
+                                                void *staged, int sumCount, int64_t sums[])
+{
+  const CoterieDevice device = changes->rows->arena.device;
+  CoterieRows *const  host = changes->rows->host;
+  const bool          alone = host->layout->size == 1;
+  CoterieRecordArrays arrays = {(int)(changes->itemSize / sizeof(uint32_t)), values, changes->list.records, changed,
+                                &changes->list.head->count};
+  CoterieListHead     head;
+
+  PetscFunctionBegin;
+  if (!alone) PetscCall(CoterieLaunch(device, CoterieRecordChanged, host->n, arrays));
+  PetscCall(CoterieDeviceListDownload(&changes->list, &head, &changes->records));
+  PetscCall(CoterieDeviceListEmpty(&changes->list));
+  PetscCall(PetscArraycpy(sums, head.sum, sumCount));
+  if (alone) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SendChanged(changes, head.count, staged, sumCount, sums));
+
   const CoterieExchange *exchange = &host->halo->exchange;
   uint32_t *const        received = exchange->inbox.data;
   for (PetscMPIInt s = 0; s < exchange->senderCount; s++) {
     const PetscMPIInt  from = exchange->sender[s];
     const CoterieLocal first = host->n + CoterieRowsFirstGhostOf(host, from);
 
-    for (size_t at = exchange->taken[from]; at < exchange->end[from]; at += sizeof(CoterieLocal) + itemSize)
+    for (size_t at = exchange->taken[from]; at < exchange->end[from]; at += changes->list.recordBytes)
       received[at / sizeof(uint32_t)] += first;
   }
-  const int64_t words = CoterieExchangeCount(exchange, uint32_t);
-  PetscCall(CoterieArenaCopy(&work, words, received, &arrays.records));
-  PetscCall(CoterieLaunch(work.device, CoterieApplyRecords, words / (arrays.words + 1), arrays));
-  PetscCall(CoterieArenaClear(&work));
+  PetscCall(CoterieDeviceListUpload(&changes->received, &exchange->inbox));
+  arrays.records = changes->received.records;
+  PetscCall(
+      CoterieLaunch(device, CoterieApplyRecords, (int64_t)(exchange->inbox.size / changes->list.recordBytes), arrays));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -38,6 +38,7 @@ static PetscErrorCode ForgetMethod(CoterieDetector detector)
     PetscCall(CoterieDetectorDropInput(detector, detector->options.settings[i].option->name));
   PetscCall(CoterieOptionsClose(&detector->options));
   PetscCall(CoterieOptionsClose(&detector->loaded));
+  PetscCall(CoterieDeviceClose(&detector->device));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -221,7 +222,9 @@ static PetscErrorCode Refine(CoterieDetector detector, CoterieGraph graph, Petsc
   *partition = refined;
   refined->resolution = unrefined->resolution;
   refined->stopReason = unrefined->stopReason;
+  PetscCall(CoterieDeviceEnter(detector->device));
   const PetscErrorCode failure = CoterieMultilevelLabels(graph, &settings, refined->community, &refined->count);
+  PetscCall(CoterieDeviceLeave(detector->device));
   PetscCall(PetscFree(seeded));
   if (failure) PetscCall(CoteriePartitionDestroy(partition));
   PetscCall(failure);
@@ -252,8 +255,10 @@ PetscErrorCode CoterieDetectorApply(CoterieDetector detector, CoterieGraph graph
   PetscCall(CoterieDetectorCheckDevice(detector, graph));
   PetscCall(CreatePartition(detector, graph, partition));
   PetscErrorCode code = PETSC_SUCCESS;
+  PetscCall(CoterieDeviceEnter(detector->device));
   if (graph->totalDegree > 0) code = detector->method->detect(detector, graph, *partition);
   else LabelWithoutWeight(graph, (PetscInt)k, *partition);
+  PetscCall(CoterieDeviceLeave(detector->device));
   PetscCall(CoterieBundleClear(&detector->resumed));
   if (code) PetscCall(CoteriePartitionDestroy(partition));
   PetscCall(code);
@@ -328,7 +333,6 @@ PetscErrorCode CoterieDetectorDestroy(CoterieDetector *detector)
   if (!d || --((PetscObject)d)->refct > 0) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(ForgetMethod(d));
   PetscCall(CoterieBundleClear(&d->resumed));
-  PetscCall(CoterieDeviceClose(&d->device));
   PetscCall(PetscHeaderDestroy(&d));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

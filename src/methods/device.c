@@ -19,7 +19,8 @@ PetscErrorCode CoterieDetectorOpenDevice(CoterieDetector detector)
 {
   PetscFunctionBegin;
   if (!CoterieDetectorWantsGpu(detector)) PetscCall(CoterieDeviceClose(&detector->device));
-  else if (!detector->device) PetscCall(CoterieDeviceOpen(detector->comm, &detector->device));
+  else if (!detector->device)
+    PetscCall(CoterieDeviceOpen(detector->comm, !detector->method->onlyEngine, &detector->device));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -66,7 +67,10 @@ PetscErrorCode CoterieDetectorCheckDevice(CoterieDetector detector, CoterieGraph
 
   PetscFunctionBegin;
   if (!detector->device) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(CoterieDeviceMeasure(detector->device, &room));
+  PetscCall(CoterieDeviceEnter(detector->device));
+  const PetscErrorCode measured = CoterieDeviceMeasure(detector->device, &room);
+  PetscCall(CoterieDeviceLeave(detector->device));
+  PetscCall(measured);
   const double wanted = CoterieDetectorDeviceBytes(detector, &work), usable = COTERIE_USABLE_GPU_SHARE * room.bytes;
   work.nodes = work.allNodes;
   PetscCall(CoterieAllreduce(graph->comm, &work.entries, 1, MPI_DOUBLE, MPI_SUM));

@@ -47,6 +47,7 @@ typedef struct {
   /* NULL for a method that has no GPU code. Returns the option that keeps a run off the GPU, or NULL. */
   const char *(*hostOnly)(const CoterieOptions *options);
 
+  bool onlyEngine;     /* its GPU code is the multilevel engine's, which needs no dense products */
   bool takesEveryKind; /* of graph: directed, two-mode and signed ones too */
   bool overlaps;       /* its communities do */
 } CoterieMethod;

@@ -1,13 +1,13 @@
 #include "multilevel/multilevel.h"
 
 #include "core/monitor.h"
-#include "multilevel/count.h"
-#include "multilevel/pieces.h"
-#include "multilevel/quality.h"
-#include "multilevel/resolution.h"
-#include "multilevel/stages.h"
-#include "multilevel/start.h"
-#include "partition/renumber.h"
+#include "multilevel/objective/quality.h"
+#include "multilevel/objective/resolution.h"
+#include "multilevel/search/hierarchy.h"
+#include "multilevel/search/join.h"
+#include "multilevel/search/pieces.h"
+#include "multilevel/search/stages.h"
+#include "multilevel/search/start.h"
 
 /* `size` counts entries and nodes. Small graphs get more starts and cycles, since they cost no time there. */
 static CoteriePlan PlanFor(const CoterieTuning *tuning, CoterieEffort effort, double size)
@@ -21,9 +21,10 @@ static CoteriePlan PlanFor(const CoterieTuning *tuning, CoterieEffort effort, do
     return (CoteriePlan){.starts = PetscMax(always, ifWeak),
                          .optionalStarts = PetscMax(ifWeak - always, 0),
                          .onlyBestGoesOn = always == 1,
-                         .cycles = (int)PetscClipInterval(1e6 / size, 2, 4),
+                         .cycles = (int)PetscClipInterval(1e6 / size, tuning->cycles, 4),
+                         .coarseCycles = size > tuning->replicatedSize ? (int)tuning->coarseCycles : 0,
                          .tolerance = tuning->tolerance,
-                         .leastLateGain = size > 1e6 ? tuning->leastLateGain : -INFINITY};
+                         .leastLateGain = size > 5e5 ? tuning->leastLateGain : -INFINITY};
   }
   return (CoteriePlan){.starts = (int)PetscClipInterval(1e7 / size, 4, COTERIE_MOST_STARTS - 1),
                        .cycles = 4,
@@ -117,45 +118,6 @@ static PetscErrorCode Close(CoterieSearch *search)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode AddLevel(CoterieGraph graph, const PetscInt labels[], const PetscInt community[],
-                               PetscInt *level[], PetscInt *count)
-{
-  PetscFunctionBegin;
-  PetscCall(PetscMalloc1(graph->n + 1, level));
-  PetscCall(CoterieRenumberPairs(graph->layout, labels, community, *level, count));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* Nodes that moved during uncoarsening have left their finer groups, so each group is cut along the communities. A
-   level is kept if it has at most half the groups of the one before, and at least twice those of the last. */
-static PetscErrorCode MakeLevels(const CoterieSearch *search, const CoterieSolution *solution,
-                                 CoterieMultilevelResult *result)
-{
-  const CoterieProblem *problem = &search->problem;
-  const CoterieGraph    graph = problem->graph;
-  const int             depth = search->settings->keepsHierarchy ? solution->depth : 0;
-  const PetscInt       *finer = depth ? CoterieProblemOwn(problem, solution->finer, depth) : NULL;
-  PetscInt             *community, *column, count, finerCount = graph->layout->N;
-
-  PetscFunctionBegin;
-  PetscCall(PetscCalloc1(depth + 1, &result->level));
-  PetscCall(AddLevel(graph, CoterieProblemOwn(problem, solution->community, 1), NULL, &community, &result->count));
-  PetscCall(PetscMalloc1(graph->n, &column));
-  for (int d = depth - 1; d >= 0 && finerCount >= 4 * (int64_t)result->count; d--) {
-    for (int64_t i = 0; i < graph->n; i++) column[i] = finer[i * depth + d];
-    PetscCall(AddLevel(graph, column, community, &result->level[result->depth], &count));
-    if (count > finerCount / 2 || count < 2 * (int64_t)result->count)
-      PetscCall(PetscFree(result->level[result->depth]));
-    else {
-      finerCount = count;
-      result->depth++;
-    }
-  }
-  result->level[result->depth++] = community;
-  PetscCall(PetscFree(column));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 /* The last step can neither be hurried nor saved: it is short, and the guarantees rest on it. */
 static PetscErrorCode Finish(CoterieSearch *search, CoterieSolution *best, CoterieMultilevelResult *result)
 {
@@ -165,15 +127,14 @@ static PetscErrorCode Finish(CoterieSearch *search, CoterieSolution *best, Coter
 
   PetscFunctionBegin;
   PetscCall(CoteriePhaseBegin("multilevel.connect"));
-  search->journal.poll = NULL;
-  search->journal.records = false;
-  search->journal.verdict = COTERIE_GO_ON;
   if (settings->resumed) PetscCall(CoterieRowsUpdateGhosts(problem->level.rows, sizeof(PetscInt), best->community));
   if (!settings->k) PetscCall(CoterieSplitIntoPieces(&problem->level, &problem->objective, best, &count));
-  if (!settings->k && settings->goal.fewestNodes > 1) PetscCall(CoterieJoinSmallCommunities(search, count, best));
+  if (!settings->k && settings->goal.fewestNodes > 1)
+    PetscCall(CoterieJoinSmallCommunities(&problem->level, &problem->objective, settings->goal.fewestNodes, best));
   PetscCall(CoteriePhaseEnd("multilevel.connect"));
   PetscCall(CoteriePhaseBegin("multilevel.hierarchy"));
-  PetscCall(MakeLevels(search, best, result));
+  if (!settings->keepsHierarchy) PetscCall(CoterieSolutionDropFiner(best));
+  PetscCall(CoterieMakeHierarchy(problem, best, &result->depth, &result->level, &result->count));
   PetscCall(CoteriePhaseEnd("multilevel.hierarchy"));
   result->connected = !settings->k && !settings->goal.fixed;
   result->resolution = problem->objective.resolution;
@@ -191,7 +152,10 @@ PetscErrorCode CoterieMultilevelSolve(CoterieGraph graph, const CoterieMultileve
   CoterieSearch search;
 
   PetscFunctionBegin;
+  PetscCall(CoterieGoalCheck(graph, &settings->goal));
+  PetscCall(CoteriePhaseBegin("multilevel.open"));
   PetscCall(Open(graph, settings, &search));
+  PetscCall(CoteriePhaseEnd("multilevel.open"));
   PetscCall(CoterieSearchRun(&search));
   CoterieSolution *best = CoterieSearchBest(&search);
   const bool       abandoned = search.journal.verdict == COTERIE_ABANDON, found = best->community && !abandoned;

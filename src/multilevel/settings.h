@@ -1,8 +1,8 @@
 /* What a caller asks of the multilevel engine. */
 #pragma once
 
-#include "multilevel/journal.h"
-#include "multilevel/problem.h"
+#include "multilevel/objective/problem.h"
+#include "multilevel/search/journal.h"
 
 typedef enum { COTERIE_EFFORT_FAST, COTERIE_EFFORT_DEFAULT, COTERIE_EFFORT_BEST } CoterieEffort;
 

@@ -1,8 +1,8 @@
 #include "multilevel/steps.h"
 
-#include "multilevel/cycle.h"
-#include "multilevel/merge.h"
-#include "multilevel/pieces.h"
+#include "multilevel/search/cycle.h"
+#include "multilevel/search/merge.h"
+#include "multilevel/search/pieces.h"
 #include "partition/partition.h"
 
 enum { MOST_SWEEPS = 50 };
@@ -21,7 +21,7 @@ static PetscErrorCode Import(const CoterieProblem *problem, int32_t count, const
   PetscCall(PetscMalloc1(graph->n + graph->rows->ghostCount + 1, imported));
   for (CoterieLocal i = 0; i < graph->n; i++)
     (*imported)[i] = Stride(problem, count) * (label[i] < 0 ? count : label[i]);
-  if (problem->level.replicated) PetscCall(CoterieReplicateLabels(graph->layout, 1, imported));
+  if (problem->level.replicated) PetscCall(CoterieReplicateLabels(graph->layout, imported));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -34,7 +34,7 @@ static PetscErrorCode ImportPins(const CoterieProblem *problem, const uint8_t pi
   PetscFunctionBegin;
   PetscCall(PetscMalloc1(graph->n + 1, &stays));
   for (CoterieLocal i = 0; i < graph->n; i++) stays[i] = pinned[i] || label[i] < 0;
-  if (problem->level.replicated) PetscCall(CoterieReplicateLabels(graph->layout, 1, &stays));
+  if (problem->level.replicated) PetscCall(CoterieReplicateLabels(graph->layout, &stays));
   PetscCall(PetscMalloc1(problem->level.rows->n + 1, imported));
   for (CoterieLocal i = 0; i < problem->level.rows->n; i++) (*imported)[i] = stays[i];
   PetscCall(PetscFree(stays));
@@ -54,7 +54,7 @@ PetscErrorCode CoterieMultilevelMove(const CoterieProblem *problem, double resol
   PetscCall(Import(problem, count, label, &moved));
   PetscCall(ImportPins(problem, pinned, label, &level.pinned));
   PetscCall(CoterieMoveNodes(&(CoterieJournal){0}, &level, &objective, &rules, moved, gain));
-  const PetscInt *own = CoterieProblemOwn(problem, moved, 1), stride = Stride(problem, count);
+  const PetscInt *own = CoterieProblemOwn(problem, moved), stride = Stride(problem, count);
   for (CoterieLocal i = 0; i < problem->graph->n; i++)
     label[i] = label[i] < 0 || own[i] == stride * count ? label[i] : (int32_t)(own[i] / stride);
   PetscCall(PetscFree(level.pinned));
@@ -77,7 +77,7 @@ static PetscErrorCode Coarsen(const CoterieProblem *problem, PetscInt k, bool re
   PetscInt        count;
 
   PetscFunctionBegin;
-  PetscCall(CoterieSolutionCopy(&problem->level, solution, &coarser));
+  PetscCall(CoterieSolutionCreate(&problem->level, solution->community, &coarser));
   PetscCall(CoterieCycleRun(&cycle, &problem->level, &coarser));
   PetscCall(CoterieSplitIntoPieces(&problem->level, &problem->objective, &coarser, &count));
   PetscCall(CoterieSolutionClear(count < k ? &coarser : solution));
@@ -95,7 +95,7 @@ PetscErrorCode CoterieMultilevelRegroup(CoterieGraph graph, double resolution, u
   PetscCall(CoterieProblemOpen(graph, &(CoterieGoal){.resolution = resolution}, &problem));
   PetscCall(CoterieProblemImport(&problem, label, &solution.community));
   PetscCall(Coarsen(&problem, 0, true, seed, &solution));
-  PetscCall(PetscArraycpy(label, CoterieProblemOwn(&problem, solution.community, 1), graph->n));
+  PetscCall(PetscArraycpy(label, CoterieProblemOwn(&problem, solution.community), graph->n));
   *modularity = CoterieProblemValue(&problem, solution.quality);
   PetscCall(CoterieSolutionClear(&solution));
   PetscCall(CoterieProblemClose(&problem));
@@ -130,7 +130,7 @@ PetscErrorCode CoterieMultilevelMerge(const CoterieProblem *problem, PetscInt k,
   if (k) PetscCall(MergeDown(problem, k, mayPack, &best));
   PetscCall(PetscMalloc1(graph->n, &own));
   for (CoterieLocal i = 0; i < graph->n; i++)
-    own[i] = label[i] < 0 ? -1 : CoterieProblemOwn(problem, best.community, 1)[i];
+    own[i] = label[i] < 0 ? -1 : CoterieProblemOwn(problem, best.community)[i];
   PetscCall(CoterieLabelsRenumber(graph, own, &left));
   for (CoterieLocal i = 0; i < graph->n; i++) label[i] = (int32_t)own[i];
   *count = (int32_t)left;

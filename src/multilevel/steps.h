@@ -3,8 +3,8 @@
    count. The nodes with -1 have no edge to the others, and stay as they are. */
 #pragma once
 
-#include "multilevel/decision.h"
-#include "multilevel/problem.h"
+#include "multilevel/move/rules.h"
+#include "multilevel/objective/problem.h"
 
 /* Local moving at this resolution, in which no community starts. `pinned` marks the own nodes that stay. */
 PetscErrorCode CoterieMultilevelMove(const CoterieProblem *problem, double resolution, CoterieMoveRules rules,

@@ -22,6 +22,17 @@ static const struct {
        Refinement that merges less is passed over. */
     {CONSTANT("least_merged_share", leastMergedShare), 0.125},
 
+    {CONSTANT("block_cost", blockCost), 4096},
+    {CONSTANT("fewest_blocks", fewestBlocks), 256},
+    {CONSTANT("first_subrounds", firstSubrounds), 8},
+    {CONSTANT("trusted_penalty", trustedPenalty), 0.1},
+    {CONSTANT("first_growth", firstGrowth), 16},
+    {CONSTANT("strict_depth", strictDepth), 0},
+    {CONSTANT("refine_depth", refineDepth), 99},
+    {CONSTANT("coarse_cycles", coarseCycles), 1},
+    {CONSTANT("least_coarse_gain", leastCoarseGain), 1e-4},
+    {CONSTANT("least_gain_share", leastGainShare), 0.05},
+    {CONSTANT("cycles", cycles), 2},
     /* Fewer sub-rounds save exchanges, but more neighbours then move at once and misjudge each other. */
     {CONSTANT("subrounds", subrounds), 4},
     {CONSTANT("settled_subrounds", settledSubrounds), 2},
@@ -36,7 +47,7 @@ static const struct {
     /* Nodes that stay ask for their communities' totals again once nodes with this share of the entries have moved. */
     {CONSTANT("stale_share", staleShare), 0.2},
     /* A smaller relative change of a total is not worth a message to the neighbours. */
-    {CONSTANT("shown_change", shownChange), 0.03},
+    {CONSTANT("cached_change", cachedChange), 0.03},
 
     /* At the default effort, local moving ends when a sweep gains less modularity than this. */
     {CONSTANT("tolerance", tolerance), 1e-3},
@@ -45,7 +56,7 @@ static const struct {
     {CONSTANT("last_tolerance_share", lastToleranceShare), 0.2},
     /* For modularity, moving also ends when a sweep gains less than this share of what the level has gained so far,
        since the coarser levels gain the rest more cheaply. The other objectives' levels shrink too little for that. */
-    {CONSTANT("faded_share", fadedShare), 0.02},
+    {CONSTANT("faded_share", fadedShare), 0.05},
     /* On a large, sparse graph, refinement uses up to this many times the resolution. A cycle cannot divide its parts
        again, and at the plain resolution one edge is enough to tie one hub's followers to another's. */
     {CONSTANT("strictness", strictness), 128},

@@ -5,8 +5,9 @@
 
 typedef struct {
   double replicatedSize, entriesPerRank, keptEntryShare, leastMergedShare;
-  double subrounds, settledSubrounds, hubSubrounds;
-  double busyShare, calmShare, staleShare, shownChange;
+  double blockCost, fewestBlocks, subrounds, settledSubrounds, firstSubrounds, hubSubrounds;
+  double leastGainShare, trustedPenalty, firstGrowth, strictDepth, refineDepth, coarseCycles, leastCoarseGain, cycles;
+  double busyShare, calmShare, staleShare, cachedChange;
   double tolerance, lastToleranceShare, fadedShare, strictness;
   double leastLateGain, weakModularity, weakBudget, smallBudget;
   double deviceBatch;

@@ -7,6 +7,9 @@ import networkx as nx
 
 # Options that make even a tiny graph take the path of a large one, through many small messages.
 DISTRIBUTED = ["--", "-coterie_multilevel_replicated_size", "0"]
+LARGE_BLOCKS = ["-coterie_multilevel_fewest_blocks", "16"]
+ONE_START = ["-coterie_multilevel_small_budget", "0", "-coterie_multilevel_weak_budget", "0"]
+THREADED = ["-coterie_threaded_work", "1"]
 SMALL_ROUNDS = ["-coterie_round_bytes", "30000", "-coterie_exchange_radix", "2"]
 
 

@@ -3,6 +3,7 @@ set_source_files_properties(${COTERIE_KERNEL_SOURCES} PROPERTIES LANGUAGE C COMP
 add_executable(simulator simulator.c threads.c ${COTERIE_KERNEL_SOURCES})
 target_link_libraries(simulator PRIVATE coterie_headers m)
 target_include_directories(simulator PRIVATE ..)
+target_compile_options(simulator PRIVATE -include simulator/threads.h -fno-strict-aliasing)
 
 add_library(simulated_driver MODULE driver.c)
 target_link_libraries(simulated_driver PRIVATE coterie_headers)

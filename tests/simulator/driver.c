@@ -1,6 +1,7 @@
 /* The driver that passes each call to the simulator. */
 #include "simulator/protocol.h"
 
+#include <inttypes.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <string.h>
@@ -9,13 +10,19 @@
 
 extern char **environ;
 
+enum { WAITS = SUM_BY_KEY + 1, COUNTED };
+
 static const char ended[] = "the simulator has ended";
-static int        channel, users;
-static int64_t    held; /* blocks */
+static int        channel, users, entered;
+static bool       hasBlas;
+static int64_t    counts[COUNTED]; /* by operation */
+static int64_t    held;            /* blocks */
 static pid_t      simulator;
 
 static const char *Ask(Request request, const void *data, void *answer, size_t answerBytes)
 {
+  if (!entered) return "no device was entered";
+  counts[request.operation]++;
   const bool sent = Send(channel, &request, sizeof(request)) && (!data || Send(channel, data, request.bytes));
 
   return sent && Receive(channel, answer, answerBytes) ? NULL : ended;
@@ -27,12 +34,41 @@ static const char *Count(int *devices)
   return NULL;
 }
 
-static const char *Open(int device, CoterieDeviceFacts *facts)
+/* The processes that one parent starts are on one machine, and those of other tests are not. */
+static const char *Describe(int device, CoterieDeviceFacts *facts)
+{
+  const int identity[] = {device, getppid()};
+
+  *facts = (CoterieDeviceFacts){"simulated", {0}};
+  memcpy(facts->identity, identity, sizeof(identity));
+  return NULL;
+}
+
+static const char *Enter(int device)
+{
+  (void)device;
+  return entered++ ? "a device was entered twice" : NULL;
+}
+
+static const char *Leave(void)
+{
+  return --entered ? "no device was entered" : NULL;
+}
+
+static const char *Wait(void)
+{
+  counts[WAITS]++;
+  return NULL;
+}
+
+static const char *Open(bool multiplies, size_t stagingBytes, void **staging)
 {
   posix_spawn_file_actions_t actions;
   int                        ends[2];
 
-  *facts = (CoterieDeviceFacts){"simulated", {(unsigned char)device}};
+  if (multiplies && !Setting("SIMULATED_BLAS", 1)) return "there is no cuBLAS";
+  hasBlas |= multiplies;
+  *staging = malloc(stagingBytes);
   if (users++) return NULL;
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) return "no socket";
   posix_spawn_file_actions_init(&actions);
@@ -44,11 +80,16 @@ static const char *Open(int device, CoterieDeviceFacts *facts)
   return failed ? "the simulator did not start" : NULL;
 }
 
-static const char *Close(void)
+static const char *Close(void *staging)
 {
   int status;
 
+  free(staging);
   if (--users) return NULL;
+  hasBlas = false;
+  if (Setting("SIMULATED_COUNTS", 0))
+    fprintf(stderr, "[simulator] launches %" PRId64 " uploads %" PRId64 " waits %" PRId64 " allocations %" PRId64 "\n",
+            counts[LAUNCH], counts[UPLOAD], counts[DOWNLOAD] + counts[WAITS], counts[ALLOCATE]);
   close(channel);
   if (waitpid(simulator, &status, 0) != simulator || status) return ended;
   return held ? "some memory was never freed" : NULL;
@@ -96,6 +137,7 @@ static const char *Launch(const char kernel[], int64_t items, const void *argume
 
 static const char *Multiply(const CoterieDenseProduct *product)
 {
+  if (!hasBlas) return "it was opened without cuBLAS";
   return Ask((Request){MULTIPLY, .product = *product}, NULL, NULL, 0);
 }
 
@@ -112,5 +154,5 @@ static const char *SumByKey(int64_t count, int bits, uint64_t keys[], int64_t va
   return failure || *distinct ? failure : "out of memory";
 }
 
-const CoterieDriver CoterieLoadedDriver = {Count, Open, Close,  Room,     Allocate, Release,
-                                           Fill,  Copy, Launch, Multiply, Scan,     SumByKey};
+const CoterieDriver CoterieLoadedDriver = {Count,    Describe, Enter, Leave, Open,   Close,    Wait, Room,
+                                           Allocate, Release,  Fill,  Copy,  Launch, Multiply, Scan, SumByKey};

@@ -5,7 +5,9 @@
    The environment sets it up:
      SIMULATED_DEVICES  how many each rank sees; 1
      SIMULATED_BYTES    the memory of each, for a rank that has it alone; 2^34
-     SIMULATED_LANES    the most lanes of a team; 3 */
+     SIMULATED_LANES    the most lanes of a team; 3
+     SIMULATED_BLAS     0 for a machine without cuBLAS
+     SIMULATED_COUNTS   1 to print at the end how often the driver was called */
 #pragma once
 
 #include "device/driver.h"

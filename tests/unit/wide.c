@@ -3,7 +3,7 @@
 #include "generate/lfr.h"
 #include "graph/components.h"
 #include "methods/method.h"
-#include "multilevel/links.h"
+#include "multilevel/host/links.h"
 #include "score/score.h"
 
 #include <slepcsys.h>
@@ -77,10 +77,11 @@ static PetscErrorCode TestColumns(MPI_Comm comm)
 /* Labels that agree in their low 32 bits stay apart in the engine's table of links. */
 static PetscErrorCode TestLinks(void)
 {
-  CoterieLinks links;
+  CoterieLinksPool pool;
 
   PetscFunctionBegin;
-  PetscCall(CoterieLinksOpen(BASE, 10, &links));
+  PetscCall(CoterieLinksPoolOpen(BASE, 10, 0, false, &pool));
+  CoterieLinks links = CoterieLinksBorrow(&pool, 10);
   CoterieLinksStart(&links, 10);
   for (int64_t e = 0; e < 10; e++) CoterieLinksAdd(&links, (e % 5 << 32) + 7, e);
   EXPECT(links.count == 5);
@@ -89,7 +90,8 @@ static PetscErrorCode TestLinks(void)
 
     EXPECT(link.label == (l << 32) + 7 && link.weight == 2 * l + 5);
   }
-  PetscCall(CoterieLinksClose(&links));
+  CoterieLinksReturn(&pool, 10);
+  PetscCall(CoterieLinksPoolClose(&pool));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

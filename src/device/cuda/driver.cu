@@ -1,4 +1,4 @@
-/* The driver for NVIDIA's GPUs. It uses only the default stream, and only calls that HIP and hipCUB have too. */
+/* The driver for NVIDIA's GPUs. It uses only the default stream. */
 #include "device/driver.h"
 #include "device/kernel.h"
 
@@ -6,12 +6,17 @@
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
 #include <cublas_v2.h>
+#include <cuda.h>
 #include <dlfcn.h>
+#include <vector>
 
+/* The runtime also keeps an error until it is asked for, and CUB would report it as its own in the next run. */
 #define TRY(call)                                                                                                      \
   do {                                                                                                                 \
     const cudaError_t code = (call);                                                                                   \
-    if (code != cudaSuccess) return cudaGetErrorString(code);                                                          \
+    if (code == cudaSuccess) break;                                                                                    \
+    cudaGetLastError();                                                                                                \
+    return cudaGetErrorString(code);                                                                                   \
   } while (0)
 
 #define TEXT(words)     #words
@@ -38,43 +43,129 @@ struct Plus {
   }
 };
 
-cudaMemPool_t pool;
+/* What this process has on one GPU, for all who have opened it. */
+struct State {
+  int            users;
+  cudaMemPool_t  pool; /* not the default one, whose settings are the caller's */
+  cublasHandle_t blas;
+};
 
+std::vector<State> states;
+State             *state; /* of the GPU that was entered */
+int                entered;
+CUcontext          callersContext;
+
+/* cuBLAS is half a gigabyte that only the networks need, and most machines lack it. So it is loaded for them alone. */
 struct {
-  cublasHandle_t                   handle;
+  decltype(&cublasCreate)          create;
+  decltype(&cublasDestroy)         destroy;
   decltype(&cublasSgemm)           multiply;
   decltype(&cublasGetStatusString) describe;
 } blas;
 
+/* cudaSetDevice() could not restore a thread that had no GPU, and would start one for it. */
+struct {
+  decltype(&cuCtxGetCurrent) get;
+  decltype(&cuCtxSetCurrent) set;
+} context;
+
+template <typename Function> bool Find(void *library, const char name[], Function *function)
+{
+  *function = (Function)dlsym(library, name);
+  return *function;
+}
+
 const char *Count(int *devices)
 {
   TRY(cudaGetDeviceCount(devices));
-  return nullptr;
+  states.resize(*devices);
+  void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+  return library && Find(library, "cuCtxGetCurrent", &context.get) && Find(library, "cuCtxSetCurrent", &context.set)
+             ? nullptr
+             : dlerror();
 }
 
-const char *Open(int device, CoterieDeviceFacts *facts)
+const char *Describe(int device, CoterieDeviceFacts *facts)
 {
-  cudaDeviceProp     properties;
-  cudaFuncAttributes attributes;
-  uint64_t           kept = UINT64_MAX;
+  cudaDeviceProp properties;
 
-  TRY(cudaSetDevice(device));
   TRY(cudaGetDeviceProperties(&properties, device));
   snprintf(facts->name, sizeof(facts->name), "%.127s", properties.name);
   memcpy(facts->identity, properties.uuid.bytes, sizeof(facts->identity));
+  return nullptr;
+}
+
+const char *Enter(int device)
+{
+  if (context.get(&callersContext) != CUDA_SUCCESS) return "the driver has no current context to give";
+  TRY(cudaSetDevice(device));
+  state = &states[device];
+  entered = device;
+  return nullptr;
+}
+
+const char *Leave()
+{
+  return context.set(callersContext) == CUDA_SUCCESS ? nullptr : "the driver refuses the caller's context";
+}
+
+const char *OpenBlas()
+{
+  void *library = dlopen("libcublas.so." EXPANDED(CUBLAS_VER_MAJOR), RTLD_NOW | RTLD_LOCAL);
+
+  if (!library || !Find(library, EXPANDED(cublasCreate), &blas.create) ||
+      !Find(library, EXPANDED(cublasDestroy), &blas.destroy) || !Find(library, EXPANDED(cublasSgemm), &blas.multiply) ||
+      !Find(library, "cublasGetStatusString", &blas.describe))
+    return dlerror();
+  const cublasStatus_t status = blas.create(&state->blas);
+  return status == CUBLAS_STATUS_SUCCESS ? nullptr : blas.describe(status);
+}
+
+const char *Open(bool multiplies, size_t stagingBytes, void **staging)
+{
+  cudaFuncAttributes attributes;
+  cudaMemPoolProps   properties = {};
+  uint64_t           kept = UINT64_MAX;
+
   /* Fails now, and not after the graph is read, where the build has no code for this GPU. */
   TRY(cudaFuncGetAttributes(&attributes, (const void *)CoterieKernels->function));
-  /* Left alone, the pool would return its memory to the system whenever the host waits. */
-  TRY(cudaDeviceGetDefaultMemPool(&pool, device));
-  TRY(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept));
+  if (const char *failure = multiplies && !state->blas ? OpenBlas() : nullptr) return failure;
+  if (!state->pool) {
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location.type = cudaMemLocationTypeDevice;
+    properties.location.id = entered;
+    TRY(cudaMemPoolCreate(&state->pool, &properties));
+    /* Left alone, the pool would return its memory to the system whenever the host waits. */
+    TRY(cudaMemPoolSetAttribute(state->pool, cudaMemPoolAttrReleaseThreshold, &kept));
+  }
+  TRY(cudaMallocHost(staging, stagingBytes));
+  state->users++;
+  return nullptr;
+}
+
+const char *Wait()
+{
+  TRY(cudaStreamSynchronize(0));
   return nullptr;
 }
 
 const char *Trim()
 {
-  TRY(cudaDeviceSynchronize());
-  TRY(cudaMemPoolTrimTo(pool, 0));
+  TRY(cudaStreamSynchronize(0));
+  TRY(cudaMemPoolTrimTo(state->pool, 0));
   return nullptr;
+}
+
+const char *Close(void *staging)
+{
+  const char *failure = Trim();
+
+  if (!--state->users && state->blas) {
+    blas.destroy(state->blas);
+    state->blas = nullptr;
+  }
+  TRY(cudaFreeHost(staging));
+  return failure;
 }
 
 const char *Room(size_t *freeBytes)
@@ -88,7 +179,7 @@ const char *Room(size_t *freeBytes)
 
 const char *Allocate(size_t bytes, void **block)
 {
-  TRY(cudaMallocAsync(block, bytes, 0));
+  TRY(cudaMallocFromPoolAsync(block, bytes, state->pool, 0));
   return nullptr;
 }
 
@@ -108,8 +199,8 @@ const char *Copy(CoterieCopyDirection direction, void *to, const void *from, siz
 {
   const cudaMemcpyKind kinds[] = {cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice};
 
-  TRY(cudaMemcpy(to, from, bytes, kinds[direction]));
-  return nullptr;
+  TRY(cudaMemcpyAsync(to, from, bytes, kinds[direction], 0));
+  return direction == COTERIE_TO_HOST ? Wait() : nullptr;
 }
 
 const char *Launch(const char name[], int64_t items, const void *arguments, size_t bytes)
@@ -125,28 +216,14 @@ const char *Launch(const char name[], int64_t items, const void *arguments, size
   return nullptr;
 }
 
-/* cuBLAS is loaded on first use: it is half a gigabyte that only the networks need, and most machines lack it. */
-const char *LoadBlas()
-{
-  void *library = dlopen("libcublas.so." EXPANDED(CUBLAS_VER_MAJOR), RTLD_NOW | RTLD_LOCAL);
-
-  if (!library) return dlerror();
-  const auto create = (decltype(&cublasCreate))dlsym(library, EXPANDED(cublasCreate));
-  blas.multiply = (decltype(blas.multiply))dlsym(library, EXPANDED(cublasSgemm));
-  blas.describe = (decltype(blas.describe))dlsym(library, "cublasGetStatusString");
-  if (!create || !blas.multiply || !blas.describe) return "cuBLAS is too old";
-  const cublasStatus_t status = create(&blas.handle);
-  return status == CUBLAS_STATUS_SUCCESS ? nullptr : blas.describe(status);
-}
-
 /* cuBLAS is column-major, so it sees each block transposed, and is asked for c' = b' a'. */
 const char *Multiply(const CoterieDenseProduct *p)
 {
   const float one = 1, kept = p->adds;
 
-  if (const char *failure = blas.handle ? nullptr : LoadBlas()) return failure;
+  if (!state->blas) return "it was opened without cuBLAS";
   const cublasStatus_t status =
-      blas.multiply(blas.handle, p->transposesB ? CUBLAS_OP_T : CUBLAS_OP_N, p->transposesA ? CUBLAS_OP_T : CUBLAS_OP_N,
+      blas.multiply(state->blas, p->transposesB ? CUBLAS_OP_T : CUBLAS_OP_N, p->transposesA ? CUBLAS_OP_T : CUBLAS_OP_N,
                     p->columns, p->rows, p->terms, &one, p->b, p->transposesB ? p->terms : p->columns, p->a,
                     p->transposesA ? p->rows : p->terms, &kept, p->c, p->columns);
   return status == CUBLAS_STATUS_SUCCESS ? nullptr : blas.describe(status);
@@ -159,7 +236,7 @@ template <typename Algorithm> cudaError_t RunWithMemory(Algorithm run)
   size_t      bytes = 0;
   cudaError_t code = run(nullptr, bytes);
 
-  if (code == cudaSuccess) code = cudaMallocAsync(&memory.block, bytes + 1, 0);
+  if (code == cudaSuccess) code = cudaMallocFromPoolAsync(&memory.block, bytes + 1, state->pool, 0);
   return code == cudaSuccess ? run(memory.block, bytes) : code;
 }
 
@@ -176,7 +253,7 @@ const char *SumByKey(int64_t count, int bits, uint64_t keys[], int64_t values[],
   Borrowed spare;
 
   if (count > INT32_MAX) return "there are too many pairs for one sort";
-  TRY(cudaMallocAsync(&spare.block, (2 * count + 1) * sizeof(int64_t), 0));
+  TRY(cudaMallocFromPoolAsync(&spare.block, (2 * count + 1) * sizeof(int64_t), state->pool, 0));
   cub::DoubleBuffer<uint64_t> key(keys, (uint64_t *)spare.block);
   cub::DoubleBuffer<int64_t>  value(values, (int64_t *)spare.block + count);
   int64_t *const              runs = (int64_t *)spare.block + 2 * count;
@@ -199,8 +276,8 @@ const char *SumByKey(int64_t count, int bits, uint64_t keys[], int64_t values[],
 
 const CoterieDriver *CoterieBuiltInDriver(void)
 {
-  static const CoterieDriver driver = {Count, Open, Trim,   Room,     Allocate, Release,
-                                       Fill,  Copy, Launch, Multiply, Scan,     SumByKey};
+  static const CoterieDriver driver = {Count,    Describe, Enter, Leave, Open,   Close,    Wait, Room,
+                                       Allocate, Release,  Fill,  Copy,  Launch, Multiply, Scan, SumByKey};
 
   return &driver;
 }

@@ -1,7 +1,5 @@
-/* Teams and atomic operations on a GPU. See device/kernel.h. */
+/* Teams on a GPU. See device/kernel.h. */
 #pragma once
-
-#define COTERIE_DEVICE static __device__ __forceinline__
 
 #define COTERIE_KERNEL_ENTRY(Name, lanes, bytes)                                                                       \
   __global__ void __launch_bounds__(COTERIE_BLOCK_LANES)                                                               \
@@ -52,31 +50,4 @@ template <typename Value> COTERIE_DEVICE Value CoterieTeamSum(CoterieTeam team, 
 template <typename Value> COTERIE_DEVICE Value CoterieTeamMax(CoterieTeam team, Value value)
 {
   return CoterieTeamReduce(team, value, [](Value a, Value b) { return a < b ? b : a; });
-}
-
-/* Those that change a value return the one before. */
-COTERIE_DEVICE int64_t CoterieAtomicAdd(int64_t *at, int64_t value)
-{
-  return (int64_t)atomicAdd((unsigned long long *)at, (unsigned long long)value);
-}
-
-COTERIE_DEVICE int64_t CoterieAtomicSwap(int64_t *at, int64_t value)
-{
-  return (int64_t)atomicExch((unsigned long long *)at, (unsigned long long)value);
-}
-
-template <typename Value> COTERIE_DEVICE Value CoterieAtomicReplace(Value *at, int64_t expected, int64_t value)
-{
-  if constexpr (sizeof(Value) == 4) return (Value)atomicCAS((unsigned *)at, (unsigned)expected, (unsigned)value);
-  else return (Value)atomicCAS((unsigned long long *)at, (unsigned long long)expected, (unsigned long long)value);
-}
-
-template <typename Value> COTERIE_DEVICE Value CoterieAtomicLoad(const Value *at)
-{
-  return *(const volatile Value *)at;
-}
-
-template <typename Value> COTERIE_DEVICE void CoterieAtomicStore(Value *at, int64_t value)
-{
-  *(volatile Value *)at = (Value)value;
 }

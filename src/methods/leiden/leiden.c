@@ -219,4 +219,5 @@ const CoterieMethod CoterieLeiden = {.name = "leiden",
                                      .detect = Detect,
                                      .cost = Cost,
                                      .hostOnly = HostOnly,
+                                     .onlyEngine = true,
                                      .takesEveryKind = true};

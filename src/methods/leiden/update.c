@@ -8,6 +8,7 @@
 
 #include "core/groups.h"
 #include "core/tally.h"
+#include "core/threads.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -77,8 +78,10 @@ PetscErrorCode CoterieSketchRows(CoterieGraph graph, const CoterieMultilevelSett
   PetscFunctionBegin;
   PetscCall(PetscMalloc1(rows.n + 1, sketch));
   PetscCall(PetscMalloc1(rows.n + rows.ghostCount + 1, &sign));
+  COTERIE_PARALLEL_FOR(rows.n)
   for (CoterieLocal i = 0; i < rows.n; i++) sign[i] = SignOf(graph, i, seed);
   PetscCall(CoterieRowsUpdateGhosts(graph->rows, sizeof(int8_t), sign));
+  COTERIE_PARALLEL_FOR_UNEVEN(4 * COTERIE_ROW_GRAIN, rows.offset[rows.n], firstprivate(rows, sign))
   for (CoterieLocal i = 0; i < rows.n; i++) {
     const int64_t start = rows.offset[i], end = rows.offset[i + 1];
     int64_t       count = 0;

@@ -1,12 +1,16 @@
-/* Release 0.1 saved each start's partition as a chain of maps from one level's nodes to the next's. Its "shape" held
-   the modularity, the number of communities, the number of maps, and the number of nodes that each map leads to. */
+/* The state of an earlier release's search cannot go on in this one's, but its best partition can.
+
+   Release 0.1 saved each start's partition as a chain of maps from one level's nodes to the next's. Its "shape" held
+   the modularity, the number of communities, the number of maps, and the number of nodes that each map leads to.
+   Release 0.2 saved each start's labels and quality, and all the labels on every rank where the graph was small. */
 #include "methods/leiden/upgrade.h"
 
 enum { MODULARITY, COUNT, DEPTH, MAP_COUNTS, MOST_MAPS = 64, SHAPE_LENGTH = MAP_COUNTS + 2 * MOST_MAPS };
+enum { MOST_STARTS = 25 };
 
 bool CoterieLeidenStateIsOld(const CoterieBundle *state)
 {
-  return CoterieBundleFind(state, "leiden/counters") != NULL;
+  return CoterieBundleFind(state, "leiden/counters") || CoterieBundleFind(state, "multilevel/stage");
 }
 
 /* Replaces each label by what a map of `from` nodes to `to` nodes gives for it. */
@@ -30,7 +34,8 @@ static PetscErrorCode FollowMap(CoterieGraph graph, const CoterieBundle *state, 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieLeidenUpgradeState(CoterieGraph graph, const CoterieBundle *state, PetscInt labels[], bool *found)
+static PetscErrorCode UpgradeFirstRelease(CoterieGraph graph, const CoterieBundle *state, PetscInt labels[],
+                                          bool *found)
 {
   double best[SHAPE_LENGTH] = {[MODULARITY] = -INFINITY}, shape[SHAPE_LENGTH];
   char   name[64];
@@ -53,4 +58,40 @@ PetscErrorCode CoterieLeidenUpgradeState(CoterieGraph graph, const CoterieBundle
                         best[MAP_COUNTS + d], labels));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode UpgradeSecondRelease(CoterieGraph graph, const CoterieBundle *state, PetscInt labels[],
+                                           bool *found)
+{
+  const PetscLayout layout = graph->layout;
+  char              name[64], best[64] = "";
+  double            quality, bestQuality = -INFINITY;
+  PetscInt         *stored;
+
+  PetscFunctionBegin;
+  for (int start = 0; start < MOST_STARTS; start++) {
+    PetscCall(PetscSNPrintf(name, sizeof(name), "multilevel/start%d/quality", start));
+    if (!CoterieBundleFind(state, name)) continue;
+    PetscCall(CoterieBundleGet(graph->comm, state, name, COTERIE_FLOAT64, 1, 0, &quality));
+    if (!(quality > bestQuality)) continue;
+    bestQuality = quality;
+    PetscCall(PetscSNPrintf(best, sizeof(best), "multilevel/start%d/community", start));
+  }
+  const CoterieArray *array = CoterieBundleFind(state, best);
+  if (!array) PetscFunctionReturn(PETSC_SUCCESS);
+  const bool whole = array->spread == COTERIE_REPLICATED;
+  PetscCall(PetscMalloc1((whole ? layout->N : layout->n) + 1, &stored));
+  const PetscErrorCode failure =
+      CoterieBundleGet(graph->comm, state, best, COTERIE_PETSC_INT, whole ? layout->N : layout->n, 0, stored);
+  if (!failure) PetscCall(PetscArraycpy(labels, stored + (whole ? layout->rstart : 0), layout->n));
+  PetscCall(PetscFree(stored));
+  PetscCall(failure);
+  *found = true;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieLeidenUpgradeState(CoterieGraph graph, const CoterieBundle *state, PetscInt labels[], bool *found)
+{
+  return (CoterieBundleFind(state, "leiden/counters") ? UpgradeFirstRelease : UpgradeSecondRelease)(graph, state,
+                                                                                                    labels, found);
 }

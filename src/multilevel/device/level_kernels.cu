@@ -4,15 +4,16 @@
 
 COTERIE_KERNEL(CoterieMeasureMembers)
 {
-  a->start[item] = a->level.offset[a->member[item] + 1] - a->level.offset[a->member[item]];
+  a->start[item] = a->member[item].length;
+  a->groupOf[item] = (CoterieLocal)CoterieRunOf(a->groups, a->firstMember, item);
 }
 
 /* A link of a coarse node to itself weighs nothing, and so is left out with those that cancel. */
 COTERIE_KERNEL(CoterieListPairs)
 {
   const int64_t      m = CoterieRunOf(a->members, a->start, a->firstEntry + item);
-  const CoterieLocal node = a->member[m];
-  const int64_t      e = a->level.offset[node] + (a->firstEntry + item - a->start[m]);
+  const CoterieLocal node = a->member[m].row;
+  const int64_t      e = a->member[m].firstEntry + (a->firstEntry + item - a->start[m]);
   const PetscInt     target = a->coarse[a->level.neighbor[e]];
 
   a->key[item] = (uint64_t)a->groupOf[m] << a->labelBits | (uint64_t)target;
@@ -40,9 +41,9 @@ COTERIE_KERNEL(CoterieKeepLinks)
 
 COTERIE_TEAM_KERNEL(CoterieSumInside, COTERIE_WARP_LANES, 0)
 {
-  const CoterieLevelArrays *level = &a->level;
-  const int64_t             end = PetscMin((item + 1) * COTERIE_ENTRIES_PER_TEAM, level->offset[level->n]);
-  int64_t                   sum = 0;
+  const CoterieLevelRows *level = &a->level;
+  const int64_t           end = PetscMin((item + 1) * COTERIE_ENTRIES_PER_TEAM, level->offset[level->n]);
+  int64_t                 sum = 0;
 
   for (int64_t e = item * COTERIE_ENTRIES_PER_TEAM + team.lane; e < end; e += team.size) {
     if (a->label[level->neighbor[e]] == a->label[CoterieRunOf(level->n, level->offset, e)])
@@ -73,9 +74,9 @@ COTERIE_DEVICE CoterieLocal FindRoot(CoterieLocal parent[], CoterieLocal node, b
 
 COTERIE_KERNEL(CoterieJoinTrees)
 {
-  const CoterieLevelArrays *level = &a->level;
-  CoterieLocal              one = (CoterieLocal)CoterieRunOf(level->n, level->offset, item);
-  CoterieLocal              other = level->neighbor[item];
+  const CoterieLevelRows *level = &a->level;
+  CoterieLocal            one = (CoterieLocal)CoterieRunOf(level->n, level->offset, item);
+  CoterieLocal            other = level->neighbor[item];
 
   if (other < one || a->label[one] != a->label[other] || CoterieWeightAt(level->weight, level->weightSize, item) <= 0)
     return;

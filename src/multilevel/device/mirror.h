@@ -3,22 +3,19 @@
 #pragma once
 
 #include "device/rows.h"
-#include "multilevel/device/arguments.h"
+#include "multilevel/level/level.h"
 
 typedef struct {
-  CoterieDeviceRows  rows;
-  CoterieLevelArrays arrays;
+  CoterieDeviceRows rows;
+  CoterieLevelRows  arrays;
 } CoterieMirror;
 
-typedef struct {
+typedef struct CoterieMirrors {
   CoterieDevice      device;
   const CoterieRows *finest;
   CoterieMirror      mirror[2];
 } CoterieMirrors;
 
 /* Valid until another level is asked for. */
-PetscErrorCode CoterieMirrorsGet(CoterieMirrors *mirrors, CoterieRows *rows, int weightSize, const void *weight,
-                                 CoterieMirror **mirror);
-
-/* Before the rows are freed. */
-PetscErrorCode CoterieMirrorsForget(CoterieMirrors *mirrors, const CoterieRows *rows);
+PetscErrorCode CoterieLevelMirror(const CoterieLevel *level, CoterieMirror **mirror);
+PetscErrorCode CoterieLevelForgetMirror(const CoterieLevel *level);

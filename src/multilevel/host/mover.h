@@ -1,0 +1,5 @@
+#pragma once
+
+#include "multilevel/backend.h"
+
+extern const CoterieMovingSteps CoterieHostMoving;

@@ -1,0 +1,98 @@
+#include "multilevel/objective/quality.h"
+
+#include "core/sum.h"
+#include "core/threads.h"
+#include "multilevel/backend.h"
+#include "multilevel/level/communities.h"
+
+enum { CHUNK = 1 << 14 };
+
+/* What one community costs, on the scale of the quality. */
+static double CostOf(const CoterieObjective *objective, const int64_t total[])
+{
+  const double a = (double)total[0], b = objective->sizeCount > 1 ? (double)total[1] : 0;
+  const double(*null)[2] = objective->nullModel;
+
+  if (objective->kind == COTERIE_MAP_EQUATION)
+    return CoterieMapTerm(objective, a, b, objective->directed ? (double)total[COTERIE_EXCESS] : 0);
+  const double expected = objective->kind == COTERIE_CPM
+                              ? null[0][0] * a * (a - 1)
+                              : null[0][0] * a * a + 2 * null[0][1] * a * b + null[1][1] * b * b;
+  return objective->resolution * (expected / objective->totalWeight);
+}
+
+/* Counts the labels of a chunk that have a size and, unless `cost` is NULL, lists their costs. */
+static int64_t ListCosts(const CoterieObjective *objective, const CoterieTotalsTable *table, int64_t chunk,
+                         double cost[])
+{
+  const int width = table->width, second = width > 1;
+  int64_t   count = 0;
+
+  for (int64_t l = chunk * CHUNK, end = CoterieChunkEnd(table->ownCount, CHUNK, chunk); l < end; l++) {
+    const int64_t *total = table->value + l * width;
+    const bool     used = total[0] | total[second];
+
+    if (cost && used) cost[count] = CostOf(objective, total);
+    count += used;
+  }
+  return count;
+}
+
+static PetscErrorCode SumCosts(MPI_Comm comm, const CoterieObjective *objective, const CoterieTotalsTable *table,
+                               double *sum)
+{
+  const int64_t chunks = CoterieChunkCount(table->ownCount, CHUNK);
+  int64_t      *before;
+  double       *cost;
+
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc1(chunks, &before));
+  COTERIE_PARALLEL_FOR(table->ownCount)
+  for (int64_t c = 0; c < chunks; c++) before[c] = ListCosts(objective, table, c, NULL);
+  const int64_t count = CoterieScan(chunks, before);
+  PetscCall(PetscMalloc1(count + 1, &cost));
+  COTERIE_PARALLEL_FOR(table->ownCount)
+  for (int64_t c = 0; c < chunks; c++) ListCosts(objective, table, c, cost + before[c]);
+  PetscCall(CoterieExactSum(comm, count, cost, sum));
+  PetscCall(PetscFree(cost));
+  PetscCall(PetscFree(before));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Evaluate(const CoterieLevel *level, const CoterieObjective *objective, bool knowsCoverage,
+                               CoterieSolution *solution)
+{
+  MPI_Comm      comm = CoterieLevelComm(level);
+  CoterieTotals totals;
+  int64_t       boundaries, inside;
+  double        cost;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieTotalsOpen(comm, CoterieLevelNodes(level), level->sizeCount, &totals));
+  PetscCall(CoterieAddUpSizes(level, objective, solution->community, sizeof(PetscInt), &totals, &boundaries));
+  PetscCall(SumCosts(comm, objective, &totals.table, &cost));
+  PetscCall(CoterieTotalsClose(&totals));
+  if (objective->kind == COTERIE_MAP_EQUATION) {
+    solution->quality = -CoterieEntropyTerm((double)boundaries / objective->totalWeight) - cost;
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  if (!knowsCoverage) {
+    PetscCall(level->backend->sumInside(level, solution->community, &inside));
+    PetscCall(CoterieAllreduce(comm, &inside, 1, MPI_INT64_T, MPI_SUM));
+    solution->coverage = (double)inside / objective->totalWeight;
+  }
+  solution->quality = solution->coverage - cost;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieSolutionEvaluate(const CoterieLevel *level, const CoterieObjective *objective,
+                                       CoterieSolution *solution)
+{
+  return Evaluate(level, objective, false, solution);
+}
+
+PetscErrorCode CoterieSolutionEvaluatePieces(const CoterieLevel *level, const CoterieObjective *objective,
+                                             CoterieSolution *solution)
+{
+  return Evaluate(level, objective, !objective->isSigned, solution);
+}

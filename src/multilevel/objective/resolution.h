@@ -1,0 +1,13 @@
+/* Modularity and CPM are the likelihoods of planted partition models, at one resolution each (Newman 2016). */
+#pragma once
+
+#include "multilevel/level/solution.h"
+#include "multilevel/objective/problem.h"
+
+/* Not collective. The resolution of the model that fits a solution of the problem's finest level. NaN where there is
+   none: no edge leaves a community, or edges are no denser inside than between. */
+double CoterieFitResolution(const CoterieProblem *problem, const CoterieSolution *solution);
+
+/* Not collective. The resolution at which one community of all the nodes scores 0: 1 for modularity, and the graph's
+   density for CPM. */
+double CoterieNeutralResolution(const CoterieProblem *problem);

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "multilevel/solution.h"
-
-/* Collective. Splits each community into its connected pieces, by edges of positive weight, and counts them. The pieces
-   of a community that hold pinned nodes stay together. The community labels must have the ghosts', and have them again
-   afterwards. The quality is brought up to date. */
-PetscErrorCode CoterieSplitIntoPieces(const CoterieLevel *level, const CoterieObjective *objective,
-                                      CoterieSolution *solution, PetscInt *count);

@@ -1,0 +1,31 @@
+/* Nodes that moved during uncoarsening have left their finer groups, so each group is cut along the communities. A
+   level is kept if it has at most half the groups of the one before, and at least twice those of the last. */
+#include "multilevel/search/hierarchy.h"
+
+#include "partition/renumber.h"
+
+PetscErrorCode CoterieMakeHierarchy(const CoterieProblem *problem, CoterieSolution *solution, int *depth,
+                                    PetscInt **levels[], PetscInt *count)
+{
+  const PetscLayout layout = problem->graph->layout;
+  PetscInt         *community, *level, groups, finerGroups = layout->N;
+
+  PetscFunctionBegin;
+  *depth = 0;
+  PetscCall(PetscCalloc1(solution->depth + 1, levels));
+  PetscCall(PetscMalloc1(layout->n + 1, &community));
+  PetscCall(CoterieRenumberPairs(layout, CoterieProblemOwn(problem, solution->community), NULL, community, count));
+  for (int d = solution->depth - 1; d >= 0 && finerGroups >= 4 * (int64_t)*count; d--) {
+    PetscCall(PetscMalloc1(layout->n + 1, &level));
+    PetscCall(CoterieRenumberPairs(layout, CoterieProblemOwn(problem, solution->finer[d]), community, level, &groups));
+    PetscCall(PetscFree(solution->finer[d]));
+    if (groups > finerGroups / 2 || groups < 2 * (int64_t)*count) PetscCall(PetscFree(level));
+    else {
+      (*levels)[(*depth)++] = level;
+      finerGroups = groups;
+    }
+  }
+  (*levels)[(*depth)++] = community;
+  PetscCall(CoterieSolutionDropFiner(solution));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

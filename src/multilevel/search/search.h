@@ -1,0 +1,46 @@
+/* The state of one search, and what its steps share. All functions are collective. */
+#pragma once
+
+#include "multilevel/search/cycle.h"
+#include "multilevel/settings.h"
+
+enum { COTERIE_MOST_STARTS = 25 };
+
+/* How much work to do. It follows from the effort and the graph's size, never from the clock or the rank count. */
+typedef struct {
+  int    starts;
+  int    optionalStarts; /* how many of them are made only where the communities are weak */
+  bool   onlyBestGoesOn; /* after the first cycle of each */
+  int    cycles;         /* at most, for each start */
+  int    coarseCycles;   /* at most, on the first coarse level of a start */
+  int    generations;    /* recombinations of the starts' solutions */
+  double tolerance;      /* local moving ends when a sweep gains less than this */
+  double leastLateGain;  /* a start ends when uncoarsening gains less than this */
+  bool   refinesFirst;   /* in a start's first cycle too */
+} CoteriePlan;
+
+typedef struct CoterieSearch {
+  const CoterieMultilevelSettings *settings;
+  CoterieProblem                   problem;
+  CoteriePlan                      plan;
+  PetscInt                        *alone; /* each node alone, but for those pinned together; NULL without pins */
+  PetscInt                        *start; /* the settings', as the level's labels */
+  CoterieJournal                   journal;
+
+  /* A step is a function of these and the resolution alone, and changes them only when it ends. */
+  int64_t         stage, step;
+  CoterieSolution solution[COTERIE_MOST_STARTS];
+  CoterieBuffer   trace;
+} CoterieSearch;
+
+/* Not collective. The settings of a cycle that refines, and starts from a solution. */
+CoterieCycle CoterieSearchCycle(CoterieSearch *search, uint64_t seed);
+
+/* A cycle from nodes that are alone, for this objective. */
+PetscErrorCode CoterieSearchAfresh(CoterieSearch *search, const CoterieObjective *objective, uint64_t seed,
+                                   CoterieSolution *solution);
+
+/* Up to `cycles` more cycles from a solution of any level, each of which is kept if it is better. The solution
+   has the late gain of the last. */
+PetscErrorCode CoterieSearchImprove(CoterieCycle cycle, const CoterieLevel *level, int cycles,
+                                    CoterieSolution *solution);

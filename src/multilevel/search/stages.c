@@ -1,0 +1,264 @@
+#include "multilevel/search/stages.h"
+
+#include "core/random.h"
+#include "multilevel/level/labels.h"
+#include "multilevel/objective/quality.h"
+#include "multilevel/objective/resolution.h"
+#include "multilevel/search/count.h"
+#include "multilevel/search/recombine.h"
+#include "partition/renumber.h"
+
+enum { RESOLUTION, STARTS, CYCLES, RECOMBINATIONS, COUNT, STAGES };
+
+/* The resolution has settled when a step changes it by less than this share. */
+#define SETTLED_RESOLUTION 0.02
+enum { MOST_RESOLUTION_STEPS = 24 };
+
+/* A fresh solution must beat the user's start by this share, since users value communities that last. */
+#define LOYALTY 1e-3
+
+static bool Competes(const CoterieSearch *search, int s)
+{
+  return !s && search->start && search->settings->startUse == COTERIE_START_COMPETE;
+}
+
+static double Merit(const CoterieSearch *search, int s)
+{
+  const CoterieSolution *solution = &search->solution[s];
+
+  if (!solution->community) return -INFINITY;
+  if (!Competes(search, s)) return solution->quality;
+  return solution->quality + LOYALTY * CoterieProblemMagnitude(&search->problem, solution->quality);
+}
+
+static int BestFrom(const CoterieSearch *search, int first)
+{
+  int best = first;
+
+  for (int s = first + 1; s < search->plan.starts; s++) best = Merit(search, s) > Merit(search, best) ? s : best;
+  return best;
+}
+
+CoterieSolution *CoterieSearchBest(CoterieSearch *search)
+{
+  return &search->solution[BestFrom(search, 0)];
+}
+
+/* What became of a step. */
+typedef enum { TAKEN, SKIPPED, STAGE_ENDED } Outcome;
+
+/* The last solution's finest groups start the next, since a higher resolution would have to divide its communities. */
+static PetscErrorCode RegroupAt(CoterieSearch *search, double resolution, uint64_t seed, CoterieSolution *solution)
+{
+  const CoterieLevel *level = &search->problem.level;
+  CoterieObjective    objective = search->problem.objective;
+  CoterieCycle        cycle = CoterieSearchCycle(search, seed);
+  CoterieSolution     next;
+  PetscInt            count;
+
+  PetscFunctionBegin;
+  objective.resolution = resolution;
+  cycle.objective = &objective;
+  cycle.refines = !solution->depth;
+  PetscCall(CoterieSolutionCreate(level, solution->community, &next));
+  if (solution->depth) {
+    PetscCall(CoterieRenumberPairs(level->rows->layout, solution->finer[solution->depth - 1], solution->community,
+                                   next.community, &count));
+    CoterieSpreadLabels(level, count, next.community);
+  }
+  PetscCall(CoterieCycleRun(&cycle, level, &next));
+  if (!search->journal.verdict) {
+    search->problem.objective = objective;
+    PetscCall(CoterieSolutionClear(solution));
+  } else PetscCall(CoterieSolutionClear(&next));
+  PetscCall(CoterieSolutionKeepBetter(solution, &next));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The solution that the resolution is fitted to becomes the first fresh start. */
+static PetscErrorCode StepResolution(CoterieSearch *search, uint64_t seed, Outcome *outcome)
+{
+  CoterieSolution *solution = &search->solution[Competes(search, 0)], first;
+
+  PetscFunctionBegin;
+  if (!search->settings->fitsResolution) *outcome = STAGE_ENDED;
+  else if (!search->step) {
+    PetscCall(CoterieSearchAfresh(search, &search->problem.objective, seed, &first));
+    *solution = first;
+  } else {
+    const double fitted = CoterieFitResolution(&search->problem, solution);
+    const bool   moves = fabs(fitted / search->problem.objective.resolution - 1) > SETTLED_RESOLUTION;
+
+    if (moves && search->step < MOST_RESOLUTION_STEPS && !search->journal.verdict)
+      PetscCall(RegroupAt(search, fitted, seed, solution));
+    else *outcome = STAGE_ENDED;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode EvaluateStart(const CoterieSearch *search, CoterieSolution *solution)
+{
+  PetscFunctionBegin;
+  PetscCall(CoterieSolutionCreate(&search->problem.level, search->start, solution));
+  PetscCall(CoterieRowsUpdateGhosts(search->problem.level.rows, sizeof(PetscInt), solution->community));
+  PetscCall(CoterieSolutionEvaluate(&search->problem.level, &search->problem.objective, solution));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode StartFromLabels(CoterieSearch *search, uint64_t seed, CoterieSolution *solution)
+{
+  const bool      repairs = search->settings->startUse == COTERIE_START_REPAIR;
+  CoterieCycle    cycle = CoterieSearchCycle(search, seed);
+  CoterieSolution unchanged;
+
+  PetscFunctionBegin;
+  cycle.refines = !repairs;
+  cycle.skipsUncoarsening = cycle.rules.settled = repairs;
+  PetscCall(CoterieSolutionCreate(&search->problem.level, search->start, solution));
+  PetscCall(CoterieCycleRun(&cycle, &search->problem.level, solution));
+  if (repairs) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(EvaluateStart(search, &unchanged));
+  PetscCall(CoterieSolutionKeepBetter(solution, &unchanged));
+  solution->lateGain = INFINITY;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static bool WantsAnotherStart(CoterieSearch *search)
+{
+  const CoteriePlan *plan = &search->plan;
+
+  if (search->step >= plan->starts) return false;
+  if (!CoterieSearchBest(search)->community) return true;
+  const double quality = CoterieSearchBest(search)->quality + search->problem.loopQuality;
+  const bool   weak =
+      CoterieScalesWithGraph(&search->problem.objective) && quality < search->problem.tuning.weakModularity;
+  return !search->journal.verdict && search->step < plan->starts - (weak ? 0 : plan->optionalStarts);
+}
+
+static PetscErrorCode StepStarts(CoterieSearch *search, uint64_t seed, Outcome *outcome)
+{
+  CoterieSolution first = {0};
+
+  PetscFunctionBegin;
+  if (!WantsAnotherStart(search)) *outcome = STAGE_ENDED;
+  else if (search->solution[search->step].community) *outcome = SKIPPED;
+  else if (!search->step && search->start) PetscCall(StartFromLabels(search, seed, &first));
+  else PetscCall(CoterieSearchAfresh(search, &search->problem.objective, seed, &first));
+  if (first.community) search->solution[search->step] = first;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode StepCycles(CoterieSearch *search, uint64_t seed, Outcome *outcome)
+{
+  const CoteriePlan *plan = &search->plan;
+  const int          s = (int)(search->step % plan->starts);
+  const bool       chosen = !plan->onlyBestGoesOn || Competes(search, s) || s == BestFrom(search, Competes(search, 0));
+  CoterieSolution *solution = &search->solution[s];
+  CoterieCycle     cycle = CoterieSearchCycle(search, seed);
+
+  PetscFunctionBegin;
+  cycle.skipsFirstMove = true;
+  if (search->step >= (int64_t)plan->starts * (plan->cycles - 1) || search->journal.verdict) *outcome = STAGE_ENDED;
+  else if (!solution->community || !chosen || solution->lateGain < plan->leastLateGain) *outcome = SKIPPED;
+  else PetscCall(CoterieSearchImprove(cycle, &search->problem.level, 1, solution));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode StepRecombinations(CoterieSearch *search, uint64_t seed, Outcome *outcome)
+{
+  PetscFunctionBegin;
+  if (search->step >= search->plan.generations || search->journal.verdict) *outcome = STAGE_ENDED;
+  else PetscCall(CoterieRecombine(search, seed));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Another method's k communities stand where k connected ones are no better. */
+static PetscErrorCode KeepStartIfBetter(CoterieSearch *search, CoterieSolution *solution)
+{
+  CoterieSolution start;
+  PetscInt        count;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieCountLabels(&search->problem.level, search->start, &count));
+  if (count != search->settings->k) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(EvaluateStart(search, &start));
+  PetscCall(CoterieSolutionKeepBetter(solution, &start));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode StepCount(CoterieSearch *search, uint64_t seed, Outcome *outcome)
+{
+  CoterieSolution fitted;
+
+  PetscFunctionBegin;
+  if (!search->settings->k || search->step >= search->plan.starts) *outcome = STAGE_ENDED;
+  else if (!search->solution[search->step].community) *outcome = SKIPPED;
+  else {
+    PetscCall(CoterieFitCount(search, seed, &search->solution[search->step], &fitted));
+    if (search->start && search->settings->startUse == COTERIE_START_IMPROVE)
+      PetscCall(KeepStartIfBetter(search, &fitted));
+    PetscCall(CoterieSolutionClear(&search->solution[search->step]));
+    search->solution[search->step] = fitted;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieSearchRun(CoterieSearch *search)
+{
+  PetscErrorCode (*const take[STAGES])(CoterieSearch *, uint64_t, Outcome *) = {StepResolution, StepStarts, StepCycles,
+                                                                                StepRecombinations, StepCount};
+
+  PetscFunctionBegin;
+  while (search->stage < STAGES && search->journal.verdict != COTERIE_ABANDON) {
+    Outcome outcome = TAKEN;
+
+    PetscCall(
+        take[search->stage](search, CoterieRandom(search->settings->seed, search->step, search->stage), &outcome));
+    search->step = outcome == STAGE_ENDED ? 0 : search->step + 1;
+    search->stage += outcome == STAGE_ENDED;
+    if (outcome != TAKEN) continue;
+    PetscCall(CoterieJournalReset(&search->journal));
+    const double value = CoterieProblemValue(&search->problem, CoterieSearchBest(search)->quality);
+    if (search->stage != RESOLUTION && search->stage != COUNT) PetscCall(CoterieBufferPush(&search->trace, &value));
+    PetscCall(CoterieJournalPoll(&search->journal));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+#define STAGE_NAME      "multilevel/search_stage"
+#define STEP_NAME       "multilevel/step"
+#define RESOLUTION_NAME "multilevel/resolution"
+#define TRACE_NAME      "multilevel/trace"
+
+PetscErrorCode CoterieSearchSave(const CoterieSearch *search, CoterieBundle *bundle)
+{
+  PetscFunctionBegin;
+  PetscCall(CoterieBundleAppend(bundle, STAGE_NAME, COTERIE_INT64, COTERIE_REPLICATED, 1, 0, &search->stage));
+  PetscCall(CoterieBundleAppend(bundle, STEP_NAME, COTERIE_INT64, COTERIE_REPLICATED, 1, 0, &search->step));
+  PetscCall(CoterieBundleAppend(bundle, RESOLUTION_NAME, COTERIE_FLOAT64, COTERIE_REPLICATED, 1, 0,
+                                &search->problem.objective.resolution));
+  PetscCall(CoterieBundleAppend(bundle, TRACE_NAME, COTERIE_FLOAT64, COTERIE_REPLICATED,
+                                CoterieBufferCount(&search->trace, double), 0, search->trace.data));
+  for (int s = 0; s < search->plan.starts; s++)
+    PetscCall(CoterieSolutionSave(&search->problem.level, &search->solution[s], s, bundle));
+  PetscCall(CoterieJournalSave(&search->journal, bundle));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieSearchLoad(CoterieSearch *search, const CoterieBundle *bundle)
+{
+  const CoterieArray *trace = CoterieBundleFind(bundle, TRACE_NAME);
+  MPI_Comm            comm = search->problem.graph->comm;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieBundleGet(comm, bundle, STAGE_NAME, COTERIE_INT64, 1, 0, &search->stage));
+  PetscCall(CoterieBundleGet(comm, bundle, STEP_NAME, COTERIE_INT64, 1, 0, &search->step));
+  PetscCall(
+      CoterieBundleGet(comm, bundle, RESOLUTION_NAME, COTERIE_FLOAT64, 1, 0, &search->problem.objective.resolution));
+  PetscCheck(search->stage >= 0 && search->step >= 0, comm, COTERIE_ERR_INPUT, "the checkpoint is damaged");
+  if (trace) PetscCall(CoterieBufferAppend(&search->trace, trace->values.data, trace->values.size));
+  for (int s = 0; s < search->plan.starts; s++)
+    PetscCall(CoterieSolutionLoad(&search->problem.level, bundle, s, &search->solution[s]));
+  PetscCall(CoterieJournalLoad(&search->journal, bundle));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
