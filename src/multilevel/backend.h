@@ -2,8 +2,9 @@
    and the GPU in device/. All that decides the course of a run lies outside them, and both give the same bits. */
 #pragma once
 
-#include "multilevel/level/level.h"
+#include "core/base.h"
 
+typedef struct CoterieLevel      CoterieLevel;
 typedef struct CoterieMover      CoterieMover;
 typedef struct CoterieMembers    CoterieMembers;
 typedef struct CoterieCoarseRows CoterieCoarseRows;
@@ -44,7 +45,7 @@ typedef struct {
 } CoterieMovingSteps;
 
 /* The labels are on the host, and include the ghosts'. */
-typedef struct CoterieBackend {
+typedef struct {
   const CoterieMovingSteps *moving;
 
   /* Not collective. Appends to `rows` one for each group of members, by the neighbours' `coarse` nodes, of which there

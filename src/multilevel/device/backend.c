@@ -1,5 +1,5 @@
 /* The GPU's table of steps, and its passes over a level's entries. */
-#include "multilevel/backend.h"
+#include "multilevel/level/level.h"
 
 #include "core/threads.h"
 #include "graph/components.h"

@@ -1,5 +1,5 @@
 /* The CPU's table of steps. */
-#include "multilevel/backend.h"
+#include "multilevel/level/level.h"
 
 #include "core/threads.h"
 #include "graph/components.h"

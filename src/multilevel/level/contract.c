@@ -5,7 +5,6 @@
 
 #include "core/monitor.h"
 #include "core/threads.h"
-#include "multilevel/backend.h"
 #include "multilevel/host/sum.h"
 
 enum { BINS_PER_RANK = 32, FEWEST_BINS = 1024, MOST_ROUNDS = 3, NODE_COST = 8, MEMBERS_AHEAD = 16 };

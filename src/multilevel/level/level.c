@@ -1,7 +1,6 @@
 #include "multilevel/level/level.h"
 
 #include "core/threads.h"
-#include "multilevel/backend.h"
 
 PetscErrorCode CoterieLevelClear(CoterieLevel *level)
 {

@@ -2,12 +2,13 @@
    result depends on the order of a row. The weight inside a node shows only in its sizes. */
 #pragma once
 
+#include "multilevel/backend.h"
 #include "multilevel/level/blocks.h"
 #include "multilevel/level/row.h"
 #include "multilevel/objective/gain.h"
 #include "multilevel/tuning.h"
 
-typedef struct {
+struct CoterieLevel {
   CoterieRows *rows;
   int          weightSize; /* as in row.h */
   void        *weight;
@@ -20,9 +21,9 @@ typedef struct {
   int                  sumSize; /* the narrowest weightSize that holds any sum of weights */
   bool replicated; /* small, so each rank has all of it, on PETSC_COMM_SELF, and moves one node at a time */
 
-  /* Where the work is done: multilevel/backend.h. A replicated level stays on the CPU. */
-  const struct CoterieBackend *backend;
-  struct CoterieMirrors       *mirrors; /* the GPU's copies of levels, or NULL */
+  /* Where the work is done. A replicated level stays on the CPU. */
+  const CoterieBackend  *backend;
+  struct CoterieMirrors *mirrors; /* the GPU's copies of levels, or NULL */
 
   /* Filled in by CoterieLevelMeasure(). The first three are of all ranks. */
   int64_t       entries, linkWeight; /* the entries' number, and their weight without sign */
@@ -32,7 +33,7 @@ typedef struct {
 
   /* What belongs to another level, or to the graph. */
   bool borrowsRows, borrowsGhosts, borrowsNodes;
-} CoterieLevel;
+};
 
 /* All are collective. */
 PetscErrorCode CoterieLevelClear(CoterieLevel *level);

@@ -1,7 +1,7 @@
 /* The state of local moving on a distributed level. */
 #pragma once
 
-#include "multilevel/backend.h"
+#include "multilevel/level/level.h"
 #include "multilevel/move/arrays.h"
 
 enum { COTERIE_MOST_SUBROUNDS = 64 };

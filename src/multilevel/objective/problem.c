@@ -2,7 +2,6 @@
 
 #include "core/sum.h"
 #include "core/threads.h"
-#include "multilevel/backend.h"
 #include "multilevel/level/labels.h"
 #include "multilevel/objective/flow.h"
 #include "partition/partition.h"

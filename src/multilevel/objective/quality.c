@@ -2,7 +2,6 @@
 
 #include "core/sum.h"
 #include "core/threads.h"
-#include "multilevel/backend.h"
 #include "multilevel/level/communities.h"
 
 enum { CHUNK = 1 << 14 };

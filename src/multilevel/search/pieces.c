@@ -2,7 +2,6 @@
 
 #include "core/tally.h"
 #include "core/threads.h"
-#include "multilevel/backend.h"
 #include "multilevel/level/labels.h"
 #include "multilevel/objective/quality.h"
 #include "partition/renumber.h"
