@@ -83,3 +83,28 @@ def test_the_first_bad_line_is_named(coterie, bad):
     path = coterie.write("graph.mtx", head + "".join(rows))
     for ranks, threads in TEAMS[1:4]:
         assert "line 88003:" in coterie.refuses("info", path, "--threads", threads, ranks=ranks)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_a_result_and_its_scores_are_the_same_on_all_teams(coterie, weighted):
+    ends = draw_edges(False)
+    rows = (f"{a} {b} {(a + b) % 7 / 3}\n" if weighted else f"{a} {b}\n" for a, b in ends.tolist())
+    coterie("convert", coterie.write("graph.txt", "".join(rows)), "-o", "graph.h5", "--threads", 3)
+    labels = coterie.write("labels.tsv", "".join(f"{node}\t{node % 5 and node % 900}\n" for node in np.unique(ends)))
+    keys = ("modularity", "coverage", "conductance", "disconnected", "checksum")
+    scores = [coterie.json("score", "graph.h5", labels, "--threads", t, ranks=ranks) for ranks, t in TEAMS[:4]]
+    assert all([score[key] for key in keys] == [scores[0][key] for key in keys] for score in scores)
+
+    one, other = coterie.detect("graph.h5", "--threads", 1, ranks=2), coterie.detect("graph.h5", "--threads", 4)
+    for name in ("hierarchy/community", "hierarchy/modularity", "communities/graph/weight", "communities/conductance"):
+        assert np.array_equal(one[name], other[name])
+    with h5py.File("graph.h5") as file:
+        rows = np.repeat(np.arange(len(one.ids)), np.diff(file["graph/offset"]))
+        columns, loops = file["graph/neighbor"][:], file["graph/loop"][:]
+        weights = file["graph/weight"][:] if weighted else np.ones(len(rows))
+    total = weights.sum() + 2 * loops.sum()
+    assert len(other["hierarchy/modularity"]) > 1
+    for level, modularity in zip(other["hierarchy/community"], other["hierarchy/modularity"], strict=True):
+        inside = weights[level[rows] == level[columns]].sum() + 2 * loops.sum()
+        expected = np.square(np.bincount(level, other["nodes/degree"]) / total).sum()
+        assert modularity == pytest.approx(inside / total - expected, abs=1e-12)

@@ -28,6 +28,18 @@ def test_exchanges_in_small_pieces_change_nothing(coterie, ranks):
     assert pieces[:2] == whole[:2] and pieces[2] > whole[2]
 
 
+@pytest.mark.parametrize(("extreme", "kind"), [(2**31 - 1, "i4"), (2**31, "i8"), (1 - 2**31, "i4"), (-(2**31), "i8")])
+def test_integers_are_stored_in_the_narrowest_type(coterie, extreme, kind):
+    """Only one of the ranks holds the extreme id. R would read the lowest 32-bit integer as a missing value."""
+    graph = coterie.write("graph.txt", KARATE.read_text() + f"1\t{extreme}\n")
+    coterie("convert", graph, "-o", "graph.h5", ranks=3)
+    result = coterie.detect("graph.h5", ranks=2)
+    assert result["nodes/id"].dtype == kind and extreme in result.ids
+    for name in ("partition/community", "hierarchy/community", "communities/size", "communities/graph/offset"):
+        assert result[name].dtype == "i4"
+    assert result.summary["checksum"] == coterie.json("score", graph, result.path)["checksum"]
+
+
 def test_a_graph_that_lies_past_4_gib_in_its_file(coterie, ranks):
     """A sparse dataset fills the first 5 GiB."""
     coterie("convert", KARATE, "-o", "near.h5")

@@ -1,55 +1,91 @@
 /* Validation of rows that come from outside: a stored file or a caller's matrix. */
 #include "core/fault.h"
+#include "core/threads.h"
 #include "graph/graph.h"
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 static bool IsWeight(double weight)
 {
   return weight >= 0 && isfinite(weight);
 }
 
-/* Adds each entry's hash to `balance` above the diagonal and takes it off below, so that mirror images cancel. */
-static void CheckRow(const CoterieGlobalRows *rows, CoterieLocal i, int64_t row, int64_t nodes, const char source[],
-                     CoterieFault *fault, uint64_t *balance)
+/* Folds a product of two words, as xxHash does, which takes several times as long over a whole edge. */
+static inline uint64_t Mix(uint64_t a, uint64_t b)
 {
-  int64_t previous = -1;
+  __extension__ const unsigned __int128 product =
+      (unsigned __int128)(a ^ UINT64_C(0x9E3779B97F4A7C15)) * (b ^ UINT64_C(0xBF58476D1CE4E5B9));
 
-  if (rows->loop && !IsWeight(rows->loop[i]))
-    CoterieFaultNote(fault, row, "%s: row %" PRId64 " has the self-loop weight %g", source, row, rows->loop[i]);
-  for (int64_t e = rows->offset[i]; e < rows->offset[i + 1]; e++) {
-    const int64_t column = rows->column[e];
-    const struct {
-      int64_t low, high;
-      double  weight;
-    } edge = {PetscMin(row, column), PetscMax(row, column), rows->weight ? rows->weight[e] + 0.0 : 1};
+  return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
 
-    if (column <= previous || column >= nodes || column == row) {
-      CoterieFaultNote(fault, row, "%s: row %" PRId64 " has the column %" PRId64 " out of order or out of range",
-                       source, row, column);
-    } else if (!IsWeight(edge.weight)) {
-      CoterieFaultNote(fault, row, "%s: row %" PRId64 " has the weight %g; weights are finite and not negative", source,
-                       row, edge.weight);
+static bool HasSoundOffsets(const CoterieGlobalRows *rows, CoterieLocal i)
+{
+  return rows->offset[i] >= 0 && rows->offset[i] <= rows->offset[i + 1] && rows->offset[i + 1] <= rows->offset[rows->n];
+}
+
+static inline bool IsColumn(int64_t column, int64_t previous, int64_t row, int64_t nodes)
+{
+  return (column > previous) & (column < nodes) & (column != row);
+}
+
+/* Adds each entry's hash to `balance` above the diagonal and takes it off below, so that mirror images cancel. */
+static inline bool IsSound(const CoterieGlobalRows *rows, CoterieLocal i, int64_t row, int64_t nodes, uint64_t *balance)
+{
+  bool     sound = !rows->loop || IsWeight(rows->loop[i]);
+  uint64_t sum = 0;
+
+  if (!HasSoundOffsets(rows, i)) return false;
+  for (int64_t e = rows->offset[i], previous = -1; e < rows->offset[i + 1]; e++) {
+    const int64_t  column = rows->column[e];
+    const uint64_t below = -(uint64_t)(column < row), low = (uint64_t)PetscMin(row, column);
+    uint64_t       hash = Mix(low, (uint64_t)(row ^ column) ^ low);
+
+    if (rows->weight) {
+      uint64_t bits;
+
+      memcpy(&bits, &(double){rows->weight[e] + 0.0}, sizeof(bits));
+      hash = Mix(hash, bits);
+      sound &= IsWeight(rows->weight[e]);
     }
-    *balance += (row < column ? 1 : UINT64_MAX) * XXH3_64bits(&edge, sizeof(edge));
+    sum += (hash ^ below) - below;
+    sound &= IsColumn(column, previous, row, nodes);
     previous = column;
+  }
+  *balance += sum;
+  return sound;
+}
+
+static void NoteFault(const CoterieGlobalRows *rows, CoterieLocal i, int64_t row, int64_t nodes, const char source[],
+                      CoterieFault *fault)
+{
+  if (!HasSoundOffsets(rows, i))
+    CoterieFaultNote(fault, row, "%s: the offsets do not increase at row %" PRId64, source, row);
+  else if (rows->loop && !IsWeight(rows->loop[i]))
+    CoterieFaultNote(fault, row, "%s: row %" PRId64 " has the self-loop weight %g", source, row, rows->loop[i]);
+  for (int64_t e = rows->offset[i]; !fault->found && e < rows->offset[i + 1]; e++) {
+    if (!IsColumn(rows->column[e], e > rows->offset[i] ? rows->column[e - 1] : -1, row, nodes)) {
+      CoterieFaultNote(fault, row, "%s: row %" PRId64 " has the column %" PetscInt_FMT " out of order or out of range",
+                       source, row, rows->column[e]);
+    } else if (rows->weight && !IsWeight(rows->weight[e])) {
+      CoterieFaultNote(fault, row, "%s: row %" PRId64 " has the weight %g; weights are finite and not negative", source,
+                       row, rows->weight[e]);
+    }
   }
 }
 
 PetscErrorCode CoterieGlobalRowsCheck(MPI_Comm comm, const CoterieGlobalRows *rows, const char source[])
 {
   CoterieFault fault = {0};
+  CoterieLocal unsound = rows->n;
   uint64_t     balance = 0;
   int64_t      first, nodes;
 
   PetscFunctionBegin;
   PetscCall(CoteriePrefixSum(comm, rows->n, &first, &nodes));
-  for (CoterieLocal i = 0; i < rows->n && !fault.found; i++) {
-    if (rows->offset[i] < 0 || rows->offset[i] > rows->offset[i + 1] || rows->offset[i + 1] > rows->offset[rows->n])
-      CoterieFaultNote(&fault, first + i, "%s: the offsets do not increase at row %" PRId64, source, first + i);
-    else CheckRow(rows, i, first + i, nodes, source, &fault, &balance);
+  COTERIE_PARALLEL_FOR_UNEVEN(COTERIE_ROW_GRAIN, rows->n ? rows->offset[rows->n] : 0, firstprivate(first, nodes) reduction(+ : balance) reduction(min : unsound))
+  for (CoterieLocal i = 0; i < rows->n; i++) {
+    if (i < unsound && !IsSound(rows, i, first + i, nodes, &balance)) unsound = i;
   }
+  if (unsound < rows->n) NoteFault(rows, unsound, first + unsound, nodes, source, &fault);
   PetscCall(CoterieFaultRaise(comm, &fault, COTERIE_ERR_INPUT));
   PetscCall(CoterieAllreduce(comm, &balance, 1, MPI_UINT64_T, MPI_SUM));
   PetscCheck(!balance, comm, COTERIE_ERR_INPUT, "%s: the adjacency is not symmetric", source);

@@ -12,13 +12,13 @@ PetscErrorCode CoterieStoreAddBundle(CoterieStoreWriter *file, const char prefix
     const CoterieArray     *array = CoterieBundleAt(bundle, i);
     const CoterieObjectPath path = CoterieObjectPathFormat("%s%s", prefix, array->name);
     const bool              distributed = array->spread == COTERIE_DISTRIBUTED;
-    const CoterieDataset    dataset = {.stored = array->type == COTERIE_INT32 && inResult ? COTERIE_INT64 : array->type,
+    const CoterieDataset    dataset = {.stored = array->type,
                                        .type = array->type,
                                        .rows = distributed || !file->output.rank ? CoterieArrayRows(array) : 0,
                                        .width = array->width,
                                        .values = array->values.data};
 
-    PetscCall(CoterieStoreAdd(file, path.text, dataset));
+    PetscCall((inResult ? CoterieStoreAddNarrow : CoterieStoreAdd)(file, path.text, dataset));
     if (distributed && !inResult) PetscCall(CoterieStoreSetInteger(file, path.text, "distributed", 1));
   }
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -4,7 +4,9 @@
 #include "io/store/stored.h"
 
 #include "core/monitor.h"
+#include "core/threads.h"
 
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 enum { ENTRIES_BETWEEN_REPORTS = 1 << 26, NODE_COST = 4 };
@@ -12,7 +14,9 @@ enum { ENTRIES_BETWEEN_REPORTS = 1 << 26, NODE_COST = 4 };
 /* The graph's own checksum leaves the ids and names out. Files hold this one, so its definition is fixed. */
 static PetscErrorCode HashNodes(CoterieGraph graph, uint64_t *checksum)
 {
-  *checksum = 0;
+  uint64_t sum = 0;
+
+  COTERIE_PARALLEL_FOR(graph->n, reduction(+ : sum))
   for (CoterieLocal i = 0; i < graph->n; i++) {
     const int64_t position = graph->layout->rstart + i;
     CoterieString id = {(const char *)(graph->ids.number ? &graph->ids.number[i] : &position), sizeof(int64_t)};
@@ -20,8 +24,9 @@ static PetscErrorCode HashNodes(CoterieGraph graph, uint64_t *checksum)
     if (graph->ids.kind == COTERIE_IDS_TEXT) id = CoterieTextGet(&graph->ids.text, i);
     const uint64_t      hash = XXH3_64bits_withSeed(id.bytes, id.length, position);
     const CoterieString name = graph->hasNames ? CoterieTextGet(&graph->names, i) : (CoterieString){"", 0};
-    *checksum += XXH3_64bits_withSeed(name.bytes, name.length, hash);
+    sum += XXH3_64bits_withSeed(name.bytes, name.length, hash);
   }
+  *checksum = sum;
   return CoterieAllreduce(graph->comm, checksum, 1, MPI_UINT64_T, MPI_SUM);
 }
 
@@ -111,9 +116,12 @@ static PetscErrorCode Balance(const CoterieStore *store, const CoterieNativeSize
   PetscFunctionBegin;
   CoterieStoreEvenSlice(store, size->nodes, &start, &count);
   PetscCall(CoterieLayoutCreate(store->comm, count, &even));
-  PetscCall(CoterieStoreReadOffsets(store, "graph/offset", size->entries, start, count, &first, &offset));
-  PetscCall(CoterieLayoutBalance(even, offset, NODE_COST, balanced));
-  PetscCall(PetscFree(offset));
+  if (store->size == 1) PetscCall(PetscLayoutReference(even, balanced));
+  else {
+    PetscCall(CoterieStoreReadOffsets(store, "graph/offset", size->entries, start, count, &first, &offset));
+    PetscCall(CoterieLayoutBalance(even, offset, NODE_COST, balanced));
+    PetscCall(PetscFree(offset));
+  }
   PetscCall(PetscLayoutDestroy(&even));
   for (PetscMPIInt r = 0; r < store->size; r++)
     PetscCheck((int64_t)((*balanced)->range[r + 1] - (*balanced)->range[r]) < COTERIE_LOCAL_MAX, store->comm,
@@ -231,7 +239,7 @@ static PetscErrorCode ReadGraph(const CoterieStore *store, bool ignoreWeights, C
 {
   CoterieNativeSize size;
   CoterieGlobalRows rows;
-  PetscLayout       layout;
+  PetscLayout       layout = NULL;
 
   PetscFunctionBegin;
   PetscCall(Measure(store, &size));

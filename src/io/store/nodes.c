@@ -1,5 +1,7 @@
 #include "io/store/nodes.h"
 
+#include "core/threads.h"
+
 static void FillPositions(const void *graph, int64_t first, int64_t count, void *values)
 {
   for (int64_t i = 0; i < count; i++) ((int64_t *)values)[i] = ((CoterieGraph)graph)->layout->rstart + first + i;
@@ -13,7 +15,8 @@ PetscErrorCode CoterieStoreAddNodes(CoterieStoreWriter *file, CoterieGraph graph
   if (ids->kind == COTERIE_IDS_TEXT) PetscCall(CoterieStoreAddText(file, "nodes/id", &ids->text));
   else if (ids->kind == COTERIE_IDS_POSITIONS)
     PetscCall(CoterieStoreAdd(file, "nodes/id",
-                              (CoterieDataset){COTERIE_INT64, COTERIE_INT64, graph->n, 0, graph, FillPositions}));
+                              (CoterieDataset){graph->layout->N <= INT32_MAX ? COTERIE_INT32 : COTERIE_INT64,
+                                               COTERIE_INT64, graph->n, 0, graph, FillPositions}));
   else
     PetscCall(CoterieStoreAddList(file, "nodes/id", ids->kind == COTERIE_IDS_UNSIGNED ? COTERIE_UINT64 : COTERIE_INT64,
                                   graph->n, ids->number));
@@ -82,6 +85,7 @@ PetscErrorCode CoterieStoreReadNodes(const CoterieStore *store, CoterieGraph gra
 
   PetscFunctionBegin;
   PetscCall(ReadIds(store, layout->N, layout->rstart, layout->n + hasNext, ids));
+  COTERIE_PARALLEL_FOR(layout->n, reduction(| : unordered))
   for (PetscInt i = 1; i < layout->n + hasNext; i++) {
     const bool mayShare = graph->bipartite && !graph->side[i - 1] && (i == layout->n || graph->side[i]);
 

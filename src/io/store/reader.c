@@ -1,6 +1,7 @@
 #include "io/store/reader.h"
 
 #include "core/monitor.h"
+#include "core/threads.h"
 #include "io/hdf5/transfer.h"
 #include "io/store/stored.h"
 
@@ -10,7 +11,7 @@
 #include <zlib.h>
 
 /* A piece is verified and converted while it is in the cache. */
-enum { PIECE_BYTES = 16 * COTERIE_CHECKSUM_BLOCK_BYTES };
+enum { PIECE_BYTES = 4 * COTERIE_CHECKSUM_BLOCK_BYTES };
 
 PetscErrorCode CoterieStoredIdentify(MPI_Comm comm, const char path[], CoterieStoredKind *kind)
 {
@@ -129,7 +130,7 @@ static bool Fetch(Source *source, int64_t first, int64_t count, void *values)
 {
   const CoterieObject *dataset = source->dataset;
   const int64_t        size = (int64_t)CoterieTypeSize(dataset->type);
-  int                 *descriptor = source->store->descriptor;
+  const int            descriptor = *source->store->descriptor;
 
   if (dataset->state || first < 0 || first > ValueCount(dataset) - count) return false;
   if (dataset->address < 0) {
@@ -139,10 +140,9 @@ static bool Fetch(Source *source, int64_t first, int64_t count, void *values)
     }
     return CoterieH5TransferRun(source->id, false, CoterieH5Type(dataset->type), dataset->width, first, count, values);
   }
-  if (*descriptor < 0) *descriptor = open(source->store->path, O_RDONLY | O_CLOEXEC);
   for (int64_t done = 0; done < count * size;) {
     const ssize_t got =
-        pread(*descriptor, (char *)values + done, count * size - done, dataset->address + first * size + done);
+        pread(descriptor, (char *)values + done, count * size - done, dataset->address + first * size + done);
 
     if (got > 0) done += got;
     else if (!got || errno != EINTR) return false;
@@ -177,44 +177,91 @@ static bool BlocksMatch(const char bytes[], int64_t size, const uint32_t sums[])
   return true;
 }
 
-/* Not collective. Reads the whole blocks that the values lie in. Without `values` it only verifies them. */
+/* The values that a rank wants of a dataset, and the whole blocks that they lie in. */
+typedef struct {
+  CoterieType type;
+  int64_t     first, count, begin, end;
+  char       *values; /* or NULL, to only verify them */
+  uint32_t   *sums;   /* of the blocks; or NULL */
+} Slice;
+
+typedef enum { SOUND, UNGUARDED, MISMATCHED, UNREADABLE } Outcome;
+
+/* Takes the `length` values from `at`. `scratch` has room for them as stored, and then for as many of 8 bytes. */
+static Outcome ReadPiece(Source *source, const Slice *slice, int64_t at, int64_t length, char scratch[])
+{
+  const CoterieType stored = source->dataset->type;
+  const int64_t     storedSize = (int64_t)CoterieTypeSize(stored), size = (int64_t)CoterieTypeSize(slice->type);
+  const int64_t from = PetscMax(at, slice->first), count = PetscMin(at + length, slice->first + slice->count) - from;
+  char *const   wanted = slice->values ? slice->values + (from - slice->first) * size : NULL;
+  char *const   piece = wanted && stored == slice->type && count == length ? wanted : scratch;
+
+  if (!Fetch(source, at, length, piece)) return UNREADABLE;
+  if (slice->sums && !BlocksMatch(piece, length * storedSize,
+                                  slice->sums + (at - slice->begin) * storedSize / COTERIE_CHECKSUM_BLOCK_BYTES))
+    return MISMATCHED;
+  if (!wanted || piece == wanted) return SOUND;
+  char *const converted = CoterieConvertsOnThreads(stored, slice->type) ? wanted : scratch + PIECE_BYTES;
+  CoterieStoredConvert(stored, slice->type, count, piece + (from - at) * storedSize, converted);
+  if (converted != wanted) memcpy(wanted, converted, count * size);
+  return SOUND;
+}
+
+/* On all threads, unless HDF5 has a part in it. */
+static PetscErrorCode ReadPieces(Source *source, const Slice *slice, Outcome *outcome)
+{
+  const CoterieObject *dataset = source->dataset;
+  const int64_t        perPiece = PIECE_BYTES / (int64_t)CoterieTypeSize(dataset->type);
+  const bool           plain = CoterieConvertsOnThreads(dataset->type, slice->type);
+  const int64_t        length = slice->end - slice->begin,
+                work = plain && dataset->address >= 0 && length > perPiece ? length : 0;
+  const int64_t room = PIECE_BYTES + (plain ? 0 : perPiece * (int64_t)sizeof(int64_t));
+  int           worst = SOUND;
+  char         *scratch;
+
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc1(CoterieThreadsFor(work) * room, &scratch));
+  COTERIE_PARALLEL_FOR(work, reduction(max : worst))
+  for (int64_t at = slice->begin; at < slice->end; at += perPiece) {
+    if (worst == UNREADABLE) continue;
+    const int found =
+        ReadPiece(source, slice, at, PetscMin(slice->end - at, perPiece), scratch + CoterieThread() * room);
+    worst = PetscMax(worst, found);
+  }
+  *outcome = (Outcome)worst;
+  PetscCall(PetscFree(scratch));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Not collective. Without `values` it only verifies them. */
 static PetscErrorCode ReadAlone(const CoterieStore *store, const CoterieObject *dataset, CoterieType type,
                                 int64_t first, int64_t count, char values[], CoterieFault *fault)
 {
-  const char   *name = dataset->path.text, *cause = NULL, *unreadable = "cannot be read: it is damaged or too short";
-  const bool    guarded = CoterieStoreIsGuarded(store, name);
-  const int64_t storedSize = (int64_t)CoterieTypeSize(dataset->type), size = (int64_t)CoterieTypeSize(type);
-  const int64_t perBlock = guarded ? COTERIE_CHECKSUM_BLOCK_BYTES / storedSize : 1, perPiece = PIECE_BYTES / storedSize;
-  const int64_t begin = first / perBlock * perBlock;
-  const int64_t end = PetscMin((first + count + perBlock - 1) / perBlock * perBlock, ValueCount(dataset));
-  Source        source = {.store = store, .dataset = dataset};
-  uint32_t     *sums;
-  char         *piece;
+  static const char *const causes[] = {[UNGUARDED] = "is damaged: its checksums are missing",
+                                       [MISMATCHED] = "is damaged: it does not match its checksum",
+                                       [UNREADABLE] = "cannot be read: it is damaged or too short"};
+  const char              *name = dataset->path.text;
+  const bool               guarded = CoterieStoreIsGuarded(store, name);
+  const int64_t            storedSize = (int64_t)CoterieTypeSize(dataset->type);
+  const int64_t            perBlock = guarded ? COTERIE_CHECKSUM_BLOCK_BYTES / storedSize : 1;
+  const int64_t            end = PetscMin((first + count + perBlock - 1) / perBlock * perBlock, ValueCount(dataset));
+  Slice                    slice = {type, first, count, first / perBlock * perBlock, end, values, NULL};
+  Source                   source = {.store = store, .dataset = dataset};
+  Outcome                  outcome = first < 0 || first + count > end ? UNREADABLE : SOUND;
 
   PetscFunctionBegin;
-  if (count && (first < 0 || first + count > end))
-    CoterieFaultNote(fault, 0, "%s: /%s %s", store->path, name, unreadable);
   if (!count || fault->found) PetscFunctionReturn(PETSC_SUCCESS);
-  const int64_t blocks = guarded ? CoterieChecksumBlocks((end - begin) * storedSize) : 0;
-  PetscCall(PetscMalloc2(blocks, &sums, PetscMin(end - begin, perPiece) * PetscMax(size, storedSize), &piece));
-  if (guarded && !FetchChecksums(store, name, begin / perBlock, blocks, sums))
-    cause = "is damaged: its checksums are missing";
-  for (int64_t at = begin; at < end && !cause; at += perPiece) {
-    const int64_t length = PetscMin(end - at, perPiece), from = PetscMax(at, first),
-                  to = PetscMin(at + length, first + count);
+  if (*store->descriptor < 0) *store->descriptor = open(store->path, O_RDONLY | O_CLOEXEC);
+  if (!outcome && guarded) {
+    const int64_t blocks = CoterieChecksumBlocks((end - slice.begin) * storedSize);
 
-    if (!Fetch(&source, at, length, piece)) cause = unreadable;
-    else if (guarded && !BlocksMatch(piece, length * storedSize, sums + (at - begin) / perBlock))
-      cause = "is damaged: it does not match its checksum";
-    else if (values) {
-      if (type != dataset->type)
-        H5Tconvert(CoterieH5Type(dataset->type), CoterieH5Type(type), length, piece, NULL, H5P_DEFAULT);
-      memcpy(values + (from - first) * size, piece + (from - at) * size, (to - from) * size);
-    }
+    PetscCall(PetscMalloc1(blocks, &slice.sums));
+    if (!FetchChecksums(store, name, slice.begin / perBlock, blocks, slice.sums)) outcome = UNGUARDED;
   }
-  if (cause) CoterieFaultNote(fault, 0, "%s: /%s %s", store->path, name, cause);
+  if (!outcome) PetscCall(ReadPieces(&source, &slice, &outcome));
+  if (outcome) CoterieFaultNote(fault, 0, "%s: /%s %s", store->path, name, causes[outcome]);
   CloseSource(&source);
-  PetscCall(PetscFree2(sums, piece));
+  PetscCall(PetscFree(slice.sums));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -237,17 +284,23 @@ static PetscErrorCode ReadOffsetsAlone(const CoterieStore *store, const CoterieO
                                        CoterieFault *fault)
 {
   PetscFunctionBegin;
-  PetscCall(PetscCalloc1(count + 1, offset));
+  PetscCall(PetscMalloc1(count + 1, offset));
   int64_t *own = *offset;
   PetscCall(ReadAlone(store, dataset, COTERIE_INT64, start, count + 1, (char *)own, fault));
+  if (fault->found) CoterieFill(own, 0, (count + 1) * sizeof(*own));
   bool sound = !dataset->width && (start ? own[0] >= 0 : !own[0]) &&
                (start + count + 1 < dataset->rows ? own[count] <= entries : own[count] == entries);
+  COTERIE_PARALLEL_FOR(count, reduction(& : sound))
   for (int64_t i = 0; i < count; i++) sound &= own[i] <= own[i + 1];
   if (!sound)
     CoterieFaultNote(fault, 1, "%s: /%s is damaged: its offsets do not rise from 0 to the number of entries",
                      store->path, dataset->path.text);
   *first = own[0];
-  for (int64_t i = 0; i <= count; i++) own[i] = fault->found ? 0 : own[i] - *first;
+  if (fault->found) CoterieFill(own, 0, (count + 1) * sizeof(*own));
+  else if (*first) {
+    COTERIE_PARALLEL_FOR(count)
+    for (int64_t i = 0; i <= count; i++) own[i] -= *first;
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -6,8 +6,11 @@
 #define _GNU_SOURCE
 #include "io/store/writer.h"
 
+#include "core/integers.h"
 #include "core/monitor.h"
+#include "core/threads.h"
 #include "io/hdf5/transfer.h"
+#include "io/write/mpi_path.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,7 +21,6 @@ enum {
   METADATA_ROOM = 16 << 10,
   OBJECT_ROOM = 1 << 10,
   ATTRIBUTE_ROOM = 256,
-  LONGEST_MPI_PATH = 200,
   PIECE_BYTES = 4 << 20,
   STRIPE_BYTES = 1 << 20,   /* the usual unit of a parallel file system's locks */
   ALIGNED_BYTES = 32 << 20, /* a dataset of this size starts on a stripe */
@@ -31,6 +33,7 @@ typedef struct {
   CoterieObjectPath path;
   CoterieDataset    dataset;
   Shape             shape;
+  bool              narrows;               /* the stored type is yet to be chosen */
   int64_t           entriesBefore;         /* for OFFSETS */
   int64_t           rowsBefore, totalRows; /* for LISTS, of the columns */
   int64_t           firstBlock;
@@ -78,19 +81,6 @@ static hid_t CreateTimeless(hid_t kind)
   return properties;
 }
 
-/* Open MPI 4 overruns a buffer on a path of about 250 bytes, and ROMIO takes what stands before a colon for the name of
-   a file system. So such a path goes through a descriptor of its folder. */
-static const char *SimplifyPath(CoterieStoreWriter *file, char simple[PATH_MAX])
-{
-  const char *path = file->output.temporary, *name = strrchr(path, '/');
-
-  if (strlen(path) <= LONGEST_MPI_PATH && !strchr(path, ':')) return path;
-  snprintf(simple, PATH_MAX, "%.*s", (int)(name - path), path);
-  file->folder = open(simple, O_PATH | O_CLOEXEC);
-  snprintf(simple, PATH_MAX, "/proc/self/fd/%d%s", file->folder, name);
-  return simple;
-}
-
 PetscErrorCode CoterieStoreCreate(MPI_Comm comm, const char path[], CoterieStoredKind kind, int64_t version,
                                   bool replace, CoterieStoreWriter *file)
 {
@@ -108,7 +98,8 @@ PetscErrorCode CoterieStoreCreate(MPI_Comm comm, const char path[], CoterieStore
   H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18); /* the oldest format with checksums on its metadata */
   H5Pset_alignment(access, ALIGNED_BYTES, STRIPE_BYTES);
   if (size > 1) H5Pset_fapl_mpio(access, comm, MPI_INFO_NULL);
-  file->id = H5Fcreate(SimplifyPath(file, simple), H5F_ACC_TRUNC, creation, access);
+  file->id =
+      H5Fcreate(CoteriePathForMpi(file->output.temporary, simple, &file->folder), H5F_ACC_TRUNC, creation, access);
   H5Pclose(creation);
   H5Pclose(access);
   PetscCall(CoterieOutputAgree(&file->output, ErrorOf(file->id >= 0)));
@@ -120,36 +111,52 @@ PetscErrorCode CoterieStoreCreate(MPI_Comm comm, const char path[], CoterieStore
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Enqueue(CoterieStoreWriter *file, const char name[], Shape shape, CoterieDataset dataset)
+static PetscErrorCode Enqueue(CoterieStoreWriter *file, const char name[], Shape shape, bool narrows,
+                              CoterieDataset dataset)
 {
-  const Queued queued = {.path = CoterieObjectPathFormat("%s", name), .dataset = dataset, .shape = shape};
+  const Queued queued = {.path = CoterieObjectPathFormat("%s", name),
+                         .dataset = dataset,
+                         .shape = shape,
+                         .narrows = narrows && (dataset.type == COTERIE_INT32 || dataset.type == COTERIE_INT64)};
 
   return CoterieBufferPush(&file->queue, &queued);
 }
 
 PetscErrorCode CoterieStoreAdd(CoterieStoreWriter *file, const char name[], CoterieDataset dataset)
 {
-  return Enqueue(file, name, PLAIN, dataset);
+  return Enqueue(file, name, PLAIN, false, dataset);
+}
+
+PetscErrorCode CoterieStoreAddNarrow(CoterieStoreWriter *file, const char name[], CoterieDataset dataset)
+{
+  CoterieAssert(!dataset.fill);
+  return Enqueue(file, name, PLAIN, true, dataset);
 }
 
 PetscErrorCode CoterieStoreAddList(CoterieStoreWriter *file, const char name[], CoterieType type, int64_t count,
                                    const void *values)
 {
-  return Enqueue(file, name, PLAIN,
-                 (CoterieDataset){type == COTERIE_INT32 ? COTERIE_INT64 : type, type, count, 0, values, NULL});
+  return CoterieStoreAddNarrow(file, name, (CoterieDataset){type, type, count, 0, values, NULL});
 }
 
 PetscErrorCode CoterieStoreAddLists(CoterieStoreWriter *file, const char name[], int count, int64_t length,
                                     PetscInt *const lists[])
 {
-  return Enqueue(file, name, LISTS, (CoterieDataset){COTERIE_INT64, COTERIE_PETSC_INT, length, count, lists, NULL});
+  return Enqueue(file, name, LISTS, true,
+                 (CoterieDataset){COTERIE_INT64, COTERIE_PETSC_INT, length, count, lists, NULL});
 }
 
 /* Rank 0 also writes the leading zero. */
+static PetscErrorCode AddOffsets(CoterieStoreWriter *file, const char name[], bool narrows, int64_t rows,
+                                 const int64_t ends[])
+{
+  return Enqueue(file, name, OFFSETS, narrows,
+                 (CoterieDataset){COTERIE_INT64, COTERIE_INT64, rows + !file->output.rank, 0, ends, NULL});
+}
+
 PetscErrorCode CoterieStoreAddOffsets(CoterieStoreWriter *file, const char name[], int64_t rows, const int64_t ends[])
 {
-  return Enqueue(file, name, OFFSETS,
-                 (CoterieDataset){COTERIE_INT64, COTERIE_INT64, rows + !file->output.rank, 0, ends, NULL});
+  return AddOffsets(file, name, true, rows, ends);
 }
 
 PetscErrorCode CoterieStoreAddText(CoterieStoreWriter *file, const char name[], const CoterieText *text)
@@ -157,9 +164,24 @@ PetscErrorCode CoterieStoreAddText(CoterieStoreWriter *file, const char name[], 
   PetscFunctionBegin;
   PetscCall(CoterieStoreAddList(file, CoterieObjectPathFormat("%s/bytes", name).text, COTERIE_UINT8,
                                 (int64_t)text->bytes.size, text->bytes.data));
-  PetscCall(CoterieStoreAddOffsets(file, CoterieObjectPathFormat("%s/offset", name).text, CoterieTextCount(text),
-                                   text->ends.data));
+  PetscCall(AddOffsets(file, CoterieObjectPathFormat("%s/offset", name).text, false, CoterieTextCount(text),
+                       text->ends.data));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Whether this rank has a value that needs 64 bits. The offsets' sum decides for them. */
+static bool HasWideValue(const Queued *queued)
+{
+  const CoterieDataset *dataset = &queued->dataset;
+  int64_t               range[2] = {0, 0};
+
+  if (!queued->narrows || dataset->type == COTERIE_INT32) return false;
+  if (queued->shape == PLAIN)
+    CoterieIntegersCover(
+        &CoterieIntegersOver((const int64_t *)dataset->values, dataset->rows * PetscMax(dataset->width, 1)), range);
+  for (int64_t list = 0; list < dataset->width && queued->shape == LISTS; list++)
+    CoterieIntegersCover(&CoterieIntegersOver(((PetscInt *const *)dataset->values)[list], dataset->rows), range);
+  return range[0] <= INT32_MIN || range[1] > INT32_MAX; /* R takes the lowest for a missing value */
 }
 
 static int64_t StoredBytes(const Queued *queued)
@@ -170,22 +192,26 @@ static int64_t StoredBytes(const Queued *queued)
 /* Finds every queued dataset's size, and this rank's place in it. */
 static PetscErrorCode PlaceQueue(CoterieStoreWriter *file, int count, Queued queue[])
 {
-  int64_t(*own)[2], (*upTo)[2], (*total)[2];
+  enum { ROWS, ENTRIES, WIDE, SUMS };
+  int64_t(*own)[SUMS], (*upTo)[SUMS], (*total)[SUMS];
 
   PetscFunctionBegin;
   PetscCall(PetscCalloc3(count, &own, count, &upTo, count, &total));
   for (int q = 0; q < count; q++) {
     const int64_t ends = queue[q].dataset.rows - !file->output.rank;
 
-    own[q][0] = queue[q].dataset.rows;
-    if (queue[q].shape == OFFSETS && ends) own[q][1] = ((const int64_t *)queue[q].dataset.values)[ends - 1];
+    own[q][ROWS] = queue[q].dataset.rows;
+    own[q][WIDE] = HasWideValue(&queue[q]);
+    if (queue[q].shape == OFFSETS && ends) own[q][ENTRIES] = ((const int64_t *)queue[q].dataset.values)[ends - 1];
   }
-  PetscCallMPI(MPI_Scan(own, upTo, 2 * count, MPI_INT64_T, MPI_SUM, file->comm));
-  PetscCallMPI(MPI_Allreduce(own, total, 2 * count, MPI_INT64_T, MPI_SUM, file->comm));
+  PetscCallMPI(MPI_Scan(own, upTo, SUMS * count, MPI_INT64_T, MPI_SUM, file->comm));
+  PetscCallMPI(MPI_Allreduce(own, total, SUMS * count, MPI_INT64_T, MPI_SUM, file->comm));
   for (int q = 0; q < count; q++) {
-    queue[q].rowsBefore = upTo[q][0] - own[q][0];
-    queue[q].entriesBefore = upTo[q][1] - own[q][1];
-    queue[q].totalRows = total[q][0];
+    queue[q].rowsBefore = upTo[q][ROWS] - own[q][ROWS];
+    queue[q].entriesBefore = upTo[q][ENTRIES] - own[q][ENTRIES];
+    queue[q].totalRows = total[q][ROWS];
+    if (queue[q].narrows)
+      queue[q].dataset.stored = total[q][WIDE] || total[q][ENTRIES] > INT32_MAX ? COTERIE_INT64 : COTERIE_INT32;
     queue[q].firstBlock = file->blockCount;
     const int64_t bytes = StoredBytes(&queue[q]);
     file->size += bytes + OBJECT_ROOM + (bytes >= ALIGNED_BYTES ? STRIPE_BYTES : 0);
@@ -228,34 +254,66 @@ static void CreateDataset(CoterieStoreWriter *file, Queued *queued)
   H5Sclose(space);
 }
 
-static PetscErrorCode AddSums(CoterieStoreWriter *file, const Queued *queued, int64_t start, int64_t size,
-                              const char bytes[])
-{
-  PetscFunctionBegin;
-  for (int64_t at = start, next; at < start + size; at = next) {
-    const int64_t block = at / COTERIE_CHECKSUM_BLOCK_BYTES;
-    const int64_t blockEnd = PetscMin((block + 1) * COTERIE_CHECKSUM_BLOCK_BYTES, StoredBytes(queued));
+/* Some of a rank's values of a dataset, on their way to the file. */
+typedef struct {
+  const Queued *queued;
+  const void   *values;       /* all of the run that they are from */
+  int64_t       first, count; /* in that run */
+  int64_t       start;        /* the first one's number in the dataset */
+} Piece;
 
-    next = PetscMin(blockEnd, start + size);
-    const uLong      crc = crc32_z(0, (const Bytef *)bytes + (at - start), next - at);
-    const PartialSum sum = {queued->firstBlock + block, (int64_t)crc32_combine(crc, 0, blockEnd - next)};
-    PetscCall(CoterieBufferPush(&file->sums, &sum));
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
+static bool IsStoredAsHeld(const Queued *queued)
+{
+  return !queued->dataset.fill && queued->shape != OFFSETS && queued->dataset.type == queued->dataset.stored;
 }
 
-static void GetValues(const CoterieStoreWriter *file, const Queued *queued, const void *values, int64_t first,
-                      int64_t count, void *piece)
+/* Writes the values as they are stored. They lie in one block of the checksums. */
+static void PrepareValues(const CoterieStoreWriter *file, Piece piece, char stored[])
 {
+  enum { BATCH = 1024 };
+  const Queued         *queued = piece.queued;
   const CoterieDataset *dataset = &queued->dataset;
-  const size_t          size = CoterieTypeSize(dataset->type);
+  int64_t               made[BATCH], converted[BATCH];
 
-  if (dataset->fill) dataset->fill(values, first, count, piece);
-  else if (queued->shape != OFFSETS) memcpy(piece, (const char *)values + first * size, count * size);
-  for (int64_t i = 0, row = first - !file->output.rank; i < count && queued->shape == OFFSETS; i++, row++)
-    ((int64_t *)piece)[i] = row < 0 ? 0 : queued->entriesBefore + ((const int64_t *)values)[row];
-  if (dataset->type != dataset->stored)
-    H5Tconvert(CoterieH5Type(dataset->type), CoterieH5Type(dataset->stored), count, piece, NULL, H5P_DEFAULT);
+  for (int64_t done = 0; done < piece.count; done += BATCH) {
+    const int64_t first = piece.first + done, count = PetscMin(piece.count - done, BATCH);
+    const void   *held = made;
+
+    if (dataset->fill) dataset->fill(piece.values, first, count, made);
+    else if (queued->shape != OFFSETS) held = (const char *)piece.values + first * CoterieTypeSize(dataset->type);
+    for (int64_t i = 0, row = first - !file->output.rank; i < count && queued->shape == OFFSETS; i++, row++)
+      made[i] = row < 0 ? 0 : queued->entriesBefore + ((const int64_t *)piece.values)[row];
+    CoterieStoredConvert(dataset->type, dataset->stored, count, held, converted);
+    memcpy(stored + done * CoterieTypeSize(dataset->stored), converted, count * CoterieTypeSize(dataset->stored));
+  }
+}
+
+/* Threads prepare and sum a block each. `stored` holds the values already if they are stored as held. */
+static PetscErrorCode PreparePiece(CoterieStoreWriter *file, Piece piece, char stored[])
+{
+  const Queued *queued = piece.queued;
+  const int64_t size = (int64_t)CoterieTypeSize(queued->dataset.stored), perBlock = COTERIE_CHECKSUM_BLOCK_BYTES / size;
+  const int64_t firstBlock = piece.start / perBlock;
+  const int64_t blocks = CoterieChunkCount(piece.start + piece.count, perBlock) - firstBlock;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieBufferReserve(&file->sums, file->sums.size + blocks * sizeof(PartialSum)));
+  PartialSum *sum = (PartialSum *)file->sums.data + CoterieBufferCount(&file->sums, PartialSum);
+  COTERIE_PARALLEL_FOR(
+      blocks > 1 && CoterieConvertsOnThreads(queued->dataset.type, queued->dataset.stored) ? piece.count : 0)
+  for (int64_t b = 0; b < blocks; b++) {
+    const int64_t blockEnd = PetscMin((firstBlock + b + 1) * perBlock, StoredBytes(queued) / size);
+    const int64_t start = PetscMax((firstBlock + b) * perBlock, piece.start);
+    const int64_t end = PetscMin(blockEnd, piece.start + piece.count), skipped = start - piece.start;
+
+    if (!IsStoredAsHeld(queued))
+      PrepareValues(file, (Piece){queued, piece.values, piece.first + skipped, end - start, start},
+                    stored + skipped * size);
+    const uLong crc = crc32_z(0, (const Bytef *)stored + skipped * size, (end - start) * size);
+    sum[b] = (PartialSum){queued->firstBlock + firstBlock + b, (int64_t)crc32_combine(crc, 0, (blockEnd - end) * size)};
+  }
+  file->sums.size += blocks * sizeof(PartialSum);
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* Writes `count` values, which start at the dataset's value number `start`. */
@@ -265,20 +323,25 @@ static PetscErrorCode WriteRun(CoterieStoreWriter *file, const Queued *queued, c
   const CoterieDataset *dataset = &queued->dataset;
   const int64_t         size = (int64_t)CoterieTypeSize(dataset->stored), perPiece = PIECE_BYTES / size;
   const int64_t         width = queued->shape == LISTS ? queued->totalRows : dataset->width;
-  char                 *piece;
+  char                 *prepared;
 
   PetscFunctionBegin;
-  PetscCall(PetscMalloc1(PetscMin(count, perPiece) * PetscMax(size, (int64_t)CoterieTypeSize(dataset->type)), &piece));
+  PetscCall(PetscMalloc1(IsStoredAsHeld(queued) ? 0 : PetscMin(count, perPiece) * size, &prepared));
   for (int64_t done = 0, length; done < count && !file->error; done += length) {
+    char *stored = prepared ? prepared : (char *)values + done * size;
+
     length = PetscMin(count - done, perPiece - (start + done) % perPiece);
     if (done) CoterieProgress("write", (double)done / (double)count, "%s: /%s", file->output.path, queued->path.text);
-    GetValues(file, queued, values, done, length, piece);
-    if (queued->shape != CHECKSUMS) PetscCall(AddSums(file, queued, (start + done) * size, length * size, piece));
+    if (queued->shape != CHECKSUMS)
+      PetscCall(PreparePiece(file, (Piece){queued, values, done, length, start + done}, stored));
     errno = 0;
     NoteError(file, CoterieH5TransferRun(queued->id, true, CoterieH5Type(dataset->stored), width, start + done, length,
-                                         piece));
+                                         stored));
+    /* The disk then works while the next piece is prepared, and the commit finds little left to sync. */
+    if (count > perPiece && file->output.descriptor >= 0)
+      sync_file_range(file->output.descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
   }
-  PetscCall(PetscFree(piece));
+  PetscCall(PetscFree(prepared));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -386,7 +449,7 @@ static PetscErrorCode WriteChecksums(CoterieStoreWriter *file)
   for (int64_t i = 0; i < CoterieExchangeCount(&exchange, PartialSum); i++)
     sums[inbox[i].block - first] ^= (uint32_t)inbox[i].crc;
   PetscCall(CoterieExchangeClose(&exchange));
-  PetscCall(Enqueue(file, COTERIE_CHECKSUMS, CHECKSUMS,
+  PetscCall(Enqueue(file, COTERIE_CHECKSUMS, CHECKSUMS, false,
                     (CoterieDataset){COTERIE_UINT32, COTERIE_UINT32, count, 0, sums, NULL}));
   PetscCall(CoterieStoreFlush(file));
   PetscCall(PetscFree(sums));

@@ -30,7 +30,8 @@ PetscErrorCode CoterieStoreCreate(MPI_Comm comm, const char path[], CoterieStore
 PetscErrorCode CoterieStoreFlush(CoterieStoreWriter *file);
 PetscErrorCode CoterieStoreCommit(CoterieStoreWriter *file);
 
-/* Computes this rank's values `first` to `first + count`, for a dataset that is not in memory as it is stored. */
+/* Computes this rank's values `first` to `first + count`, for a dataset that is not in memory as it is stored.
+   Several threads call it at once. */
 typedef void CoterieFillFunction(const void *context, int64_t first, int64_t count, void *values);
 
 /* A dataset made of each rank's rows in turn. */
@@ -43,7 +44,11 @@ typedef struct {
 
 PetscErrorCode CoterieStoreAdd(CoterieStoreWriter *file, const char name[], CoterieDataset dataset);
 
-/* A list, in which indices are stored in 64 bits whatever their width in memory. */
+/* The same for values in memory, but signed integers are stored in 32 bits if all ranks' fit, and otherwise in 64.
+   So are those of the three functions below. */
+PetscErrorCode CoterieStoreAddNarrow(CoterieStoreWriter *file, const char name[], CoterieDataset dataset);
+
+/* A plain list. */
 PetscErrorCode CoterieStoreAddList(CoterieStoreWriter *file, const char name[], CoterieType type, int64_t count,
                                    const void *values);
 
@@ -54,7 +59,7 @@ PetscErrorCode CoterieStoreAddLists(CoterieStoreWriter *file, const char name[],
 /* The offsets of a CSR array from 0, given where each of a rank's rows ends among its own entries. */
 PetscErrorCode CoterieStoreAddOffsets(CoterieStoreWriter *file, const char name[], int64_t rows, const int64_t ends[]);
 
-/* A group of `bytes` and `offset`, as in Arrow's large strings. */
+/* A group of `bytes` and `offset`, as in Arrow's large strings, whose offsets always have 64 bits. */
 PetscErrorCode CoterieStoreAddText(CoterieStoreWriter *file, const char name[], const CoterieText *text);
 
 /* Gives a flushed object a second name, unless the object is absent or the name is taken. */
