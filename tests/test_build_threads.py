@@ -1,9 +1,15 @@
 """Files of several blocks, read on mixes of ranks and threads, against SciPy."""
 
+import bz2
+import gzip
+import lzma
+from functools import partial
+
 import h5py
 import numpy as np
 import pytest
 import scipy.sparse
+from harness.result import read_text
 
 TEAMS = [(1, 1), (1, 2), (1, 5), (2, 3), (7, 2)]
 NODES, EDGES, HUB_EDGES = 30_000, 130_000, 20_000
@@ -24,7 +30,7 @@ def draw_edges(in_order):
     return ends[np.argsort(draw.random(EDGES) < 0.02, kind="stable")]
 
 
-def check_graph(path, ids, ends, weights):
+def check_graph(path, ids, ends, weights, names=None):
     rows, columns = np.searchsorted(ids, ends).T
     listed = scipy.sparse.csr_matrix(
         (np.ones(len(ends)) if weights is None else weights, (rows, columns)), [len(ids)] * 2
@@ -34,7 +40,7 @@ def check_graph(path, ids, ends, weights):
     whole.eliminate_zeros()
     whole.sort_indices()
     with h5py.File(path) as file:
-        assert np.array_equal(file["nodes/id"], ids)
+        assert read_text(file["nodes/id"]) == (ids if names is None else names[ids]).tolist()
         assert np.array_equal(file["graph/offset"], whole.indptr)
         assert np.array_equal(file["graph/neighbor"], whole.indices)
         assert np.array_equal(file["graph/loop"], loops > 0 if weights is None else loops)
@@ -108,3 +114,30 @@ def test_a_result_and_its_scores_are_the_same_on_all_teams(coterie, weighted):
         inside = weights[level[rows] == level[columns]].sum() + 2 * loops.sum()
         expected = np.square(np.bincount(level, other["nodes/degree"]) / total).sum()
         assert modularity == pytest.approx(inside / total - expected, abs=1e-12)
+
+
+def test_text_ids_in_quotes_that_span_lines(coterie):
+    ends = draw_edges(False)[:60_000]
+    names = np.array([f"page/{node:05}" + ("\n1,2" if node % 4001 == 7 else "") for node in range(NODES)])
+    weights = np.arange(len(ends)) % 5 + 1.0
+    rows = (f'"{a}","{b}",{weight}\n' for (a, b), weight in zip(names[ends], weights, strict=True))
+    path = coterie.write("graph.csv", "source,target,weight\n" + "".join(rows))
+    for ranks, threads in TEAMS[1:4]:
+        coterie("convert", path, "-o", "graph.h5", "--force", "--threads", threads, ranks=ranks)
+        check_graph("graph.h5", np.unique(ends), ends, weights, names)
+
+
+def test_compressed_shards_are_read_ahead(coterie):
+    ends = draw_edges(False)
+    kinds = [("gz", gzip.compress), ("xz", partial(lzma.compress, preset=0)), ("txt", bytes), ("bz2", bz2.compress)]
+    texts = ["".join(f"{a} {b}\n" for a, b in part.tolist()).encode() for part in np.array_split(ends, 9)]
+    texts[4] += b"# a shard of several rounds\n" * 400_000
+    paths = [coterie.write(f"part{i}.{kinds[i % 4][0]}", kinds[i % 4][1](text)) for i, text in enumerate(texts)]
+    for ranks, threads in TEAMS[1:4]:
+        coterie("convert", *paths, "-o", "graph.h5", "--force", "--threads", threads, ranks=ranks)
+        check_graph("graph.h5", np.unique(ends), ends, None)
+
+    paths[4].write_bytes(paths[4].read_bytes()[:-9])
+    assert "part4.gz: the compressed data are truncated" in coterie.refuses("info", *paths, "--threads", 5)
+    paths[3].write_bytes(bz2.compress(texts[3] + b"7\n"))
+    assert f"part3.bz2, line {len(texts[3].splitlines()) + 1}:" in coterie.refuses("info", *paths, "--threads", 5)

@@ -2,11 +2,14 @@
 
 PetscErrorCode CoterieBufferReserve(CoterieBuffer *buffer, size_t capacity)
 {
+  PetscErrorCode outcome;
+
   PetscFunctionBegin;
   if (capacity <= buffer->capacity) PetscFunctionReturn(PETSC_SUCCESS);
   buffer->capacity = PetscMax(capacity, buffer->capacity + buffer->capacity / 2 + 256);
-  if (buffer->data) PetscCall(PetscRealloc(buffer->capacity, &buffer->data));
-  else PetscCall(PetscMalloc(buffer->capacity, &buffer->data));
+#pragma omp critical(coterie_buffer)
+  outcome = buffer->data ? PetscRealloc(buffer->capacity, &buffer->data) : PetscMalloc(buffer->capacity, &buffer->data);
+  PetscCall(outcome);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

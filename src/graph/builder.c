@@ -25,7 +25,7 @@ PetscErrorCode CoterieBuilderClose(CoterieBuilder *builder)
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(texts); i++) PetscCall(CoterieTextClear(texts[i]));
   for (int t = 0; t < COTERIE_NODE_TEXTS; t++) PetscCall(CoterieTextClear(&builder->texts[t]));
   PetscCall(PetscFree(builder->dictionary.slots));
-  PetscCall(PetscCommDestroy(&builder->comm));
+  if (!builder->isAnnex) PetscCall(PetscCommDestroy(&builder->comm));
   *builder = (CoterieBuilder){0};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -159,6 +159,76 @@ PetscErrorCode CoterieBuilderAddEdges(CoterieBuilder *builder, int64_t count, co
   return CoterieBuilderAddBlocks(builder, parts, blocks);
 }
 
+void CoterieBuilderStartAnnex(const CoterieBuilder *builder, CoterieBuilder *annex)
+{
+  annex->source = builder->source;
+  annex->isAnnex = true;
+  annex->kind = builder->kind;
+  annex->ignoreWeights = builder->ignoreWeights;
+  annex->signsOnly = builder->signsOnly;
+  annex->idsAreText = builder->idsAreText;
+  annex->ends.bytes.size = annex->nodes.bytes.size = annex->weights.size = annex->pendingPlaces.size = 0;
+  annex->pendingIds.bytes.size = annex->pendingIds.ends.size = 0;
+}
+
+/* Where an annex goes in the builder's lists. */
+typedef struct {
+  int64_t ends, pendingIds, pendingBytes;
+} Places;
+
+static void CopyAnnex(const CoterieBuilder *builder, const CoterieBuilder *annex, Places at, bool weighted)
+{
+  const int64_t      ends = CoterieIntegersCount(&annex->ends), weighed = CoterieBufferCount(&annex->weights, double);
+  const CoterieText *ids = &annex->pendingIds;
+
+  for (int64_t i = 0; i < ends; i++)
+    CoterieIntegersSet(&builder->ends, at.ends + i, CoterieIntegersGet(&annex->ends, i));
+  for (int64_t e = 0; weighted && e < ends / 2; e++)
+    ((double *)builder->weights.data)[at.ends / 2 + e] = e < weighed ? ((const double *)annex->weights.data)[e] : 1;
+  for (int64_t i = 0, count = CoterieTextCount(ids); i < count; i++) {
+    ((int64_t *)builder->pendingIds.ends.data)[at.pendingIds + i] =
+        at.pendingBytes + ((const int64_t *)ids->ends.data)[i];
+    ((int64_t *)builder->pendingPlaces.data)[at.pendingIds + i] =
+        LISTS * at.ends + ((const int64_t *)annex->pendingPlaces.data)[i];
+  }
+  if (ids->bytes.size)
+    memcpy((char *)builder->pendingIds.bytes.data + at.pendingBytes, ids->bytes.data, ids->bytes.size);
+}
+
+static PetscErrorCode Resize(CoterieBuffer *buffer, size_t size)
+{
+  return CoterieBufferReserve(buffer, buffer->size = size);
+}
+
+PetscErrorCode CoterieBuilderAddAnnexes(CoterieBuilder *builder, int count, const CoterieBuilder *const annex[])
+{
+  Places at[COTERIE_MOST_THREADS + 1];
+  bool   weighted = false;
+
+  PetscFunctionBegin;
+  at[0] = (Places){CoterieIntegersCount(&builder->ends), CoterieTextCount(&builder->pendingIds),
+                   (int64_t)builder->pendingIds.bytes.size};
+  for (int a = 0; a < count; a++) {
+    CoterieAssert(!CoterieIntegersCount(&annex[a]->nodes));
+    at[a + 1] = (Places){at[a].ends + CoterieIntegersCount(&annex[a]->ends),
+                         at[a].pendingIds + CoterieTextCount(&annex[a]->pendingIds),
+                         at[a].pendingBytes + (int64_t)annex[a]->pendingIds.bytes.size};
+    weighted |= annex[a]->weights.size > 0;
+    if (annex[a]->ends.wide) PetscCall(CoterieIntegersWiden(&builder->ends));
+  }
+  if (weighted) {
+    PetscCall(PadWeights(builder, at[0].ends / 2));
+    PetscCall(Resize(&builder->weights, at[count].ends / 2 * sizeof(double)));
+  }
+  PetscCall(Resize(&builder->ends.bytes, at[count].ends * CoterieIntegersSize(&builder->ends)));
+  PetscCall(Resize(&builder->pendingIds.ends, at[count].pendingIds * sizeof(int64_t)));
+  PetscCall(Resize(&builder->pendingPlaces, at[count].pendingIds * sizeof(int64_t)));
+  PetscCall(Resize(&builder->pendingIds.bytes, at[count].pendingBytes));
+  COTERIE_PARALLEL_FOR(at[count].ends - at[0].ends + at[count].pendingBytes - at[0].pendingBytes)
+  for (int a = 0; a < count; a++) CopyAnnex(builder, annex[a], at[a], weighted);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode CoterieBuilderAddNode(CoterieBuilder *builder, int64_t id)
 {
   return CoterieIntegersPush(&builder->nodes, id);
@@ -206,16 +276,16 @@ PetscErrorCode CoterieBuilderSetSecondSide(CoterieBuilder *builder)
 static PetscErrorCode EnterWords(CoterieBuilder *builder, CoterieText *words, CoterieBuffer *places)
 {
   CoterieIntegers *lists[LISTS] = {&builder->ends, &builder->nodes};
-  int64_t         *number;
-  const int64_t   *place = places->data;
+  int64_t         *number, range[2] = {0, 0};
+  const int64_t   *place = places->data, count = CoterieTextCount(words);
 
   PetscFunctionBegin;
-  PetscCall(PetscMalloc1(CoterieTextCount(words), &number));
+  PetscCall(PetscMalloc1(count, &number));
   PetscCall(CoterieDictionaryEnter(&builder->dictionary, words, number));
-  for (int64_t i = 0; i < CoterieTextCount(words); i++) {
-    PetscCall(CoterieIntegersAdmit(lists[place[i] % LISTS], number[i]));
-    CoterieIntegersSet(lists[place[i] % LISTS], place[i] / LISTS, number[i]);
-  }
+  CoterieIntegersCover(&CoterieIntegersOver(number, count), range);
+  for (int l = 0; l < LISTS; l++) PetscCall(CoterieIntegersAdmit(lists[l], range[1]));
+  COTERIE_PARALLEL_FOR(count)
+  for (int64_t i = 0; i < count; i++) CoterieIntegersSet(lists[place[i] % LISTS], place[i] / LISTS, number[i]);
   PetscCall(PetscFree(number));
   PetscCall(ResizeText(words, 0));
   places->size = 0;
@@ -261,6 +331,11 @@ PetscErrorCode CoterieBuilderFlush(CoterieBuilder *builder)
   builder->idsAreText |= builder->pendingPlaces.size > 0;
   PetscCall(CoterieAny(builder->comm, &builder->idsAreText));
   if (!builder->idsAreText) PetscFunctionReturn(PETSC_SUCCESS);
+  const int64_t ends = CoterieIntegersCount(&builder->ends), nodes = CoterieIntegersCount(&builder->nodes);
+  if (ends - builder->flushedEnds + nodes - builder->flushedNodes == CoterieTextCount(&builder->pendingIds)) {
+    builder->flushedEnds = ends;
+    builder->flushedNodes = nodes;
+  }
   PetscCall(EnterIntegers(builder, ENDS, &builder->flushedEnds));
   PetscCall(EnterIntegers(builder, NODES, &builder->flushedNodes));
   PetscCall(EnterWords(builder, &builder->pendingIds, &builder->pendingPlaces));

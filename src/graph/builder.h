@@ -50,7 +50,7 @@ typedef struct {
   CoterieText       pendingIds;                /* text ids that wait for a flush */
   CoterieBuffer     pendingPlaces;             /* int64_t: 2i for ends[i], 2i + 1 for nodes[i] */
   int64_t           flushedEnds, flushedNodes, spreadEdges, spreadNodes; /* how many are dealt with */
-  bool              idsAreText;
+  bool              idsAreText, isAnnex;
   CoterieDictionary dictionary;
 } CoterieBuilder;
 
@@ -90,6 +90,12 @@ const char *CoterieWeightFlaw(double weight, bool isSigned);
 /* Not collective. Weighs the last edge added, and makes the input weighted. The reader has checked that the weight
    is finite, and not negative unless the graph is signed. */
 PetscErrorCode CoterieBuilderSetWeight(CoterieBuilder *builder, double weight);
+
+/* Not collective. An annex is a builder of one thread's own, which collects edges for another. Starting empties one
+   that is zeroed or was used before. Adding takes the edges of annexes that have no nodes. CoterieBuilderClose() frees
+   one. */
+void           CoterieBuilderStartAnnex(const CoterieBuilder *builder, CoterieBuilder *annex);
+PetscErrorCode CoterieBuilderAddAnnexes(CoterieBuilder *builder, int count, const CoterieBuilder *const annex[]);
 
 /* Not collective. A node that exists even without edges, and the name, attribute or side of the last one added. */
 PetscErrorCode CoterieBuilderAddNode(CoterieBuilder *builder, int64_t id);

@@ -1,12 +1,13 @@
 #include "graph/dictionary.h"
 
 #include "core/layout.h"
+#include "core/parse.h"
 #include "core/sort.h"
 #include "core/threads.h"
 
 #include <xxhash.h>
 
-enum { INDEX_BITS = 32, LOOKUP_GROUP = 32, SAMPLES_PER_RANK = 64 };
+enum { INDEX_BITS = 32, LOOKUP_GROUP = 32, LOOKUP_BATCH = 1 << 17, LONG_RUN = 1 << 14, SAMPLES_PER_RANK = 64 };
 
 static uint64_t Hash(CoterieString word)
 {
@@ -16,7 +17,7 @@ static uint64_t Hash(CoterieString word)
 /* The low half of a hash picks the rank, and the high half the slot. */
 static PetscMPIInt Holder(CoterieString word, PetscMPIInt size)
 {
-  return size == 1 ? 0 : (PetscMPIInt)((uint64_t)(uint32_t)Hash(word) * size >> 32);
+  return (PetscMPIInt)((uint64_t)(uint32_t)Hash(word) * size >> 32);
 }
 
 static uint64_t *Home(const CoterieDictionary *dictionary, uint64_t hash)
@@ -29,76 +30,128 @@ static uint64_t *NextSlot(const CoterieDictionary *dictionary, uint64_t *slot)
   return slot + 1 < dictionary->slots + dictionary->capacity ? slot + 1 : dictionary->slots;
 }
 
-static PetscErrorCode MakeRoom(CoterieDictionary *dictionary)
+/* Fills a free slot and returns 0, or returns what the slot holds. */
+static inline uint64_t Claim(uint64_t *slot, uint64_t value)
 {
-  const int64_t oldCapacity = dictionary->capacity;
+  uint64_t held = CoterieSharedLoad(slot);
+
+  if (!held) __atomic_compare_exchange_n(slot, &held, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+  return held;
+}
+
+static PetscErrorCode MakeRoom(CoterieDictionary *dictionary, int64_t additions)
+{
+  const int64_t oldCapacity = dictionary->capacity, most = CoterieTextCount(&dictionary->words) + additions;
   uint64_t     *old = dictionary->slots;
 
   PetscFunctionBegin;
-  if (3 * (CoterieTextCount(&dictionary->words) + LOOKUP_GROUP) < 2 * oldCapacity) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCheck(oldCapacity < INT64_C(1) << INDEX_BITS, PETSC_COMM_SELF, PETSC_ERR_SUP,
+  if (3 * most < 2 * oldCapacity) PetscFunctionReturn(PETSC_SUCCESS);
+  while (3 * most >= 2 * dictionary->capacity) dictionary->capacity = PetscMax(1024, 2 * dictionary->capacity);
+  PetscCheck(dictionary->capacity <= INT64_C(1) << INDEX_BITS, PETSC_COMM_SELF, PETSC_ERR_SUP,
              "one rank would hold over 2^31 ids: use more ranks");
-  dictionary->capacity = PetscMax(1024, 2 * oldCapacity);
   PetscCall(PetscCalloc1(dictionary->capacity, &dictionary->slots));
+  COTERIE_PARALLEL_FOR(oldCapacity)
   for (int64_t s = 0; s < oldCapacity; s++) {
-    uint64_t *slot = Home(dictionary, old[s]);
-
-    while (old[s] && *slot) slot = NextSlot(dictionary, slot);
-    if (old[s]) *slot = old[s];
+    for (uint64_t *slot = Home(dictionary, old[s]); old[s] && Claim(slot, old[s]);) slot = NextSlot(dictionary, slot);
   }
   PetscCall(PetscFree(old));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Lookup(CoterieDictionary *dictionary, CoterieString word, uint64_t hash, int64_t *index)
-{
-  uint64_t *slot = Home(dictionary, hash);
+/* Words to be looked up together. While they are, a new word has the index `known` + its place in the batch. */
+typedef struct {
+  int64_t        known, count;
+  CoterieString *word;
+  int64_t       *index;
+  uint64_t     **slot; /* of the words that were entered */
+} Batch;
 
-  PetscFunctionBegin;
-  for (; *slot; slot = NextSlot(dictionary, slot)) {
-    *index = (int64_t)(uint32_t)*slot - 1;
-    if ((*slot ^ hash) >> INDEX_BITS == 0 && !CoterieStringCompare(CoterieTextGet(&dictionary->words, *index), word))
-      PetscFunctionReturn(PETSC_SUCCESS);
+static void LookUp(const CoterieDictionary *dictionary, const Batch *batch, int64_t i, uint64_t hash)
+{
+  for (uint64_t *slot = Home(dictionary, hash);; slot = NextSlot(dictionary, slot)) {
+    const uint64_t held = Claim(slot, hash >> INDEX_BITS << INDEX_BITS | (uint64_t)(batch->known + i + 1));
+    const int64_t  index = held ? (int64_t)(uint32_t)held - 1 : batch->known + i;
+
+    batch->index[i] = index;
+    batch->slot[i] = slot;
+    if (!held) return;
+    if ((held ^ hash) >> INDEX_BITS) continue;
+    if (CoterieStringEquals(batch->word[i], index < batch->known ? CoterieTextGet(&dictionary->words, index)
+                                                                 : batch->word[index - batch->known]))
+      return;
   }
-  *index = CoterieTextCount(&dictionary->words);
-  *slot = hash >> INDEX_BITS << INDEX_BITS | (uint64_t)(*index + 1);
-  PetscCall(CoterieTextAppend(&dictionary->words, word));
-  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* A lookup misses the cache three times in a row, so a group of them goes through each stage together. */
-static PetscErrorCode AnswerGroup(CoterieDictionary *dictionary, CoterieExchange *exchange, PetscMPIInt asker)
+static void LookUpGroup(const CoterieDictionary *dictionary, const Batch *batch, int64_t first, int count)
 {
-  CoterieString word[LOOKUP_GROUP];
-  uint64_t      hash[LOOKUP_GROUP];
-  uint32_t      guess[LOOKUP_GROUP];
-  int           count = 0;
+  uint64_t hash[LOOKUP_GROUP];
+  int64_t  guess[LOOKUP_GROUP];
 
-  PetscFunctionBegin;
-  PetscCall(MakeRoom(dictionary));
-  for (; count < LOOKUP_GROUP && CoterieExchangeUnread(exchange, asker); count++) {
-    word[count] = CoterieExchangeTakeString(exchange, asker);
-    hash[count] = Hash(word[count]);
-    __builtin_prefetch(Home(dictionary, hash[count]));
+  for (int i = 0; i < count; i++) {
+    hash[i] = Hash(batch->word[first + i]);
+    __builtin_prefetch(Home(dictionary, hash[i]));
   }
   for (int i = 0; i < count; i++) {
-    guess[i] = (uint32_t)*Home(dictionary, hash[i]);
+    guess[i] = (uint32_t)CoterieSharedLoad(Home(dictionary, hash[i]));
+    if (guess[i] > batch->known) guess[i] = 0;
     if (guess[i]) __builtin_prefetch((const int64_t *)dictionary->words.ends.data + guess[i] - 1);
   }
   for (int i = 0; i < count; i++) {
     if (guess[i]) __builtin_prefetch(CoterieTextGet(&dictionary->words, guess[i] - 1).bytes);
   }
-  for (int i = 0; i < count; i++) {
-    int64_t index;
+  for (int i = 0; i < count; i++) LookUp(dictionary, batch, first + i, hash[i]);
+}
 
-    PetscCall(Lookup(dictionary, word[i], hash[i], &index));
-    const int64_t number = index * exchange->size + exchange->rank;
-    PetscCall(CoterieExchangePost(exchange, asker, &number));
+/* Gives each word of the batch its index. Distinct words that are new get theirs in order. */
+static PetscErrorCode EnterBatch(CoterieDictionary *dictionary, Batch *batch)
+{
+  const int64_t known = batch->known = CoterieTextCount(&dictionary->words), count = batch->count;
+
+  PetscFunctionBegin;
+  PetscCall(MakeRoom(dictionary, count));
+  COTERIE_PARALLEL_FOR(count)
+  for (int64_t first = 0; first < count; first += LOOKUP_GROUP)
+    LookUpGroup(dictionary, batch, first, (int)PetscMin(count - first, LOOKUP_GROUP));
+  for (int64_t i = 0; i < count; i++) {
+    if (batch->index[i] != known + i) continue;
+    PetscCall(CoterieTextAppend(&dictionary->words, batch->word[i]));
+    *batch->slot[i] = *batch->slot[i] >> INDEX_BITS << INDEX_BITS | (uint64_t)CoterieTextCount(&dictionary->words);
+  }
+  COTERIE_PARALLEL_FOR(count)
+  for (int64_t i = 0; i < count; i++) {
+    if (batch->index[i] >= known) batch->index[i] = (int64_t)(uint32_t)*batch->slot[i] - 1;
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieDictionaryEnter(CoterieDictionary *dictionary, const CoterieText *words, int64_t number[])
+static PetscErrorCode EnterAlone(CoterieDictionary *dictionary, const CoterieText *words, Batch *batch,
+                                 int64_t number[])
+{
+  PetscFunctionBegin;
+  for (int64_t first = 0; first < CoterieTextCount(words); first += LOOKUP_BATCH) {
+    batch->count = PetscMin(CoterieTextCount(words) - first, LOOKUP_BATCH);
+    COTERIE_PARALLEL_FOR(batch->count)
+    for (int64_t i = 0; i < batch->count; i++) batch->word[i] = CoterieTextGet(words, first + i);
+    PetscCall(EnterBatch(dictionary, batch));
+    CoterieCopy(number + first, batch->index, batch->count * sizeof(int64_t));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Answer(CoterieDictionary *dictionary, CoterieExchange *exchange, PetscMPIInt asker, Batch *batch)
+{
+  PetscFunctionBegin;
+  for (batch->count = 0; batch->count < LOOKUP_BATCH && CoterieExchangeUnread(exchange, asker); batch->count++)
+    batch->word[batch->count] = CoterieExchangeTakeString(exchange, asker);
+  PetscCall(EnterBatch(dictionary, batch));
+  for (int64_t i = 0; i < batch->count; i++) batch->index[i] = batch->index[i] * exchange->size + exchange->rank;
+  PetscCall(CoterieExchangePostBytes(exchange, asker, batch->index, batch->count * sizeof(int64_t)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode EnterTogether(CoterieDictionary *dictionary, const CoterieText *words, Batch *batch,
+                                    int64_t number[])
 {
   const int64_t   count = CoterieTextCount(words);
   int64_t         asked = 0, answered = 0;
@@ -106,21 +159,34 @@ PetscErrorCode CoterieDictionaryEnter(CoterieDictionary *dictionary, const Coter
 
   PetscFunctionBegin;
   PetscCall(CoterieExchangeOpen(dictionary->comm, &exchange));
+  COTERIE_PARALLEL_FOR(count)
+  for (int64_t i = 0; i < count; i++) number[i] = Holder(CoterieTextGet(words, i), exchange.size);
   for (bool more = true; more;) {
-    for (; asked < count && !CoterieExchangeIsFull(&exchange); asked++) {
-      number[asked] = Holder(CoterieTextGet(words, asked), exchange.size);
+    for (; asked < count && !CoterieExchangeIsFull(&exchange); asked++)
       PetscCall(CoterieExchangePostString(&exchange, (PetscMPIInt)number[asked], CoterieTextGet(words, asked)));
-    }
     more = asked < count;
     PetscCall(CoterieExchangeDeliver(&exchange, &more));
     for (PetscMPIInt r = 0; r < exchange.size; r++) {
-      while (CoterieExchangeUnread(&exchange, r)) PetscCall(AnswerGroup(dictionary, &exchange, r));
+      while (CoterieExchangeUnread(&exchange, r)) PetscCall(Answer(dictionary, &exchange, r, batch));
     }
     PetscCall(CoterieExchangeDeliver(&exchange, NULL));
     for (; answered < asked; answered++)
       CoterieExchangeTake(&exchange, (PetscMPIInt)number[answered], &number[answered]);
   }
   PetscCall(CoterieExchangeClose(&exchange));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieDictionaryEnter(CoterieDictionary *dictionary, const CoterieText *words, int64_t number[])
+{
+  Batch       batch = {0};
+  PetscMPIInt size;
+
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Comm_size(dictionary->comm, &size));
+  PetscCall(PetscMalloc3(LOOKUP_BATCH, &batch.word, LOOKUP_BATCH, &batch.index, LOOKUP_BATCH, &batch.slot));
+  PetscCall((size == 1 ? EnterAlone : EnterTogether)(dictionary, words, &batch, number));
+  PetscCall(PetscFree3(batch.word, batch.index, batch.slot));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -135,28 +201,62 @@ typedef struct {
   uint64_t key, index;
 } Ranked;
 
-/* Sorts by seven bytes at a time. The key's last byte says how many are left, so a prefix comes first. */
-static PetscErrorCode SortFrom(CoterieIdKind kind, const CoterieText *words, size_t depth, int64_t count,
-                               Ranked order[])
+/* Words are sorted by seven bytes at a time. The key's last byte says how many are left, so a prefix comes first. */
+enum { KEY_BYTES = 7 };
+
+static uint64_t KeyOf(CoterieIdKind kind, CoterieString word, size_t depth)
 {
-  enum { KEY_BYTES = 7 };
+  uint64_t key = 0;
+  uint8_t  piece[KEY_BYTES] = {0};
+
+  if (kind == COTERIE_IDS_UNSIGNED && CoterieStringToUnsigned(word, &key)) return key;
+  if (word.length >= depth + KEY_BYTES) memcpy(piece, word.bytes + depth, KEY_BYTES);
+  else if (word.length > depth) memcpy(piece, word.bytes + depth, word.length - depth);
+  for (int b = 0; b < KEY_BYTES; b++) key = key << 8 | piece[b];
+  return key << 8 | PetscMin(word.length - depth, KEY_BYTES + 1);
+}
+
+static int64_t RunEnd(const Ranked order[], int64_t start, int64_t count)
+{
+  int64_t end = start + 1;
+
+  while (end < count && order[end].key == order[start].key) end++;
+  return end;
+}
+
+static void SortOnThread(const CoterieText *words, size_t depth, int64_t count, Ranked order[], Ranked spare[])
+{
+  for (int64_t i = 0; i < count; i++)
+    order[i].key = KeyOf(COTERIE_IDS_TEXT, CoterieTextGet(words, (int64_t)order[i].index), depth);
+  CoterieSortOnThread(order, spare, count, sizeof(*order), 1);
+  for (int64_t start = 0, end; start < count; start = end) {
+    end = RunEnd(order, start, count);
+    if (end - start > 1) SortOnThread(words, depth + KEY_BYTES, end - start, order + start, spare);
+  }
+}
+
+/* All threads sort a long run of equal keys together, and a short one each. Each has LONG_RUN records of `spare`. */
+static PetscErrorCode SortFrom(CoterieIdKind kind, const CoterieText *words, size_t depth, int64_t count,
+                               Ranked order[], Ranked spare[])
+{
+  CoterieBuffer shortRuns = {0};
 
   PetscFunctionBegin;
-  for (int64_t i = 0; i < count; i++) {
-    const CoterieString word = CoterieTextGet(words, (int64_t)order[i].index);
-    uint64_t            key = 0;
-    uint8_t             piece[KEY_BYTES] = {0};
-
-    if (word.length > depth) memcpy(piece, word.bytes + depth, PetscMin(word.length - depth, KEY_BYTES));
-    for (int b = 0; b < KEY_BYTES; b++) key = key << 8 | piece[b];
-    order[i].key = key << 8 | PetscMin(word.length - depth, KEY_BYTES + 1);
-    if (kind == COTERIE_IDS_UNSIGNED) (void)CoterieStringToUnsigned(word, &order[i].key);
-  }
+  COTERIE_PARALLEL_FOR(count)
+  for (int64_t i = 0; i < count; i++) order[i].key = KeyOf(kind, CoterieTextGet(words, (int64_t)order[i].index), depth);
   PetscCall(CoterieSortLocal(order, count, sizeof(*order), 1));
-  for (int64_t start = 0, end = 1; start < count; start = end++) {
-    while (end < count && order[end].key == order[start].key) end++;
-    if (end - start > 1) PetscCall(SortFrom(kind, words, depth + KEY_BYTES, end - start, order + start));
+  for (int64_t run[2] = {0}; run[0] < count; run[0] = run[1]) {
+    run[1] = RunEnd(order, run[0], count);
+    if (run[1] - run[0] > LONG_RUN)
+      PetscCall(SortFrom(kind, words, depth + KEY_BYTES, run[1] - run[0], order + run[0], spare));
+    else if (run[1] - run[0] > 1) PetscCall(CoterieBufferPush(&shortRuns, &run));
   }
+  const int64_t(*run)[2] = shortRuns.data;
+  COTERIE_PARALLEL_FOR_UNEVEN(8, count)
+  for (int64_t r = 0; r < CoterieBufferCount(&shortRuns, *run); r++)
+    SortOnThread(words, depth + KEY_BYTES, run[r][1] - run[r][0], order + run[r][0],
+                 spare + CoterieThread() * LONG_RUN);
+  PetscCall(CoterieBufferClear(&shortRuns));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -164,11 +264,14 @@ static PetscErrorCode SortFrom(CoterieIdKind kind, const CoterieText *words, siz
 static PetscErrorCode SortWords(CoterieIdKind kind, const CoterieText *words, Ranked *order[])
 {
   const int64_t count = CoterieTextCount(words);
+  Ranked       *spare;
 
   PetscFunctionBegin;
   PetscCall(PetscMalloc1(count, order));
+  PetscCall(PetscMalloc1(CoterieThreadsFor(count) * LONG_RUN, &spare));
   for (int64_t i = 0; i < count; i++) (*order)[i].index = (uint64_t)i;
-  PetscCall(SortFrom(kind, words, 0, count, *order));
+  PetscCall(SortFrom(kind, words, 0, count, *order, spare));
+  PetscCall(PetscFree(spare));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -278,6 +381,32 @@ static PetscErrorCode FindKind(const CoterieDictionary *dictionary, CoterieIdKin
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode CopyInOrder(const CoterieText *words, const Ranked order[], CoterieIds *ids)
+{
+  const int64_t count = CoterieTextCount(words);
+
+  PetscFunctionBegin;
+  if (ids->kind == COTERIE_IDS_UNSIGNED) {
+    PetscCall(PetscMalloc1(count, &ids->number));
+    for (int64_t i = 0; i < count; i++) ids->number[i] = (int64_t)order[i].key;
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCall(CoterieBufferReserve(&ids->text.ends, ids->text.ends.size = count * sizeof(int64_t)));
+  PetscCall(CoterieBufferReserve(&ids->text.bytes, ids->text.bytes.size = words->bytes.size));
+  int64_t *ends = ids->text.ends.data;
+  COTERIE_PARALLEL_FOR(count)
+  for (int64_t i = 0; i < count; i++) ends[i] = (int64_t)CoterieTextGet(words, (int64_t)order[i].index).length;
+  CoterieScan(count, ends);
+  COTERIE_PARALLEL_FOR(count)
+  for (int64_t i = 0; i < count; i++) {
+    const CoterieString word = CoterieTextGet(words, (int64_t)order[i].index);
+
+    if (word.length) memcpy((char *)ids->text.bytes.data + ends[i], word.bytes, word.length);
+    ends[i] += (int64_t)word.length;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode CoterieDictionarySort(CoterieDictionary *dictionary, CoterieIntegers *lists[2], CoterieIds *ids,
                                      PetscLayout *layout)
 {
@@ -292,18 +421,22 @@ PetscErrorCode CoterieDictionarySort(CoterieDictionary *dictionary, CoterieInteg
   dictionary->capacity = 0;
   PetscCall(FindKind(dictionary, &ids->kind));
   PetscCall(CoterieLayoutCreate(dictionary->comm, CoterieTextCount(&dictionary->words), &places));
-  PetscCall(SendToRanges(dictionary, places, ids->kind, &words, &origins));
-  PetscCall(CoterieTextClear(&dictionary->words));
+  if (places->size == 1) words = dictionary->words;
+  else {
+    PetscCall(SendToRanges(dictionary, places, ids->kind, &words, &origins));
+    PetscCall(CoterieTextClear(&dictionary->words));
+  }
+  dictionary->words = (CoterieText){0};
   PetscCall(CoterieLayoutCreate(dictionary->comm, CoterieTextCount(&words), layout));
   PetscCall(SortWords(ids->kind, &words, &order));
-  if (ids->kind == COTERIE_IDS_UNSIGNED) PetscCall(PetscMalloc1((*layout)->n, &ids->number));
-  for (PetscInt i = 0; i < (*layout)->n; i++) {
-    if (ids->kind == COTERIE_IDS_UNSIGNED) ids->number[i] = (int64_t)order[i].key;
-    else PetscCall(CoterieTextAppend(&ids->text, CoterieTextGet(&words, (int64_t)order[i].index)));
-  }
+  PetscCall(CopyInOrder(&words, order, ids));
   PetscCall(CoterieTextClear(&words));
   PetscCall(PetscMalloc1(places->n, &position));
-  PetscCall(ReturnPositions(places, *layout, order, origins.data, position));
+  if (places->size > 1) PetscCall(ReturnPositions(places, *layout, order, origins.data, position));
+  else {
+    COTERIE_PARALLEL_FOR(places->n)
+    for (PetscInt i = 0; i < places->n; i++) position[order[i].index] = i;
+  }
   PetscCall(PetscFree(order));
   PetscCall(CoterieBufferClear(&origins));
   for (int l = 0; l < 2; l++) PetscCall(Translate(places, position, lists[l]));

@@ -1,6 +1,7 @@
 #include "partition/partition.h"
 
 #include "core/class.h"
+#include "core/threads.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -81,8 +82,10 @@ PetscErrorCode CoteriePartitionCopyAsCover(CoteriePartition partition, CoterieCo
 
 PetscErrorCode CoterieLabelsCount(MPI_Comm comm, CoterieLocal n, const PetscInt labels[], PetscInt *count)
 {
-  *count = 0;
-  for (CoterieLocal i = 0; i < n; i++) *count = PetscMax(*count, labels[i] + 1);
+  int64_t range[2] = {-1, -1};
+
+  CoterieIntegersCover(&CoterieIntegersOver(labels, n), range);
+  *count = (PetscInt)range[1] + 1;
   return CoterieAllreduce(comm, count, 1, MPIU_INT, MPI_MAX);
 }
 
@@ -150,7 +153,7 @@ PetscErrorCode CoterieLabelsWithGhosts(CoterieGraph graph, const PetscInt labels
 {
   PetscFunctionBegin;
   PetscCall(PetscMalloc1(graph->n + graph->rows->ghostCount + 1, extended));
-  PetscCall(PetscArraycpy(*extended, labels, graph->n));
+  CoterieCopy(*extended, labels, graph->n * sizeof(PetscInt));
   PetscCall(CoterieRowsUpdateGhosts(graph->rows, sizeof(PetscInt), *extended));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -169,6 +172,7 @@ PetscErrorCode CoteriePartitionGetChecksum(CoteriePartition partition, uint64_t 
   uint64_t            sum = 0;
 
   PetscFunctionBegin;
+  COTERIE_PARALLEL_FOR(partition->n, reduction(+ : sum))
   for (CoterieLocal i = 0; i < partition->n; i++) sum += HashMembership(first + i, partition->community[i], 0);
   for (CoterieLocal i = 0; cover->offset && i < partition->n; i++) {
     for (int64_t e = cover->offset[i]; e < cover->offset[i + 1]; e++)

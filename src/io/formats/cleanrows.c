@@ -87,14 +87,6 @@ static const char *ParseRows(const CoterieCleanLayout layout, bool isSigned, con
   return cursor;
 }
 
-/* Where one of the nearly equal parts of the ready lines starts. */
-static const char *PartStart(const CoterieLines *lines, int part, int parts)
-{
-  const char *near = lines->cursor + CoterieEvenStart(lines->end - lines->cursor, part, parts);
-
-  return part ? (const char *)memchr(near - 1, '\n', (size_t)(lines->end - near) + 1) + 1 : near;
-}
-
 /* Only clean rows show that the next line starts a row, and is not inside quotes. So the parts after one that stops
    early are dropped. */
 static PetscErrorCode TakeParts(const CoterieCleanLayout *layout, CoterieLines *lines, int parts, Parsed parsed[],
@@ -109,10 +101,10 @@ static PetscErrorCode TakeParts(const CoterieCleanLayout *layout, CoterieLines *
   else {
     COTERIE_PARALLEL_FOR(lines->end - lines->cursor)
     for (int p = 0; p < parts; p++)
-      stop[p] = ParseRows(*layout, builder->kind.isSigned, PartStart(lines, p, parts), PartStart(lines, p + 1, parts),
-                          &parsed[p], &block[p]);
+      stop[p] = ParseRows(*layout, builder->kind.isSigned, CoterieLinesPartStart(lines, p, parts),
+                          CoterieLinesPartStart(lines, p + 1, parts), &parsed[p], &block[p]);
   }
-  while (taken < parts && stop[taken - 1] == PartStart(lines, taken, parts)) taken++;
+  while (taken < parts && stop[taken - 1] == CoterieLinesPartStart(lines, taken, parts)) taken++;
   PetscCall(CoterieBuilderAddBlocks(builder, taken, block));
   for (int p = 0; p < taken; p++) lines->line += block[p].count;
   lines->cursor = (char *)stop[taken - 1];

@@ -1,4 +1,5 @@
 /* Edge lists: SNAP, KONECT, CSV and the like, in one file or many. */
+#include "core/growing.h"
 #include "io/formats/cleanrows.h"
 #include "io/formats/edgelayout.h"
 #include "io/formats/format.h"
@@ -8,9 +9,18 @@ typedef struct {
   bool              hasFirst;
   bool              tidiesIds;
   CoterieReading   *reading;
+  CoterieBuilder   *builder; /* the reading's, or a thread's annex */
   CoterieRow        row;
   CoterieBuffer     scratch;
+  struct Part      *part; /* one for each thread; or NULL */
 } EdgeList;
+
+/* A thread's copy of all that parsing changes. */
+typedef struct Part {
+  EdgeList       list;
+  CoterieLines   lines;
+  CoterieBuilder annex;
+} Part;
 
 static PetscErrorCode Begin(void *context, CoterieLines *lines)
 {
@@ -69,7 +79,7 @@ static PetscErrorCode TakeWeight(EdgeList *list, CoterieLines *lines)
   }
   if (layout->dialect.separator == ';' && !style.grouping && memchr(text.bytes, ',', text.length)) style.mark = ',';
   if (CoterieReadingAcceptWeight(list->reading, lines, text, style, &weight))
-    PetscCall(CoterieBuilderSetWeight(&list->reading->builder, weight));
+    PetscCall(CoterieBuilderSetWeight(list->builder, weight));
   return PETSC_SUCCESS;
 }
 
@@ -133,8 +143,8 @@ static PetscErrorCode TakeNode(EdgeList *list, CoterieLines *lines)
   PetscCall(CoterieRowTake(&tabs, lines, &list->row));
   const bool second = list->reading->kind.bipartite && list->row.count == 2 && !list->row.field[0].length;
   if (list->row.count != 1 + second || !CoterieAcceptText(lines, list->row.field[second], "id")) return PETSC_SUCCESS;
-  PetscCall(CoterieBuilderAddTextNode(&list->reading->builder, list->row.field[second]));
-  return second ? CoterieBuilderSetSecondSide(&list->reading->builder) : PETSC_SUCCESS;
+  PetscCall(CoterieBuilderAddTextNode(list->builder, list->row.field[second]));
+  return second ? CoterieBuilderSetSecondSide(list->builder) : PETSC_SUCCESS;
 }
 
 /* Whether --directed meets a file that says that it is not. */
@@ -170,18 +180,15 @@ static PetscErrorCode TakeRow(EdgeList *list, CoterieLines *lines)
   }
   if (!AcceptId(layout, lines, &from, digits[0]) || !AcceptId(layout, lines, &to, digits[1])) return PETSC_SUCCESS;
   for (int arc = 0; arc <= (ListsBothArcs(list) && !CoterieStringEquals(from, to)); arc++) {
-    PetscCall(CoterieBuilderAddTextEdge(&list->reading->builder, arc ? to : from, arc ? from : to));
+    PetscCall(CoterieBuilderAddTextEdge(list->builder, arc ? to : from, arc ? from : to));
     if (layout->weight >= 0) PetscCall(TakeWeight(list, lines));
   }
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode Parse(void *context, CoterieLines *lines)
+static PetscErrorCode TakeCleanRows(EdgeList *list, CoterieLines *lines)
 {
-  EdgeList                *list = context;
   const CoterieEdgeLayout *layout = &list->layout;
-  const bool clean = layout->source == 0 && layout->target == 1 && layout->spelling != COTERIE_SPELLING_POINTED &&
-                     !ListsBothArcs(list);
   const CoterieCleanLayout cleanLayout = {.separator = layout->dialect.separator,
                                           .fewestFields = 2,
                                           .mostFields = layout->widest,
@@ -190,12 +197,82 @@ static PetscErrorCode Parse(void *context, CoterieLines *lines)
                                           .numbers = layout->dialect.numbers,
                                           .highest = {INT64_MAX, INT64_MAX}};
 
+  if (layout->source != 0 || layout->target != 1 || layout->spelling == COTERIE_SPELLING_POINTED || ListsBothArcs(list))
+    return PETSC_SUCCESS;
+  return CoterieTakeCleanRows(&cleanLayout, lines, &list->scratch, list->builder);
+}
+
+static PetscErrorCode TakeRows(EdgeList *list, CoterieLines *lines)
+{
   PetscFunctionBegin;
   while (CoterieLinesReady(lines)) {
-    if (clean) PetscCall(CoterieTakeCleanRows(&cleanLayout, lines, &list->scratch, &list->reading->builder));
+    if (CoterieIsDigit(*lines->cursor)) PetscCall(TakeCleanRows(list, lines));
     if (CoterieLinesReady(lines))
-      PetscCall(DeclaresNode(&layout->dialect, lines) ? TakeNode(list, lines) : TakeRow(list, lines));
+      PetscCall(DeclaresNode(&list->layout.dialect, lines) ? TakeNode(list, lines) : TakeRow(list, lines));
   }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Returns whether the part proved to hold whole rows of edges, and nothing else. */
+static bool TakePart(const EdgeList *list, const CoterieLines *lines, int p, int parts)
+{
+  Part *part = &list->part[p];
+
+  part->list.layout = list->layout;
+  part->list.tidiesIds = list->tidiesIds;
+  part->list.reading = list->reading;
+  part->list.builder = &part->annex;
+  CoterieBuilderStartAnnex(list->builder, &part->annex);
+  return !CoterieLinesCopyPart(lines, p, parts, &part->lines) && !TakeRows(&part->list, &part->lines) &&
+         !part->lines.fault.found && !CoterieIntegersCount(&part->annex.nodes);
+}
+
+/* A part may have been cut inside quotes, or hold a fault. It and those after it are then left for one thread. */
+static PetscErrorCode TakeOnThreads(EdgeList *list, CoterieLines *lines, int parts)
+{
+  const CoterieBuilder *annex[COTERIE_MOST_THREADS];
+  int                   taken = parts;
+
+  PetscFunctionBegin;
+  if (!list->part) PetscCall(PetscCalloc1(parts, &list->part));
+  COTERIE_PARALLEL_FOR(lines->end - lines->cursor, reduction(min : taken))
+  for (int p = 0; p < parts; p++) {
+    if (!TakePart(list, lines, p, parts)) taken = PetscMin(taken, p);
+  }
+  for (int p = 0; p < taken; p++) {
+    annex[p] = &list->part[p].annex;
+    lines->line += list->part[p].lines.line;
+  }
+  PetscCall(CoterieBuilderAddAnnexes(list->builder, taken, annex));
+  lines->cursor = (char *)CoterieLinesPartStart(lines, taken, parts);
+  lines->parts = parts;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The file's last lines stay with one thread, since only it can tell that they are. */
+static PetscErrorCode Parse(void *context, CoterieLines *lines)
+{
+  EdgeList *list = context;
+
+  PetscFunctionBegin;
+  if (CoterieLinesReady(lines)) PetscCall(TakeCleanRows(list, lines));
+  const int parts = CoterieGrowingThreadsFor(lines->end - lines->cursor);
+  if (parts > 1 && CoterieLinesReady(lines) && !lines->drained) PetscCall(TakeOnThreads(list, lines, parts));
+  PetscCall(TakeRows(list, lines));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ClearList(EdgeList *list)
+{
+  PetscFunctionBegin;
+  for (int p = 0; list->part && p < CoterieThreads(); p++) {
+    PetscCall(ClearList(&list->part[p].list));
+    PetscCall(CoterieLinesClose(&list->part[p].lines));
+    PetscCall(CoterieBuilderClose(&list->part[p].annex));
+  }
+  PetscCall(PetscFree(list->part));
+  PetscCall(CoterieBufferClear(&list->row.store));
+  PetscCall(CoterieBufferClear(&list->scratch));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -222,7 +299,8 @@ static PetscErrorCode CheckCount(EdgeList *list)
 static PetscErrorCode ReadGraphFile(CoterieReading *reading)
 {
   const CoterieScanner scanner = {.begin = Begin, .layoutSize = sizeof(CoterieEdgeLayout), .parse = Parse};
-  EdgeList             list = {.reading = reading, .tidiesIds = CoterieOptionIs(reading->options, "ids", "trim")};
+  EdgeList             list = {
+                  .reading = reading, .builder = &reading->builder, .tidiesIds = CoterieOptionIs(reading->options, "ids", "trim")};
 
   PetscFunctionBegin;
   PetscCall(CoterieInputBegin(&reading->input, &scanner, &list));
@@ -230,8 +308,7 @@ static PetscErrorCode ReadGraphFile(CoterieReading *reading)
   list.hasFirst = list.layout.header.present || list.layout.dialect.width;
   PetscCall(CoterieEdgeLayoutAdopt(&list.layout, reading));
   const PetscErrorCode status = CoterieReadingScanLines(reading, &scanner, &list);
-  PetscCall(CoterieBufferClear(&list.row.store));
-  PetscCall(CoterieBufferClear(&list.scratch));
+  PetscCall(ClearList(&list));
   PetscCall(status);
   PetscCall(CheckCount(&list));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,9 +1,14 @@
 #include "io/text/input.h"
 
 #include "core/monitor.h"
+#include "core/threads.h"
 #include "io/text/field.h"
 
 enum { ROUND_BYTES = 4 << 20 };
+
+/* A compressed file can only be read in order. So while one is parsed, other threads decompress the next ones. They may
+   hold twice the compressed bytes of the rank's share, which is less than the graph will take, or a round each. */
+enum { FILES_AHEAD_PER_THREAD = 2, AHEAD_PER_SHARE = 2, MOST_THREADS_AHEAD = 64 };
 
 typedef struct {
   CoterieInput         *input;
@@ -15,6 +20,9 @@ typedef struct {
   int64_t               bodyLine;            /* where counting started in this file */
   int64_t               lastFile, lastLines; /* the last range that this rank finished */
   int64_t               consumed;            /* in finished ranges */
+
+  CoterieStream *ahead; /* file f is at f % aheadCount, if it is open */
+  int            aheadCount;
 } Scan;
 
 static const char *DisplayName(const CoterieInput *input, int64_t file)
@@ -128,21 +136,31 @@ static PetscErrorCode SkipToPlace(CoterieInput *input)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Whether this rank reads a file that starts at this byte of all, should it not be cut. */
+static bool OwnsWhole(const Scan *scan, int64_t file, int64_t fileBegin)
+{
+  const int64_t size = FileBytes(scan->input, file), middle = fileBegin + size / 2;
+
+  return !file || !size ? !scan->input->rank : scan->shareBegin <= middle && middle < scan->shareEnd;
+}
+
 /* Starts on this rank's part of the file in hand, if it has one. */
 static PetscErrorCode EnterFile(Scan *scan)
 {
-  CoterieInput *input = scan->input;
-  CoterieLines *lines = &input->lines;
-  const int64_t size = FileBytes(input, scan->file);
-  const int64_t begin = scan->shareBegin - scan->fileBegin, end = scan->shareEnd - scan->fileBegin;
-  const bool    begun = lines->cursor;
-  const bool    ownsWhole = !scan->file || !size ? !input->rank : begin <= size / 2 && size / 2 < end;
+  CoterieInput  *input = scan->input;
+  CoterieLines  *lines = &input->lines;
+  const int64_t  size = FileBytes(input, scan->file);
+  const int64_t  begin = scan->shareBegin - scan->fileBegin, end = scan->shareEnd - scan->fileBegin;
+  const bool     begun = lines->cursor;
+  const bool     ownsWhole = OwnsWhole(scan, scan->file, scan->fileBegin);
+  CoterieStream *ahead = scan->ahead ? &scan->ahead[scan->file % scan->aheadCount] : NULL;
 
   PetscFunctionBegin;
   if (scan->file < input->place.file) PetscFunctionReturn(PETSC_SUCCESS);
   if (!ownsWhole && (input->whole || begin >= size || end <= 0)) PetscFunctionReturn(PETSC_SUCCESS);
   input->file = scan->file;
-  if (!begun) PetscCall(CoterieLinesOpen(CoteriePathsName(&input->paths, scan->file), input->encoding, lines));
+  if (ahead && ahead->fault) PetscCall(CoterieLinesOpenAhead(ahead, lines));
+  else if (!begun) PetscCall(CoterieLinesOpen(CoteriePathsName(&input->paths, scan->file), input->encoding, lines));
   scan->uneven = input->whole || !lines->stream.seekable;
   scan->reading = ownsWhole || !scan->uneven || lines->fault.found;
   if (!scan->reading || lines->fault.found) PetscFunctionReturn(PETSC_SUCCESS);
@@ -168,17 +186,75 @@ static PetscErrorCode ParseBlock(Scan *scan, bool *finished)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Lists the stream in hand and those of this rank's next files, and opens them. A pipe has no size, and ends the list.
+ */
+static PetscErrorCode OpenAhead(Scan *scan, int *count, CoterieStream *stream[])
+{
+  CoterieInput *input = scan->input;
+  int64_t       begin = scan->fileBegin + FileBytes(input, scan->file);
+
+  PetscFunctionBegin;
+  stream[0] = &input->lines.stream;
+  *count = 1;
+  for (int64_t f = scan->file + 1; *count < scan->aheadCount && f < CoteriePathsCount(&input->paths) &&
+                                   FileBytes(input, f) && OwnsWhole(scan, f, begin);
+       begin += FileBytes(input, f++)) {
+    if (!scan->ahead) PetscCall(PetscCalloc1(scan->aheadCount, &scan->ahead));
+    CoterieStream *next = stream[(*count)++] = &scan->ahead[f % scan->aheadCount];
+    if (!next->fault) PetscCall(CoterieStreamOpenAhead(CoteriePathsName(&input->paths, f), input->encoding, next));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Each thread decompresses a round of one file. Raises `budget` to what can then be parsed without waiting. */
+static PetscErrorCode ReadAhead(Scan *scan, int64_t *budget)
+{
+  const int      threads = CoterieThreads();
+  CoterieStream *stream[FILES_AHEAD_PER_THREAD * MOST_THREADS_AHEAD], *busy[MOST_THREADS_AHEAD];
+  int64_t room = AHEAD_PER_SHARE * (scan->shareEnd - scan->shareBegin) + threads * (int64_t)ROUND_BYTES, ready = 0;
+  int     count = 0, busyCount = 0;
+
+  PetscFunctionBegin;
+  PetscCall(OpenAhead(scan, &count, stream));
+  if (count == 1) PetscFunctionReturn(PETSC_SUCCESS);
+  for (int s = 0; s < count; s++) room -= (int64_t)stream[s]->ahead.size;
+  for (int s = 0; s < count && busyCount < scan->aheadCount / FILES_AHEAD_PER_THREAD && room > 0; s++) {
+    if (stream[s]->aheadEnded || stream[s]->aheadTaken) continue;
+    PetscCall(CoterieBufferReserve(&stream[s]->ahead, stream[s]->ahead.size + ROUND_BYTES));
+    busy[busyCount++] = stream[s];
+    room -= ROUND_BYTES;
+  }
+  COTERIE_PARALLEL_FOR_UNEVEN(1, ROUND_BYTES)
+  for (int b = 0; b < busyCount; b++) CoterieStreamReadAhead(busy[b], ROUND_BYTES);
+  for (int s = 0; s < count && (!s || stream[s - 1]->aheadEnded); s++)
+    ready += (int64_t)(stream[s]->ahead.size - stream[s]->aheadTaken);
+  *budget = PetscClipInterval(ready, ROUND_BYTES, threads * (int64_t)ROUND_BYTES);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CloseAhead(Scan *scan)
+{
+  PetscFunctionBegin;
+  for (int s = 0; scan->ahead && s < scan->aheadCount; s++) PetscCall(CoterieStreamClose(&scan->ahead[s]));
+  PetscCall(PetscFree(scan->ahead));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* This rank's part of a round. */
 static PetscErrorCode Advance(Scan *scan, bool *uneven)
 {
   CoterieLines *lines = &scan->input->lines;
+  int64_t       budget = ROUND_BYTES;
+  bool          mayReadAhead = CoterieThreads() > 1;
 
   PetscFunctionBegin;
-  for (int64_t budget = ROUND_BYTES; budget > 0 && scan->file < CoteriePathsCount(&scan->input->paths);) {
+  while (budget > 0 && scan->file < CoteriePathsCount(&scan->input->paths)) {
     bool finished = true;
 
     if (!scan->reading) PetscCall(EnterFile(scan));
     if (scan->reading && !lines->fault.found) {
+      if (mayReadAhead && !lines->stream.seekable) PetscCall(ReadAhead(scan, &budget));
+      mayReadAhead = false;
       *uneven |= scan->uneven;
       budget += CursorOffset(lines);
       PetscCall(ParseBlock(scan, &finished));
@@ -234,7 +310,10 @@ PetscErrorCode CoterieInputScan(CoterieInput *input, const CoterieScanner *scann
   for (int64_t f = 0; f < CoteriePathsCount(&input->paths); f++) scan.total += FileBytes(input, f);
   scan.shareBegin = CoterieEvenStart(scan.total, input->rank, input->size);
   scan.shareEnd = CoterieEvenStart(scan.total, input->rank + 1, input->size);
-  PetscCall(RunRounds(&scan, &faultPlace));
+  scan.aheadCount = FILES_AHEAD_PER_THREAD * PetscMin(CoterieThreads(), MOST_THREADS_AHEAD);
+  const PetscErrorCode outcome = RunRounds(&scan, &faultPlace);
+  PetscCall(CloseAhead(&scan));
+  PetscCall(outcome);
   input->place = (CoterieScanPlace){0};
   if (faultPlace == INT64_MAX) PetscFunctionReturn(PETSC_SUCCESS);
 

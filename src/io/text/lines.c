@@ -43,13 +43,29 @@ static PetscErrorCode ReadBlock(CoterieLines *lines)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieLinesOpen(const char path[], const char encoding[], CoterieLines *lines)
+static PetscErrorCode Start(CoterieLines *lines)
 {
   PetscFunctionBegin;
   *lines = (CoterieLines){.stop = INT64_MAX};
   PetscCall(CoterieBufferReserve(&lines->buffer, COTERIE_BLOCK_BYTES + PADDING));
   lines->cursor = lines->end = lines->buffer.data;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieLinesOpen(const char path[], const char encoding[], CoterieLines *lines)
+{
+  PetscFunctionBegin;
+  PetscCall(Start(lines));
   PetscCall(CoterieStreamOpen(path, encoding, &lines->fault, &lines->stream));
+  PetscCall(ReadBlock(lines));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieLinesOpenAhead(CoterieStream *stream, CoterieLines *lines)
+{
+  PetscFunctionBegin;
+  PetscCall(Start(lines));
+  CoterieStreamMove(stream, &lines->fault, &lines->stream);
   PetscCall(ReadBlock(lines));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -66,6 +82,20 @@ PetscErrorCode CoterieLinesCopyHead(const CoterieLines *lines, CoterieLines *cop
   PetscCall(CoterieBufferAppend(&copy->buffer, head.bytes, head.length));
   copy->cursor = copy->end = copy->buffer.data;
   memset(copy->cursor + head.length, 0, PADDING);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieLinesCopyPart(const CoterieLines *lines, int part, int parts, CoterieLines *copy)
+{
+  const char  *start = CoterieLinesPartStart(lines, part, parts);
+  const size_t length = (size_t)(CoterieLinesPartStart(lines, part + 1, parts) - start);
+
+  PetscFunctionBegin;
+  *copy = (CoterieLines){
+      .buffer = {copy->buffer.data, length, copy->buffer.capacity}, .drained = true, .cut = true, .shared = true};
+  PetscCall(CoterieBufferReserve(&copy->buffer, length + PADDING));
+  copy->cursor = memcpy(copy->buffer.data, start, length);
+  copy->end = memset(copy->cursor + length, 0, PADDING);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

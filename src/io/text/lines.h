@@ -26,9 +26,15 @@ typedef struct {
 /* Reads the first block, which CoterieLinesHead() shows. No line is ready until a fill. `lines` must not move. */
 PetscErrorCode CoterieLinesOpen(const char path[], const char encoding[], CoterieLines *lines);
 
+/* The same from a stream that was opened to read ahead, which it takes over. */
+PetscErrorCode CoterieLinesOpenAhead(CoterieStream *stream, CoterieLines *lines);
+
 /* Lines of their own over a copy of the whole lines that have been read, to look at without taking them. */
 PetscErrorCode CoterieLinesCopyHead(const CoterieLines *lines, CoterieLines *copy);
 PetscErrorCode CoterieLinesClose(CoterieLines *lines);
+
+/* The same for a part of the ready lines, for one thread to parse. The copy is zeroed, or was made like this before. */
+PetscErrorCode CoterieLinesCopyPart(const CoterieLines *lines, int part, int parts, CoterieLines *copy);
 
 /* For a seekable stream. Keeps the lines after the cursor that start at offsets from `begin` to before `end`. */
 PetscErrorCode CoterieLinesRestrict(CoterieLines *lines, int64_t begin, int64_t end);
@@ -55,6 +61,14 @@ static inline CoterieString CoterieLinesHead(const CoterieLines *lines)
 static inline bool CoterieLinesReady(const CoterieLines *lines)
 {
   return lines->cursor < lines->end && !lines->fault.found;
+}
+
+/* Where one of the nearly equal parts of the ready lines starts. */
+static inline const char *CoterieLinesPartStart(const CoterieLines *lines, int part, int parts)
+{
+  const char *near = lines->cursor + CoterieEvenStart(lines->end - lines->cursor, part, parts);
+
+  return part ? (const char *)memchr(near - 1, '\n', (size_t)(lines->end - near) + 1) + 1 : near;
 }
 
 /* Whether the line last taken is the last of the file. */

@@ -1,20 +1,47 @@
 #include "io/text/print.h"
 
+#include "core/growing.h"
+
 #include <ctype.h>
 
-enum { SPREADSHEET_DIGITS = 15 };
+enum { SPREADSHEET_DIGITS = 15, PIECE_BYTES = 1 << 20 };
 
+/* snprintf() would take several times as long as the disk, on billions of edges. */
 PetscErrorCode CoteriePrintInteger(CoterieBuffer *text, int64_t value, char after)
 {
-  char digits[COTERIE_INTEGER_TEXT], *const end = digits + sizeof(digits), *start = end;
+  char digits[2 * COTERIE_INTEGER_TEXT] = {0}, *const end = digits + COTERIE_INTEGER_TEXT, *start = end;
   uint64_t magnitude = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
 
-  /* snprintf() would take several times as long as the disk, on billions of edges. */
   *--start = after;
   do *--start = (char)('0' + magnitude % 10);
   while (magnitude /= 10);
   if (value < 0) *--start = '-';
-  return CoterieBufferAppend(text, start, end - start);
+  if (PetscUnlikely(text->size + COTERIE_INTEGER_TEXT > text->capacity))
+    PetscCall(CoterieBufferReserve(text, text->size + COTERIE_INTEGER_TEXT));
+  memcpy((char *)text->data + text->size, start, COTERIE_INTEGER_TEXT); /* a constant size needs no call */
+  text->size += end - start;
+  return PETSC_SUCCESS;
+}
+
+/* Prints a value that has a few decimal places, as "%.15g" would, and says whether it has. */
+static bool PrintShort(double value, char after, char digits[32], int *length)
+{
+  enum { PLACES = 6, UNIT = 1000000 };
+  const double size = fabs(value);
+  char        *start = digits + 32;
+
+  if (!(size >= 1e-4 && size < 1e9)) return false;
+  int64_t scaled = (int64_t)(size * UNIT + 0.5), places = PLACES;
+  if ((double)scaled / UNIT != size) return false;
+  for (; scaled % 10 == 0; places--) scaled /= 10;
+  for (*--start = after; scaled || places >= 0; scaled /= 10, places--) {
+    if (!places) *--start = '.';
+    *--start = (char)('0' + scaled % 10);
+  }
+  if (value < 0) *--start = '-';
+  *length = (int)(digits + 32 - start);
+  memmove(digits, start, *length);
+  return true;
 }
 
 PetscErrorCode CoteriePrintReal(CoterieBuffer *text, double value, char after)
@@ -23,6 +50,7 @@ PetscErrorCode CoteriePrintReal(CoterieBuffer *text, double value, char after)
   int  length = 0;
 
   if (fabs(value) < 1e15 && value == floor(value)) return CoteriePrintInteger(text, (int64_t)value, after);
+  if (PrintShort(value, after, digits, &length)) return CoterieBufferAppend(text, digits, length);
   for (int precision = 15; precision <= 17; precision++) {
     length = snprintf(digits, sizeof(digits), "%.*g%c", precision, value, after);
     if (strtod(digits, NULL) == value) break;
@@ -148,4 +176,73 @@ PetscErrorCode CoteriePrintId(CoterieBuffer *text, const CoterieIds *ids, PetscL
       ((quoting & ~COTERIE_QUOTE_ESCAPED) != COTERIE_QUOTE_SPREADSHEET || fabs((double)ids->number[i]) < 1e15))
     return CoteriePrintInteger(text, ids->number[i], after);
   return CoteriePrintString(text, CoterieIdsGet(ids, layout, i, digits), quoting, after);
+}
+
+/* Prints from `next` until `end`, or until there are `most` bytes. */
+static PetscErrorCode PrintRun(const CoteriePieces *pieces, int64_t *next, int64_t end, size_t most,
+                               CoterieBuffer *text)
+{
+  CoterieBuffer  own = {text->data, 0, text->capacity}; /* not on a cache line that other threads write */
+  PetscErrorCode outcome = PETSC_SUCCESS;
+  int64_t        item = *next;
+
+  while (item < end && own.size < most && !outcome) outcome = pieces->print(pieces->context, item++, &own);
+  *text = own;
+  *next = item;
+  return outcome;
+}
+
+/* A thread whose items prove far longer than those before stops early, and the parts after its own are dropped. */
+static PetscErrorCode PrintOnThreads(CoteriePieces *pieces, int parts)
+{
+  const int64_t first = pieces->next, count = PetscMin(pieces->count - first, parts * pieces->items);
+  int64_t       next[COTERIE_MOST_THREADS], start[COTERIE_MOST_THREADS];
+  int           failure = 0, taken = 0;
+
+  PetscFunctionBegin;
+  if (!pieces->part) PetscCall(PetscCalloc1(parts, &pieces->part));
+  COTERIE_PARALLEL_FOR(pieces->count, reduction(max : failure))
+  for (int p = 0; p < parts; p++) {
+    next[p] = first + CoterieEvenStart(count, p, parts);
+    const int outcome = (int)PrintRun(pieces, &next[p], first + CoterieEvenStart(count, p + 1, parts), 4 * PIECE_BYTES,
+                                      &pieces->part[p]);
+    failure = PetscMax(failure, outcome);
+  }
+  PetscCall((PetscErrorCode)failure);
+  for (pieces->text.size = 0; taken < parts && pieces->next == first + CoterieEvenStart(count, taken, parts); taken++) {
+    start[taken] = (int64_t)pieces->text.size;
+    pieces->text.size += pieces->part[taken].size;
+    pieces->next = next[taken];
+  }
+  PetscCall(CoterieBufferReserve(&pieces->text, pieces->text.size));
+  COTERIE_PARALLEL_FOR(pieces->count)
+  for (int p = 0; p < taken; p++) {
+    if (pieces->part[p].size) memcpy((char *)pieces->text.data + start[p], pieces->part[p].data, pieces->part[p].size);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The first piece shows how long the items are. */
+PetscErrorCode CoteriePiecesPrintNext(CoteriePieces *pieces)
+{
+  const int     parts = CoterieGrowingThreadsFor(pieces->count);
+  const int64_t first = pieces->next;
+
+  PetscFunctionBegin;
+  if (parts > 1 && pieces->items) PetscCall(PrintOnThreads(pieces, parts));
+  else
+    PetscCall(
+        PrintRun(pieces, &pieces->next, pieces->count, parts > 1 ? PIECE_BYTES / 64 : PIECE_BYTES, &pieces->text));
+  const int64_t printed = pieces->next - first;
+  pieces->items = PetscClipInterval(printed * PIECE_BYTES / ((int64_t)pieces->text.size + 1), 1, 4 * printed + 1);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoteriePiecesClear(CoteriePieces *pieces)
+{
+  PetscFunctionBegin;
+  for (int p = 0; pieces->part && p < CoterieThreads(); p++) PetscCall(CoterieBufferClear(&pieces->part[p]));
+  PetscCall(PetscFree(pieces->part));
+  PetscCall(CoterieBufferClear(&pieces->text));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }

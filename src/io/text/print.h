@@ -38,3 +38,21 @@ PetscErrorCode CoteriePrintString(CoterieBuffer *text, CoterieString string, Cot
 /* Item `i` of ids that are spread by `layout`. */
 PetscErrorCode CoteriePrintId(CoterieBuffer *text, const CoterieIds *ids, PetscLayout layout, CoterieLocal i,
                               CoterieQuoting quoting, char after);
+
+/* Appends the text of one item. It may be asked twice, and gives the same bytes. Several threads call it at once, so it
+   only reads its context, and allocates nothing but `text`. */
+typedef PetscErrorCode CoterieItemPrinter(const void *context, int64_t item, CoterieBuffer *text);
+
+/* Prints items a megabyte or so for each thread at a time. Set the first four members, and zero the rest. */
+typedef struct {
+  CoterieItemPrinter *print;
+  const void         *context;
+  int64_t             count, next;
+  CoterieBuffer       text;  /* the piece in hand */
+  int64_t             items; /* that each thread takes for the next piece */
+  CoterieBuffer      *part;  /* one for each thread */
+} CoteriePieces;
+
+/* Replaces `text` by that of some items from `next` on, and moves `next` past them. */
+PetscErrorCode CoteriePiecesPrintNext(CoteriePieces *pieces);
+PetscErrorCode CoteriePiecesClear(CoteriePieces *pieces);

@@ -58,28 +58,32 @@ static size_t ReadFile(CoterieStream *stream, char bytes[], size_t size)
   return got < 0 ? 0 : (size_t)got;
 }
 
-/* Gives the next piece of the file to a decompressor. It has the form of libarchive's callback. */
-static la_ssize_t NextPiece(struct archive *archive, void *context, const void **piece)
+/* Gives the next piece of the file to a decompressor. */
+static size_t NextPiece(CoterieStream *stream)
 {
-  CoterieStream *stream = context;
-
-  (void)archive;
   if (!stream->peeked) stream->packed.size = ReadFile(stream, stream->packed.data, PIECE_BYTES);
   stream->peeked = false;
+  return stream->packed.size;
+}
+
+static la_ssize_t NextArchivePiece(struct archive *archive, void *address, const void **piece)
+{
+  CoterieStream *stream = *(CoterieStream **)address;
+
+  (void)archive;
   *piece = stream->packed.data;
-  return (la_ssize_t)stream->packed.size;
+  return (la_ssize_t)NextPiece(stream);
 }
 
 static size_t ReadGzip(CoterieStream *stream, char bytes[], size_t size)
 {
-  z_stream   *gzip = stream->gzip;
-  const uInt  room = gzip->avail_out = (uInt)PetscMin(size, INT_MAX);
-  const void *piece;
+  z_stream  *gzip = stream->gzip;
+  const uInt room = gzip->avail_out = (uInt)PetscMin(size, INT_MAX);
 
   gzip->next_out = (Bytef *)bytes;
   while (room && gzip->avail_out == room && !stream->fault->found) {
     if (!gzip->avail_in) {
-      gzip->avail_in = (uInt)NextPiece(NULL, stream, &piece);
+      gzip->avail_in = (uInt)NextPiece(stream);
       gzip->next_in = stream->packed.data;
     }
     if (!stream->inMember) {
@@ -97,13 +101,12 @@ static size_t ReadGzip(CoterieStream *stream, char bytes[], size_t size)
 static size_t ReadZstd(CoterieStream *stream, char bytes[], size_t size)
 {
   ZSTD_outBuffer out = {bytes, size, 0};
-  const void    *piece;
 
   while (size && !out.pos && !stream->fault->found) {
     bool ended = false;
 
     if (stream->peeked || stream->unpacked == stream->packed.size) {
-      ended = !NextPiece(NULL, stream, &piece);
+      ended = !NextPiece(stream);
       stream->unpacked = 0;
     }
     if (ended && !stream->inMember) break;
@@ -170,7 +173,7 @@ static size_t ReadDecoded(CoterieStream *stream, char bytes[], size_t size)
   return size - room;
 }
 
-size_t CoterieStreamRead(CoterieStream *stream, char bytes[], size_t size)
+static size_t ReadFresh(CoterieStream *stream, char bytes[], size_t size)
 {
   size_t got = PetscMin(size, stream->waiting.size);
 
@@ -179,8 +182,36 @@ size_t CoterieStreamRead(CoterieStream *stream, char bytes[], size_t size)
     memcpy(bytes, stream->waiting.data, got);
     DropWaiting(stream, got);
   } else got = ReadUndecoded(stream, bytes, size);
+  return got;
+}
+
+size_t CoterieStreamRead(CoterieStream *stream, char bytes[], size_t size)
+{
+  size_t got = PetscMin(size, stream->ahead.size - stream->aheadTaken);
+
+  if (got) CoterieCopy(bytes, (char *)stream->ahead.data + stream->aheadTaken, got);
+  stream->aheadTaken += got;
+  if (stream->aheadTaken == stream->ahead.size) stream->aheadTaken = stream->ahead.size = 0;
+  if (!got && stream->aheadFault.found) CoterieFaultNote(stream->fault, 0, "%s", stream->aheadFault.message);
+  if (!got && !stream->aheadEnded) got = ReadFresh(stream, bytes, size);
   stream->offset += (int64_t)got;
   return got;
+}
+
+void CoterieStreamReadAhead(CoterieStream *stream, size_t size)
+{
+  CoterieFault *const fault = stream->fault;
+  CoterieBuffer      *ahead = &stream->ahead;
+
+  CoterieAssert(!stream->seekable && ahead->size + size <= ahead->capacity);
+  stream->fault = &stream->aheadFault;
+  for (const size_t goal = ahead->size + size; !stream->aheadEnded && ahead->size + 8 <= goal;) {
+    const size_t got = ReadFresh(stream, (char *)ahead->data + ahead->size, goal - ahead->size);
+
+    ahead->size += got;
+    stream->aheadEnded = !got || stream->aheadFault.found;
+  }
+  stream->fault = fault;
 }
 
 static void CloseArchive(CoterieStream *stream)
@@ -198,7 +229,7 @@ static void OpenArchive(CoterieStream *stream)
   archive_read_support_filter_xz(archive);
   archive_read_support_format_raw(archive);
   archive_read_support_format_empty(archive);
-  int status = archive_read_open(archive, stream, NULL, NextPiece, NULL);
+  int status = archive_read_open(archive, stream->address, NULL, NextArchivePiece, NULL);
   if (status == ARCHIVE_OK) status = archive_read_next_header(archive, &entry);
   if (status == ARCHIVE_EOF) CloseArchive(stream);
   else if (status != ARCHIVE_OK) NoteDamage(stream, archive_error_string(archive));
@@ -226,7 +257,11 @@ static PetscErrorCode OpenDecompressor(CoterieStream *stream)
   } else if (packed->size >= LONGEST_MARK && IsZstd(packed->data)) {
     PetscCheck(stream->zstd = ZSTD_createDCtx(), PETSC_COMM_SELF, PETSC_ERR_MEM, "No memory for zstd");
     ZSTD_DCtx_setParameter(stream->zstd, ZSTD_d_windowLogMax, LONGEST_WINDOW_BITS);
-  } else OpenArchive(stream);
+  } else {
+    PetscCall(PetscNew(&stream->address));
+    *stream->address = stream;
+    OpenArchive(stream);
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -294,11 +329,30 @@ PetscErrorCode CoterieStreamOpen(const char path[], const char encoding[], Coter
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode CoterieStreamOpenAhead(const char path[], const char encoding[], CoterieStream *stream)
+{
+  PetscFunctionBegin;
+  PetscCall(CoterieStreamOpen(path, encoding, &stream->aheadFault, stream));
+  stream->aheadEnded = stream->aheadFault.found || stream->seekable;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void CoterieStreamMove(CoterieStream *from, CoterieFault *fault, CoterieStream *to)
+{
+  *to = *from;
+  *from = (CoterieStream){0};
+  to->fault = fault;
+  to->aheadEnded &= !to->seekable;
+  if (to->address) *to->address = to;
+}
+
 PetscErrorCode CoterieStreamClose(CoterieStream *stream)
 {
   PetscFunctionBegin;
   if (!stream->fault) PetscFunctionReturn(PETSC_SUCCESS);
   CloseArchive(stream);
+  PetscCall(PetscFree(stream->address));
+  PetscCall(CoterieBufferClear(&stream->ahead));
   if (stream->gzip) inflateEnd(stream->gzip);
   PetscCall(PetscFree(stream->gzip));
   ZSTD_freeDCtx(stream->zstd);
