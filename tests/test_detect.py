@@ -53,7 +53,7 @@ def test_every_dataset_of_a_result(coterie, ranks):
     graph.add_weighted_edges_from(lesmis_edges())
     assert result.ids == sorted(graph)
     assert result["nodes/degree"].tolist() == [graph.degree(node, "weight") for node in result.ids]
-    assert result.community.dtype == np.int64
+    assert result.community.dtype == np.int32
     sizes = result["communities/size"].tolist()
     assert sizes == np.bincount(result.community).tolist() == sorted(sizes, reverse=True)
     assert result["communities/degree"].tolist() == np.bincount(result.community, result["nodes/degree"]).tolist()
