@@ -1,5 +1,6 @@
 """ClusterNet and NOCD: their quality, their speed against sparse PyTorch, and their reach.
 
+classes   ClusterNet's NMI against known classes, beside leiden and a baseline without training
 citation  ClusterNet's modularity on Cora and Citeseer by start, with its baselines
 facebook  NOCD's overlapping NMI on the Facebook ego networks
 overlap   NOCD with many communities, on LFR graphs with overlaps and on com-dblp
@@ -7,7 +8,8 @@ small     milliseconds an epoch on Cora and fb_1912, against PyTorch
 large     the same on com-dblp, on one rank and on two
 million   recovery and memory on a block model of a million nodes, without leiden, and the cost of a minibatch
 
-DATA holds citation/cora.cites and so on, facebook/fb_348.mtx and so on, and large/com-dblp.ungraph.txt.gz.
+DATA holds citation/cora.cites and so on, attributed/blogcatalog.edges.gz and so on, facebook/fb_348.mtx and so on, and
+large/com-dblp.ungraph.txt.gz.
 """
 
 import argparse
@@ -18,10 +20,12 @@ from statistics import mean
 
 import common
 import h5py
+import neural_untrained
 from common import Result, Word
 
 PEER = Path(__file__).with_name("neural_torch.py")
 CIRCLES = {348: 14, 414: 7, 686: 14, 698: 13, 1684: 17, 1912: 46}
+CLASSES = {"cora": 7, "citeseer": 6, "amazon-photo": 8, "coauthor-cs": 15, "blogcatalog": 6}
 EPOCHS = {"clusternet": 20, "nocd": 60}  # on a million nodes
 PUBLISHED_CLUSTERNET = (
     "--start random --centres fixed --normalization mean --feature-scale sum --biases random --dropout 0.2 --beta 50 "
@@ -32,8 +36,9 @@ PUBLISHED_NOCD = (
     "--patience 0"
 )
 CLUSTERNET_FORMS = {
+    "defaults": "",
+    "`--feature-weight 0`": "--feature-weight 0",
     "`--start leiden`": "--start leiden",
-    "`--start smooth`": "--start smooth",
     "`--start random`": "--start random",
     "published form": PUBLISHED_CLUSTERNET,
     "`--baseline e2e`": "--baseline e2e",
@@ -62,6 +67,34 @@ def detect(settings: argparse.Namespace, words: list[Word], ranks: int = 1) -> R
 
 def citation_inputs(data: Path, name: str) -> list[Word]:
     return [data / f"citation/{name}.cites", "--features", data / f"citation/{name}.content.gz"]
+
+
+def attributed_inputs(data: Path, name: str) -> tuple[list[Word], list[Word]]:
+    """The graph with its truth, and its features."""
+    if name in ("cora", "citeseer"):
+        graph, *features = citation_inputs(data, name)
+        return [graph, "--truth", features[1]], features
+    edges, matrix, truth = (data / f"attributed/{name}.{end}" for end in ("edges.gz", "features.npz", "truth.tsv"))
+    nodes = len(truth.read_text().splitlines())
+    return [edges, "--first-id", 0, "--num-nodes", nodes, "--truth", truth], ["--features", matrix]
+
+
+def classes(settings: argparse.Namespace) -> None:
+    forms = {"defaults": "", "`--epochs 0`": "--epochs 0", "`--feature-weight 0`": "--feature-weight 0"}
+    scores: dict[str, list[float]] = {form: [] for form in (*forms, "untrained baseline", "`leiden`")}
+    seconds: dict[str, list[float]] = {form: [] for form in forms}
+    for name, k in CLASSES.items():
+        graph, features = attributed_inputs(settings.data, name)
+        for form, options in forms.items():
+            words = [*graph, *features, "--method", "clusternet", "-k", k, "--threads", 1, *options.split()]
+            runs = [detect(settings, [*words, "--seed", seed]) for seed in range(settings.seeds)]
+            scores[form].append(mean(run["nmi"] for run in runs))
+            seconds[form].append(mean(run["seconds"]["detect"] for run in runs))
+        scores["`leiden`"].append(mean(detect(settings, [*graph, "--seed", s])["nmi"] for s in range(settings.seeds)))
+        scores["untrained baseline"].append(mean(neural_untrained.scores(settings.data, name, settings.seeds)))
+    for title, table in (("NMI", scores), ("Seconds", seconds)):
+        rows: Rows = [[form, *(f"{value:.3f}" for value in (*row, mean(row)))] for form, row in table.items()]
+        print(common.table([title, *CLASSES, "Mean"], rows))
 
 
 def citation(settings: argparse.Namespace) -> None:
@@ -194,7 +227,7 @@ def overlap(settings: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    tasks = {task.__name__: task for task in (citation, facebook, overlap, small, large, million)}
+    tasks = {task.__name__: task for task in (classes, citation, facebook, overlap, small, large, million)}
     parser = common.parser(__doc__)
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
     parser.add_argument("task", choices=tasks)

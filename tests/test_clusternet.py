@@ -1,55 +1,156 @@
+import io
 import random
 
 import h5py
 import numpy as np
+import pandas as pd
 import pytest
 from harness import modularity, shared
 from harness.cases import lines, matrix_market
 from planted import Planted
 from scipy.special import softmax
+from test_checkpoint import collect_checkpoints
 
 CLUSTERNET = ("--method", "clusternet")
 
 
-def forward(planted, path):
-    """The saved model on a graph, with dense matrices: the embedding, the shares and the loss."""
+def read_model(path):
     with h5py.File(path) as file:
         names = []
         file.visit(names.append)
-        saved = {name.split("/")[-1]: file[name][()] for name in names if isinstance(file[name], h5py.Dataset)}
-    nodes = len(planted.block)
+        return {name.split("/")[-1]: file[name][()] for name in names if isinstance(file[name], h5py.Dataset)}
+
+
+def unit(rows):
+    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-30)
+
+
+def published_pass(saved, adjacency, features):
+    """The embedding, the shares, and what the loss has beside modularity."""
+    degree = adjacency.sum(axis=1)
+    convolution = (adjacency + np.eye(len(degree))) / np.sqrt(np.outer(degree + 1, degree + 1))
+    z = unit(
+        convolution @ np.maximum(convolution @ features @ saved["w1"] + saved["b1"], 0) @ saved["w2"] + saved["b2"]
+    )
+    shares = softmax(saved["sharpness"] * z @ saved["centres"].T, axis=1)
+    return z, softmax(saved["sharpness"] * z @ (z.T @ shares / shares.sum(axis=0)), axis=1), 0
+
+
+def factored_pass(saved, adjacency, features):
+    factors = (unit(features) @ saved["projection"] + saved["shift"]) * features.any(axis=1, keepdims=True)
+    own, start = unit(factors), unit(factors @ saved["weight"])
+    mean, smoothed = (adjacency + np.eye(len(own))) / (adjacency.sum(axis=1, keepdims=True) + 1), start
+    for _ in range(15):
+        smoothed = 0.2 * start + 0.8 * mean @ smoothed
+    hidden = np.maximum(np.sqrt(own.shape[1]) * own @ saved["w1"] + saved["b1"], 0)
+    z = unit(unit(smoothed) + hidden @ saved["w2"] + saved["b2"])
+    shares = softmax(-saved["sharpness"] / 2 * ((z[:, None] - saved["centres"]) ** 2).sum(axis=2), axis=1)
+    between = ((shares.T @ (own - own.mean(axis=0))) ** 2).sum(axis=1) / shares.sum(axis=0)
+    return z, shares, -saved["feature_weight"] * between.sum() / len(own)
+
+
+def forward(planted, path):
+    """The saved model on a graph, with dense matrices: the embedding, the tempered shares and the loss."""
+    saved, nodes = read_model(path), len(planted.block)
     adjacency = np.zeros((nodes, nodes))
     adjacency[tuple(np.array(planted.edges).T - 1)] = 1
     adjacency += adjacency.T
     degree = adjacency.sum(axis=1)
-    convolution = (adjacency + np.eye(nodes)) / np.sqrt(np.outer(degree + 1, degree + 1))
     features = (planted.features - saved["feature_shift"]) * saved["feature_factor"]
     features[~planted.features.any(axis=1)] = 0
-    z = convolution @ np.maximum(convolution @ features @ saved["w1"] + saved["b1"], 0) @ saved["w2"]
-    z += saved["b2"]
-    z /= np.linalg.norm(z, axis=1, keepdims=True)
-    shares = softmax(saved["sharpness"] * z @ saved["centres"].T, axis=1)
-    shares = softmax(saved["sharpness"] * z @ (z.T @ shares / shares.sum(axis=0)), axis=1)
+    z, shares, rest = (factored_pass if "projection" in saved else published_pass)(saved, adjacency, features)
     operator = adjacency - np.outer(degree, degree) / degree.sum()
-    return z, shares, -np.trace(shares.T @ operator @ shares) / degree.sum()
+    tempered = np.maximum(shares / shares.max(axis=1, keepdims=True), np.exp(-50)) ** saved["exponent"]
+    tempered = (tempered / tempered.sum(axis=1, keepdims=True))[:, np.argsort(saved["numbers"])]
+    return z, tempered, rest - np.trace(shares.T @ operator @ shares) / degree.sum()
 
 
-@pytest.mark.parametrize("width, blocks", [(12, 3), (200, 10)])
-def test_a_saved_model_labels_any_graph_as_dense_matrices_do(coterie, width, blocks, ranks):
+@pytest.mark.parametrize("width, blocks, weight", [(12, 3, 0), (200, 10, 0), (200, 3, 2)])
+def test_a_saved_model_labels_any_graph_as_dense_matrices_do(coterie, width, blocks, weight, ranks):
     seen, unseen = (Planted(coterie, nodes, blocks, width, seed) for seed, nodes in enumerate((300, 200)))
     outputs = [*CLUSTERNET, "--embedding", "--soft"]
-    trained = coterie.detect(
-        *seen.options, *outputs, "--epochs", 60, "--dropout", 0.5, "--save-model", "model.h5", ranks=2
-    )
+    training = ["--feature-weight", weight, "--epochs", 60, "--dropout", 0.5, "--save-model", "model.h5"]
+    trained = coterie.detect(*seen.options, *outputs, *training, ranks=2)
     again, other = (coterie.detect(*p.inputs, *outputs, "--model", "model.h5", ranks=ranks) for p in (seen, unseen))
     assert again.labels == trained.labels
     assert other.summary["stop_reason"] == "model_applied" and other.summary["nmi"] > 0.7
     for planted, result in ((seen, trained), (unseen, other)):
         embedding, shares, loss = forward(planted, "model.h5")
         assert result["embedding"] == pytest.approx(embedding, abs=1e-5)
-        assert np.sort(result["soft"]) == pytest.approx(np.sort(shares), abs=1e-3)
+        assert result["soft"] == pytest.approx(shares, abs=1e-3)
         assert (result["soft"].argmax(axis=1) == result.community).all()
         assert result.summary["loss"] == pytest.approx(loss, abs=1e-5)
+
+
+def with_features(coterie, planted, rows):
+    path = coterie.write("features.txt", lines((node, *row) for node, row in enumerate(rows.round(4), 1)))
+    return [*planted.inputs[:3], *CLUSTERNET, "--features", path]
+
+
+@pytest.mark.parametrize("kind", ["normal", "counts", "clusters of their own"])
+def test_features_that_are_noise_change_nothing(coterie, kind):
+    planted, rng = Planted(coterie, nodes=400, blocks=4), np.random.default_rng(0)
+    rows = rng.poisson(0.1, (400, 150)) * 1.0 if kind == "counts" else rng.normal(size=(400, 20))
+    if kind == "clusters of their own":
+        rows += 3 * rng.normal(size=(4, 20))[rng.integers(4, size=400)]
+    noisy = coterie.detect(*with_features(coterie, planted, rows), "--epochs", 10, ranks=2)
+    assert (noisy.summary["used_features"], noisy.summary["feature_weight"]) == (0, 0)
+    assert noisy.labels == coterie.detect(*planted.inputs, *CLUSTERNET, "--epochs", 10, ranks=2).labels
+
+
+@pytest.mark.parametrize("width, mixing", [(2, 0.6), (30, 0.8), (30, 1), (150, 0.8)])
+def test_features_that_say_more_than_the_edges_give_the_classes_and_k(coterie, width, mixing):
+    planted, rng = Planted(coterie, nodes=600, blocks=5, mixing=mixing), np.random.default_rng(0)
+    centres = np.array([(0, 0), (7, 0), (0, 7), (-7, 0), (0, -7)]) if width == 2 else rng.normal(size=(5, width)) * 1.2
+    summary = coterie.detect(
+        *with_features(coterie, planted, centres[planted.block] + rng.normal(size=(600, width)))
+    ).summary
+    assert summary["k"] == 5 and summary["nmi"] > 0.9
+
+
+@pytest.mark.parametrize("width", [0, 200])
+def test_shares_say_how_sure_a_label_is(coterie, width):
+    planted = Planted(coterie, nodes=600, width=width, mixing=0.55)
+    result = coterie.detect(*planted.options, *CLUSTERNET, "--soft", "--epochs", 40, ranks=2)
+    sure = result["soft"].max(axis=1)
+    usual = {c: np.bincount(planted.block[result.community == c]).argmax() for c in set(result.community)}
+    right = np.array([usual[c] for c in result.community]) == planted.block
+    assert (result["soft"].argmax(axis=1) == result.community).all()
+    assert (sure > 0.99).mean() < 0.5 and sure[right].mean() > sure[~right].mean() + 0.03
+
+
+@pytest.mark.parametrize("ending, separator", [("tsv", "\t"), ("csv", ",")])
+def test_export_writes_the_shares(coterie, ending, separator):
+    result = coterie.detect(*Planted(coterie, width=200).options, *CLUSTERNET, "--soft", "--epochs", 2)
+    coterie("export", result.path, "--soft", "-o", f"soft.{ending}", ranks=3)
+    table = pd.read_csv(coterie.folder / f"soft.{ending}", sep=separator)
+    assert list(table) == ["node", "community", "share_0", "share_1", "share_2"]
+    assert dict(zip(table.node, table.community, strict=True)) == result.labels
+    assert table.values[:, 2:] == pytest.approx(result["soft"], rel=1e-6)
+    assert "two-stage" in coterie.refuses("export", result.path, "--predicted-edges")
+    assert "tsv, csv or parquet" in coterie.refuses("export", result.path, "--soft", "--format", "lines")
+
+
+@pytest.mark.parametrize("nodes", [120, pytest.param(16500, marks=pytest.mark.slow)])
+def test_export_writes_the_predicted_edges(coterie, nodes):
+    planted = Planted(coterie, nodes=nodes, width=30)
+    result = coterie.detect(*planted.options, *CLUSTERNET, "--baseline", "two-stage", "--epochs", 20, ranks=2)
+    table = pd.read_csv(io.StringIO(coterie("export", result.path, "--predicted-edges", ranks=3).stdout), sep="\t")
+    pairs = set(zip(table.target, table.source, strict=True))
+    assert len(pairs) == len(table) == result.summary["predicted_edges"] > 0 and pairs.isdisjoint(planted.edges)
+    assert (planted.block[table.source - 1] == planted.block[table.target - 1]).mean() > 0.9
+    assert table.score.between(0.5, 1).all()
+    assert "--soft" in coterie.refuses("export", result.path, "--soft")
+
+
+@pytest.mark.parametrize("nodes, used", [(120, False), (600, True)])
+def test_training_resumes_with_what_the_graph_decided(coterie, nodes, used):
+    words = [*Planted(coterie, nodes, width=200).inputs, *CLUSTERNET, "--epochs", 15, "--soft"]
+    whole, kept = collect_checkpoints(coterie, *words)
+    resumed = coterie.detect(*words, "--checkpoint", kept[-1], "--resume", ranks=2)
+    assert resumed.summary["used_features"] == (resumed.summary["feature_weight"] > 0) == used
+    assert resumed.labels == whole.labels
+    assert resumed["trace/loss"] == pytest.approx(whole["trace/loss"], abs=2e-4)
 
 
 def test_a_saved_model_keeps_the_numbers_of_its_training_run(coterie, ranks):
@@ -64,7 +165,7 @@ def test_a_saved_model_keeps_the_numbers_of_its_training_run(coterie, ranks):
         applied = coterie.detect(part, *words, "--model", "model.h5", ranks=ranks)
         exported = dict(map(int, row.split()) for row in coterie("export", applied.path).stdout.splitlines())
         assert exported == applied.labels and (applied["soft"].argmax(axis=1) == applied.community).all()
-        assert np.mean([trained[node] == c for node, c in exported.items()]) > 0.85
+        assert np.mean([trained[node] == c for node, c in exported.items()]) > 0.9
 
 
 def test_a_model_needs_the_same_features_and_no_training_options(coterie):
@@ -109,7 +210,9 @@ def test_isolated_nodes_do_not_use_up_the_start(coterie, ranks):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("options, least", [("", 0.72), ("--observed 0.4", 0.57), ("--start random", 0.68)])
+@pytest.mark.parametrize(
+    "options, least", [("--feature-weight 0", 0.72), ("--observed 0.4", 0.57), ("--start random", 0.68)]
+)
 def test_cora(coterie, options, least):
     words = [shared("citation/cora.cites"), "--features", shared("citation/cora.content.gz"), *CLUSTERNET, "-k", 5]
     runs = [coterie.detect(*words, *options.split(), "--seed", seed).summary for seed in range(5)]
@@ -122,7 +225,7 @@ def mean_of_five_seeds(coterie, score, *words):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name, k, least", [("cora", 7, 0.50), ("citeseer", 6, 0.33)])
+@pytest.mark.parametrize("name, k, least", [("cora", 7, 0.57), ("citeseer", 6, 0.42)])
 def test_the_features_count_by_default(coterie, name, k, least):
     content = shared(f"citation/{name}.content.gz")
     words = (shared(f"citation/{name}.cites"), "--features", content, "--truth", content, "-k", k)

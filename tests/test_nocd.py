@@ -65,6 +65,16 @@ def test_spare_columns_start_as_a_finer_partition(coterie):
     assert {frozenset(range(16)), frozenset(range(16, 32))} < found and len(found) == 6
 
 
+def test_a_saved_model_labels_other_graphs_with_the_same_numbers(coterie):
+    seen, unseen = Planted(coterie, 300, width=200), Planted(coterie, 200, width=200, seed=1)
+    trained = coterie.detect(*seen.options, *NOCD, "--epochs", 75, "--save-model", "model.h5")
+    again, other = (coterie.detect(*p.inputs, *NOCD, "--model", "model.h5", ranks=3) for p in (seen, unseen))
+    assert again.cover == trained.cover and again.summary["loss"] == pytest.approx(trained.summary["loss"], abs=1e-5)
+    number = [np.bincount(trained.community[seen.block == block] + 1).argmax() - 1 for block in range(3)]
+    assert np.mean(other.community == np.array(number)[unseen.block]) > 0.9
+    assert "by clusternet" in coterie.refuses("detect", *seen.inputs, "--method", "clusternet", "--model", "model.h5")
+
+
 def overlapping(coterie):
     """About 100 communities, with three nodes in ten in two of them."""
     shape = ("--nodes", 5000, "--overlap", 0.3, "--mu", 0.2, "--max-degree", 50, "--max-community", 120)

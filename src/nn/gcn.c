@@ -42,7 +42,7 @@ static PetscErrorCode OpenBlocks(CoterieGcn *gcn)
   PetscCall(CoterieDomainReserve(domain, &gcn->output, gcn->design.batchNorm ? gcn->outputWidth : widest));
   if (gcn->design.batchNorm) PetscCall(CoterieScratchReserve(device, &gcn->hiddenScratch, n, gcn->hiddenWidth));
   PetscCall(CoterieScratchReserve(device, &gcn->outputScratch, n, gcn->outputWidth));
-  if (gcn->input->kind == COTERIE_SIGNAL_DENSE)
+  if (gcn->input->kind == COTERIE_SIGNAL_DENSE && !gcn->design.pointwise)
     PetscCall(CoterieBlockReserve(device, &gcn->smoothed, n, (int)gcn->input->weightRows));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -56,6 +56,7 @@ PetscErrorCode CoterieGcnOpen(CoterieSignal *input, const CoterieGcnDesign *desi
   CoterieParameter       *p = gcn->parameter;
 
   PetscFunctionBegin;
+  CoterieAssert(!design->pointwise || (input->kind == COTERIE_SIGNAL_DENSE && design->inputDropout == 0));
   *gcn = (CoterieGcn){*design, domain->graph, domain, processor, input, .seed = seed};
   gcn->hiddenWidth = CoteriePadded(design->hidden);
   gcn->outputWidth = CoteriePadded(design->outputs);
@@ -67,7 +68,7 @@ PetscErrorCode CoterieGcnOpen(CoterieSignal *input, const CoterieGcnDesign *desi
       CoterieParameterOpen(processor, "w2", COTERIE_REPLICATED, gcn->hiddenWidth, 0, design->outputs, &p[COTERIE_W2]));
   PetscCall(CoterieParameterOpen(processor, "b2", COTERIE_REPLICATED, 1, 0, design->outputs, &p[COTERIE_B2]));
   PetscCall(Initialize(gcn));
-  PetscCall(CoterieNormalizedOpen(domain, design->normalization, false, &gcn->normalized));
+  if (!design->pointwise) PetscCall(CoterieNormalizedOpen(domain, design->normalization, false, &gcn->normalized));
   if (design->normalization != COTERIE_SYMMETRIC)
     PetscCall(CoterieNormalizedOpen(domain, design->normalization, true, &gcn->transposed));
   PetscCall(OpenBlocks(gcn));

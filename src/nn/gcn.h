@@ -14,6 +14,7 @@ typedef struct {
   int                  hidden, outputs;
   CoterieNormalization normalization; /* symmetric or mean */
   bool                 batchNorm, randomBiases;
+  bool                 pointwise;    /* A-hat is left out, for dense features and whole passes without dropout of X */
   bool                 outputGhosts; /* leave room for the ghosts behind the output */
   double               inputDropout, hiddenDropout, decay;
   double               decayedRows; /* where W1 has a row for each node, its decay is scaled down above this many */

@@ -45,6 +45,8 @@ static PetscErrorCode Sample(CoterieGcn *gcn, CoterieDropout inputDropout, int64
 /* Both set gcn->product. Level 0 is the convolution nearest the output. */
 static PetscErrorCode Convolve(CoterieGcn *gcn, int level, int width, const float x[], float spill[])
 {
+  gcn->product = CoteriePendingRows(width, x);
+  if (gcn->design.pointwise) return PETSC_SUCCESS;
   if (gcn->partial) return CoterieHopForward(&gcn->hop[level], width, x, false, &gcn->product);
   gcn->product = CoteriePendingProduct(&gcn->normalized.matrix, width, x);
   return CoterieDomainConvolve(gcn->domain, &gcn->product, spill);
@@ -56,7 +58,8 @@ static PetscErrorCode ConvolveBack(CoterieGcn *gcn, int level, int width, float 
   float     *sources = NULL;
 
   PetscFunctionBegin;
-  if (gcn->partial) {
+  if (gcn->design.pointwise) gcn->product = CoteriePendingRows(width, x);
+  else if (gcn->partial) {
     PetscCall(CoterieHopBackward(&gcn->hop[level], width, x, &sources));
     gcn->product = CoteriePendingRows(width, sources);
   } else {
@@ -83,7 +86,7 @@ static PetscErrorCode SmoothFeatures(CoterieGcn *gcn, CoterieDropout dropout)
   const bool           whole = !gcn->partial && !dropout.threshold;
 
   PetscFunctionBegin;
-  if (whole && gcn->smoothedIsWhole) PetscFunctionReturn(PETSC_SUCCESS);
+  if (gcn->design.pointwise || (whole && gcn->smoothedIsWhole)) PetscFunctionReturn(PETSC_SUCCESS);
   if (!whole) {
     PetscCall(CoterieDomainReserve(gcn->domain, &gcn->dropped, width));
     PetscCall(CoterieRowDropoutDraw(gcn->processor, dropout, gcn->nodes[2], gcn->domain->position, &input->dropped));
@@ -98,6 +101,13 @@ static PetscErrorCode SmoothFeatures(CoterieGcn *gcn, CoterieDropout dropout)
 static const float *Weights(const CoterieGcn *gcn, int parameter)
 {
   return gcn->parameter[parameter].value.data;
+}
+
+/* A tile of A-hat dropout(X), for dense features. */
+static const float *SmoothedRows(const CoterieGcn *gcn, const CoterieTile *tile)
+{
+  return CoterieTileRows(tile, gcn->design.pointwise ? &gcn->input->dense : &gcn->smoothed,
+                         (int)gcn->input->weightRows);
 }
 
 static float *HiddenRows(const CoterieGcn *gcn, const CoterieTile *tile)
@@ -139,9 +149,8 @@ static void HiddenTile(void *context, const CoterieTile *tile)
   float *const         rows = HiddenRows(gcn, tile);
 
   if (input->kind == COTERIE_SIGNAL_DENSE)
-    CoterieProduct(tile, (int)input->columns, gcn->design.hidden,
-                   CoterieTileRows(tile, &gcn->smoothed, (int)input->weightRows), Weights(gcn, COTERIE_W1), false,
-                   rows);
+    CoterieProduct(tile, (int)input->columns, gcn->design.hidden, SmoothedRows(gcn, tile), Weights(gcn, COTERIE_W1),
+                   false, rows);
   else CoterieMultiply(tile, &gcn->product, NULL, rows);
   CoterieActivationRectify(&gcn->activation, tile, Weights(gcn, COTERIE_B1), rows, tile->total[0], tile->total[1]);
   if (!gcn->design.batchNorm) ProjectTile(context, tile);
@@ -227,8 +236,8 @@ static void InputTileBack(const CoterieGcn *gcn, const CoterieTile *tile, const 
   const CoterieSignal *input = gcn->input;
 
   if (tile->total[OF_W1])
-    CoterieProductAcross(tile, (int)input->columns, gcn->design.hidden,
-                         CoterieTileRows(tile, &gcn->smoothed, (int)input->weightRows), gradient, tile->total[OF_W1]);
+    CoterieProductAcross(tile, (int)input->columns, gcn->design.hidden, SmoothedRows(gcn, tile), gradient,
+                         tile->total[OF_W1]);
 }
 
 static void HiddenTileBack(void *context, const CoterieTile *tile)

@@ -5,6 +5,9 @@
 #define NARROW_COLUMNS 64
 #define FULL_SHARE     0.25
 
+/* Features are like counts if less than this share of the values is not zero, in the rows that are present. */
+#define COUNTS_SHARE 0.5
+
 /* A column that varies by less than this share of its mean varies by the rounding of a float. */
 #define LEAST_VARIATION 1e-7
 
@@ -129,6 +132,59 @@ PetscErrorCode CoterieScalingFitColumns(CoterieScaling *scaling, CoterieGraph gr
   PetscCall(CoterieFeaturesAreDense(graph, features, &dense));
   PetscCall(CoterieScalingReserve(scaling, features->width));
   PetscCall((dense ? FitStandard : FitLargest)(scaling, graph, features));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Leaves in `shift` how many nodes have a value in each column, and in `factor` the sum of those values' magnitudes. */
+static PetscErrorCode CountColumns(CoterieScaling *scaling, CoterieGraph graph, const CoterieFeatures *features)
+{
+  PetscFunctionBegin;
+  for (CoterieLocal i = 0; i < graph->n; i++) {
+    const CoterieRowValues row = CoterieFeatureRow(features, i);
+
+    for (int64_t e = 0; e < row.count; e++) {
+      const int64_t c = row.column ? row.column[e] : e;
+
+      scaling->shift[c] += row.value[e] != 0;
+      scaling->factor[c] += fabsf(row.value[e]);
+    }
+  }
+  PetscCall(CoterieAllreduce(graph->comm, scaling->shift, features->width, MPI_DOUBLE, MPI_SUM));
+  PetscCall(CoterieAllreduce(graph->comm, scaling->factor, features->width, MPI_DOUBLE, MPI_SUM));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieScalingFitForSvd(CoterieScaling *scaling, CoterieGraph graph, const CoterieFeatures *features,
+                                       int rank)
+{
+  const double nodes = (double)graph->layout->N;
+  double       nonzeros = 0, present = 0, largest = 0;
+
+  PetscFunctionBegin;
+  *scaling = (CoterieScaling){.rows = COTERIE_SCALE_LENGTH};
+  PetscCall(CoterieScalingReserve(scaling, features->width));
+  PetscCall(CountColumns(scaling, graph, features));
+  for (int32_t c = 0; c < features->width; c++) nonzeros += scaling->shift[c];
+  for (CoterieLocal i = 0; i < graph->n; i++) present += CoterieFeatureRow(features, i).count > 0;
+  PetscCall(CoterieAllreduce(graph->comm, &present, 1, MPI_DOUBLE, MPI_SUM));
+  const bool counts = nonzeros < COUNTS_SHARE * present * features->width;
+
+  /* A column's mean value becomes 1 first, so that its unit does not matter. */
+  for (int32_t c = 0; c < features->width; c++) {
+    const double having = scaling->shift[c];
+
+    scaling->factor[c] = counts && having > 0 ? (1 + log((1 + nodes) / (1 + having))) * having / scaling->factor[c] : 0;
+    scaling->shift[c] = 0;
+  }
+  if (counts) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(FitStandard(scaling, graph, features));
+  if (features->width <= rank) PetscFunctionReturn(PETSC_SUCCESS);
+
+  /* The SVD must choose among the columns, and their variances may be all that says which matter, as after a PCA. They
+     may also come from units. Dividing by the root of each deviation (Pareto scaling) allows for both. */
+  for (int32_t c = 0; c < features->width; c++)
+    largest = fmax(largest, scaling->factor[c] > 0 ? 1 / scaling->factor[c] : 0);
+  for (int32_t c = 0; c < features->width && largest > 0; c++) scaling->factor[c] = sqrt(scaling->factor[c] / largest);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

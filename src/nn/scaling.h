@@ -33,6 +33,11 @@ PetscErrorCode CoterieFeaturesAreDense(CoterieGraph graph, const CoterieFeatures
    sparse features keep their zeros, and get a largest magnitude of 1. */
 PetscErrorCode CoterieScalingFitColumns(CoterieScaling *scaling, CoterieGraph graph, const CoterieFeatures *features);
 
+/* Collective. For features that an SVD will reduce to `rank` columns. Where most values are 0, as with counts of words,
+   a column weighs more the rarer it is (TF-IDF), and rows get unit length. Other columns lose their mean. */
+PetscErrorCode CoterieScalingFitForSvd(CoterieScaling *scaling, CoterieGraph graph, const CoterieFeatures *features,
+                                       int rank);
+
 /* Not collective. */
 PetscErrorCode CoterieScalingReserve(CoterieScaling *scaling, int64_t columns);
 PetscErrorCode CoterieScalingClear(CoterieScaling *scaling);

@@ -1,6 +1,7 @@
 #include "core/parse.h"
 #include "core/tally.h"
 #include "io/write/community_file.h"
+#include "io/write/edge_scores.h"
 #include "io/write/graph_file.h"
 #include "io/write/parquet_file.h"
 #include "workflow/guard.h"
@@ -15,6 +16,10 @@ const CoterieOption CoterieExportOptions[] = {
     {"communities", COTERIE_FLAG, NULL, NULL,
      "write a row for each community, with its measures, leading members and strongest neighbours", 0, 0},
     {"community", COTERIE_INTEGER, "C", NULL, "write this community alone", 0, 1e18},
+    {"soft", COTERIE_FLAG, NULL, NULL, "add each node's share in each community, from a run of clusternet with --soft",
+     0, 0},
+    {"predicted-edges", COTERIE_FLAG, NULL, NULL,
+     "write the edges that --baseline two-stage predicted, with their scores", 0, 0},
     {"strongest", COTERIE_FLAG, NULL, NULL, "of overlapping communities, write only each node's strongest", 0, 0},
     {"by-name", COTERIE_FLAG, NULL, NULL, "write the nodes' names in place of their ids, in tsv and lines", 0, 0},
     {"numbers", COTERIE_FLAG, NULL, NULL, "in tsv, write the communities' numbers even where seeds gave them names", 0,
@@ -38,7 +43,8 @@ typedef struct {
   PetscLayout           even; /* of the communities */
   CoterieText           names;
   PetscInt             *number;
-  float                *confidence;
+  float                *confidence, *soft, *score;
+  PetscInt             *ends; /* of the predicted edges, which have the scores */
 } Export;
 
 /* An extension is a few letters and digits, with a letter first. */
@@ -47,6 +53,26 @@ static const char *ExtensionOf(const char path[])
   const char *dot = strrchr(path, '.');
 
   return dot && !strchr(dot, '/') && dot[1] && !CoterieIsDigit(dot[1]) && dot > path && dot[-1] != '/' ? dot + 1 : "";
+}
+
+/* Each of these options asks for another table. */
+static PetscErrorCode CheckTable(const CoterieOptions *given, Format format)
+{
+  static const char *const tables[] = {"communities", "soft", "predicted-edges"};
+  const char              *chosen = NULL;
+
+  PetscFunctionBegin;
+  for (size_t t = 0; t < PETSC_STATIC_ARRAY_LENGTH(tables); t++) {
+    if (!CoterieOptionGiven(given, tables[t])) continue;
+    PetscCheck(!chosen, given->comm, COTERIE_ERR_INPUT, "--%s and --%s write different tables: give one", chosen,
+               tables[t]);
+    chosen = tables[t];
+  }
+  PetscCheck(!chosen || (format != LINES && format != GRAPHML), given->comm, COTERIE_ERR_INPUT,
+             "--%s writes tsv, csv or parquet", chosen);
+  PetscCheck(!CoterieOptionGiven(given, "predicted-edges") || !CoterieOptionGiven(given, "community"), given->comm,
+             COTERIE_ERR_INPUT, "--predicted-edges writes those of all communities, so it takes no --community");
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* Under any other extension a file would pass for what it is not. With --format, only those of known formats are
@@ -75,8 +101,7 @@ static PetscErrorCode ChooseFormat(Export *export, const char path[])
                     : format == CSV   ? COTERIE_QUOTE_SPREADSHEET
                                       : COTERIE_QUOTE_TABS;
   const bool rows = CoterieOptionGiven(given, "communities");
-  PetscCheck(!rows || (format != LINES && format != GRAPHML), given->comm, COTERIE_ERR_INPUT,
-             "--communities writes tsv, csv or parquet");
+  PetscCall(CheckTable(given, export->format));
   PetscCheck(format == GRAPHML || rows || !CoterieOptionGiven(given, "graph"), given->comm, COTERIE_ERR_INPUT,
              "--graph is for --format graphml and for --communities");
   PetscCheck(format == TSV || format == LINES || !CoterieOptionGiven(given, "by-name"), given->comm, COTERIE_ERR_INPUT,
@@ -119,6 +144,61 @@ static PetscErrorCode ReadList(const Export *export, const char member[], Coteri
   PetscCall(CoterieStoreExpect(store, path.text, layout->N, 0));
   PetscCall(PetscMalloc((layout->n + 1) * CoterieTypeSize(type), values));
   PetscCall(CoterieStoreRead(store, path.text, type, layout->rstart, layout->n, *(void **)values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A matrix of the selected run that only some runs store. `how` names those. */
+static PetscErrorCode FindMatrix(const Export *export, const char member[], const char how[],
+                                 const CoterieObject **matrix)
+{
+  const CoterieStore *store = &export->result->store;
+
+  PetscFunctionBegin;
+  *matrix = CoterieCatalogFind(&store->catalog, CoterieRunMember(export->selection.run, member).text);
+  PetscCheck(*matrix && (*matrix)->width > 0 && (*matrix)->width <= INT_MAX && export->selection.level < 0, store->comm,
+             COTERIE_ERR_INPUT,
+             "%s has no /%s for this run: that comes from --method clusternet %s; after --refine it is in --run 0",
+             store->path, member, how);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ReadShares(Export *export, CoterieNodeLabels *labels)
+{
+  const CoterieStore  *store = &export->result->store;
+  const PetscLayout    layout = export->graph->layout;
+  const CoterieObject *soft = NULL;
+
+  PetscFunctionBegin;
+  PetscCall(FindMatrix(export, "soft", "--soft", &soft));
+  PetscCall(CoterieStoreExpect(store, soft->path.text, layout->N, soft->width));
+  PetscCall(PetscMalloc1(layout->n * soft->width + 1, &export->soft));
+  PetscCall(CoterieStoreRead(store, soft->path.text, COTERIE_FLOAT32, layout->rstart * soft->width,
+                             layout->n * soft->width, export->soft));
+  labels->soft = export->soft;
+  labels->softWidth = (int)soft->width;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ReadPredictedEdges(Export *export, CoterieEdgeScores *edges)
+{
+  const CoterieStore     *store = &export->result->store;
+  const CoterieObjectPath scores = CoterieRunMember(export->selection.run, "predicted_edges/score");
+  const CoterieObject    *ends = NULL;
+  int64_t                 start, count;
+  bool                    outside = false;
+
+  PetscFunctionBegin;
+  PetscCall(FindMatrix(export, "predicted_edges/ends", "--baseline two-stage", &ends));
+  PetscCall(CoterieStoreExpect(store, ends->path.text, ends->rows, 2));
+  PetscCall(CoterieStoreExpect(store, scores.text, ends->rows, 0));
+  CoterieStoreEvenSlice(store, ends->rows, &start, &count);
+  PetscCall(PetscMalloc1(2 * count + 1, &export->ends));
+  PetscCall(PetscMalloc1(count + 1, &export->score));
+  PetscCall(CoterieStoreRead(store, ends->path.text, COTERIE_PETSC_INT, 2 * start, 2 * count, export->ends));
+  PetscCall(CoterieStoreRead(store, scores.text, COTERIE_FLOAT32, start, count, export->score));
+  for (int64_t e = 0; e < 2 * count; e++) outside |= export->ends[e] < 0 || export->ends[e] >= export->graph->layout->N;
+  PetscCall(CoterieStoreRefuseIf(store, outside, ends->path.text, "a node is out of range"));
+  *edges = (CoterieEdgeScores){count, export->ends, export->score};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -169,8 +249,9 @@ static PetscErrorCode WriteNodes(Export *export, CoterieNodeLabels *labels, Cote
 {
   PetscFunctionBegin;
   PetscCall(Annotate(export, labels));
-  if (export->format == TSV) PetscCall(CoterieLabelsWriteTsv(labels, file));
-  else if (export->quoting != COTERIE_QUOTE_TABS) PetscCall(CoterieLabelsWriteCsv(labels, export->quoting, file));
+  if (export->quoting != COTERIE_QUOTE_TABS || labels->softWidth)
+    PetscCall(CoterieLabelsWriteTable(labels, export->quoting, file));
+  else if (export->format == TSV) PetscCall(CoterieLabelsWriteTsv(labels, file));
   else if (export->format == LINES) PetscCall(CoterieLabelsWriteLines(labels, file));
   else PetscCall(CoterieLabelsWriteGraphml(labels, export->graph, file));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -204,8 +285,13 @@ static PetscErrorCode Run(Export *export, const char result[], CoterieGuard *gua
       .cover = partition->cover.offset && !CoterieOptionGiven(options, "strongest") ? &partition->cover : NULL,
       .only = (PetscInt)only,
       .amongShards = strcmp(path, "-") != 0 && CoterieGuardIsAmongSources(guard, path)};
+  CoterieEdgeScores predicted = {0};
+  if (CoterieOptionGiven(options, "soft")) PetscCall(ReadShares(export, &labels));
+  if (CoterieOptionGiven(options, "predicted-edges")) PetscCall(ReadPredictedEdges(export, &predicted));
   PetscCall(CoterieTextFileOpen(options->comm, path, CoterieOptionGiven(options, "force"), &file));
   if (CoterieOptionGiven(options, "communities")) PetscCall(WriteCommunities(export, &labels, &file));
+  else if (predicted.ends)
+    PetscCall(CoterieEdgeScoresWrite(&predicted, labels.ids, graph->layout, export->quoting, &file));
   else PetscCall(WriteNodes(export, &labels, &file));
   PetscCall(export->format == PARQUET ? CoterieParquetFileCommit(&file, graph->ids.kind)
                                       : CoterieTextFileCommit(&file));
@@ -221,6 +307,9 @@ PetscErrorCode CoterieWorkflowExport(const CoterieOptions *options, const char r
   const PetscErrorCode outcome = CoterieGuardClose(&guard, Run(&export, result, &guard));
   PetscCall(PetscFree(export.confidence));
   PetscCall(PetscFree(export.number));
+  PetscCall(PetscFree(export.soft));
+  PetscCall(PetscFree(export.score));
+  PetscCall(PetscFree(export.ends));
   PetscCall(CoterieTextClear(&export.names));
   PetscCall(PetscLayoutDestroy(&export.even));
   PetscCall(CoterieCommunitiesClear(&export.communities));

@@ -65,7 +65,8 @@ static PetscErrorCode Open(MPI_Comm comm, const Sample *sample, Loss loss, Model
     PetscCall(CoterieBlockReserve(NULL, &m->base, graph->n, CoteriePadded(DIMENSIONS)));
     CoterieRandomFill(graph->n, DIMENSIONS, CoteriePadded(DIMENSIONS), SEED, graph->layout->rstart, 0.1, m->base.host);
     cluster.base = &m->base;
-    cluster.agreementWeight = m->fixture.input.kind == COTERIE_SIGNAL_DENSE ? 3 : 0;
+    cluster.gcn.pointwise = m->fixture.input.kind == COTERIE_SIGNAL_DENSE;
+    cluster.agreementWeight = cluster.gcn.pointwise ? 3 : 0;
   }
   PetscCall(CoterieClusterModelOpen(&m->fixture.input, &cluster, SEED, &m->cluster));
   PetscCall(CoteriePairsOpen(m->fixture.graph, PAIRS, &m->pairs));

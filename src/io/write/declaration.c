@@ -52,3 +52,16 @@ PetscErrorCode CoterieIdsNeedVerbatim(MPI_Comm comm, const CoterieIds *ids, bool
   *verbatim = has[DOUBTFUL] || has[INTEGER] + has[POINTED] + has[MISSING] > 1;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+PetscErrorCode CoterieTableBegin(CoterieTextFile *file, bool accents, const CoterieText *ids, CoterieQuoting *quoting)
+{
+  const bool spreadsheet = *quoting == COTERIE_QUOTE_SPREADSHEET;
+
+  PetscFunctionBegin;
+  if (*quoting == COTERIE_QUOTE_CSV) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CoterieAny(file->comm, &accents));
+  if (accents && spreadsheet) PetscCall(CoterieTextFileWrite(file, COTERIE_BYTE_ORDER_MARK));
+  PetscCall(CoterieDeclarationWrite(file, (CoterieDeclared){.guarded = spreadsheet && CoterieTextNeedsGuards(ids)}, ids,
+                                    NULL, quoting));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

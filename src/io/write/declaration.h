@@ -13,3 +13,13 @@ PetscErrorCode CoterieDeclarationWrite(CoterieTextFile *file, CoterieDeclared de
 
 /* Collective. Whether a reader would take one of these ids for a slip, or for another id. */
 PetscErrorCode CoterieIdsNeedVerbatim(MPI_Comm comm, const CoterieIds *ids, bool *verbatim);
+
+/* Collective. What comes before the header of a table of nodes: that comment and, for a spreadsheet that would garble
+   this rank's `accents`, a byte-order mark. Plain CSV gets neither. */
+PetscErrorCode CoterieTableBegin(CoterieTextFile *file, bool accents, const CoterieText *ids, CoterieQuoting *quoting);
+
+/* Not collective. For a quoting that has not been given escapes. */
+static inline char CoterieSeparatorOf(CoterieQuoting quoting)
+{
+  return quoting == COTERIE_QUOTE_TABS ? '\t' : ',';
+}

@@ -19,6 +19,7 @@ const PetscInt *CoterieLabelsOf(const CoterieNodeLabels *labels, int64_t node, i
 typedef struct {
   const CoterieNodeLabels *labels;
   CoterieQuoting           quoting;
+  char                     separator;
 } Table;
 
 /* Beside named communities, a bare number could be one of the names. */
@@ -52,7 +53,7 @@ static PetscErrorCode PrintTsvRows(const void *context, int64_t node, CoterieBuf
 
 PetscErrorCode CoterieLabelsWriteTsv(const CoterieNodeLabels *labels, CoterieTextFile *file)
 {
-  Table table = {labels, COTERIE_QUOTE_TABS};
+  Table table = {labels, COTERIE_QUOTE_TABS, '\t'};
 
   PetscFunctionBegin;
   PetscCall(CoterieDeclarationWrite(file, (CoterieDeclared){.communities = labels->amongShards}, &labels->ids->text,
@@ -62,55 +63,79 @@ PetscErrorCode CoterieLabelsWriteTsv(const CoterieNodeLabels *labels, CoterieTex
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode PrintShare(CoterieBuffer *text, float share)
+static PetscErrorCode PrintShare(CoterieBuffer *text, float share, char after)
 {
   char digits[32];
 
-  return CoterieBufferAppend(text, digits, snprintf(digits, sizeof(digits), "%.7g,", share));
+  return CoterieBufferAppend(text, digits, snprintf(digits, sizeof(digits), "%.7g%c", share, after));
 }
 
-static PetscErrorCode PrintCsvRows(const void *context, int64_t node, CoterieBuffer *text)
+static PetscErrorCode PrintTableRows(const void *context, int64_t node, CoterieBuffer *text)
 {
   const Table             *table = context;
   const CoterieNodeLabels *labels = table->labels;
+  const char               after = table->separator;
   int64_t                  e, end;
 
   PetscFunctionBegin;
   for (const PetscInt *communities = CoterieLabelsOf(labels, node, &e, &end); e < end; e++) {
-    PetscCall(CoteriePrintId(text, labels->ids, labels->layout, (CoterieLocal)node, table->quoting, ','));
-    PetscCall(CoteriePrintInteger(text, communities[e], ','));
-    if (labels->names) PetscCall(CoteriePrintString(text, CoterieTextGet(labels->names, node), table->quoting, ','));
-    if (labels->cover && labels->cover->strength) PetscCall(PrintShare(text, labels->cover->strength[e]));
-    if (labels->bipartite) PetscCall(CoteriePrintInteger(text, labels->side[node], ','));
+    PetscCall(CoteriePrintId(text, labels->ids, labels->layout, (CoterieLocal)node, table->quoting, after));
+    PetscCall(CoteriePrintInteger(text, communities[e], after));
+    if (labels->names) PetscCall(CoteriePrintString(text, CoterieTextGet(labels->names, node), table->quoting, after));
+    if (labels->cover && labels->cover->strength) PetscCall(PrintShare(text, labels->cover->strength[e], after));
+    if (labels->bipartite) PetscCall(CoteriePrintInteger(text, labels->side[node], after));
     if (labels->communityNames)
-      PetscCall(CoteriePrintString(text, CoterieTextGet(labels->communityNames, node), table->quoting, ','));
-    if (labels->confidence) PetscCall(PrintShare(text, labels->confidence[node]));
+      PetscCall(CoteriePrintString(text, CoterieTextGet(labels->communityNames, node), table->quoting, after));
+    if (labels->confidence) PetscCall(PrintShare(text, labels->confidence[node], after));
+    for (int c = 0; c < labels->softWidth; c++)
+      PetscCall(PrintShare(text, labels->soft[node * labels->softWidth + c], after));
     ((char *)text->data)[text->size - 1] = '\n';
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieLabelsWriteCsv(const CoterieNodeLabels *labels, CoterieQuoting quoting, CoterieTextFile *file)
+static PetscErrorCode WriteHeader(const Table *table, bool hasStrength, CoterieTextFile *file)
 {
-  bool hasStrength = labels->cover && labels->cover->strength;
-  bool needsMark = !CoterieTextIsAscii(&labels->ids->text) || !CoterieTextIsAscii(labels->names) ||
-                   !CoterieTextIsAscii(labels->communityNames);
-  Table table = {labels, quoting};
-  char  header[128];
+  const CoterieNodeLabels *labels = table->labels;
+  const char *const        columns[] = {"node",
+                                        "community",
+                                 labels->names ? "name" : NULL,
+                                 hasStrength ? "strength" : NULL,
+                                 labels->bipartite ? "side" : NULL,
+                                 labels->communityNames ? "community_name" : NULL,
+                                 labels->confidence ? "confidence" : NULL};
+  CoterieBuffer            header = {0};
+
+  PetscFunctionBegin;
+  for (size_t c = 0; c < PETSC_STATIC_ARRAY_LENGTH(columns); c++) {
+    if (columns[c])
+      PetscCall(CoteriePrintString(&header, CoterieStringOf(columns[c]), table->quoting, table->separator));
+  }
+  for (int c = 0; c < labels->softWidth; c++) {
+    PetscCall(CoteriePrint(&header, "share_"));
+    PetscCall(CoteriePrintInteger(&header, c, table->separator));
+  }
+  header.size--;
+  PetscCall(CoterieBufferAppend(&header, "\n", sizeof("\n")));
+  const PetscErrorCode outcome = CoterieTextFileWrite(file, header.data);
+
+  PetscCall(CoterieBufferClear(&header));
+  PetscCall(outcome);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieLabelsWriteTable(const CoterieNodeLabels *labels, CoterieQuoting quoting, CoterieTextFile *file)
+{
+  const bool accents = !CoterieTextIsAscii(&labels->ids->text) || !CoterieTextIsAscii(labels->names) ||
+                       !CoterieTextIsAscii(labels->communityNames);
+  bool  hasStrength = labels->cover && labels->cover->strength;
+  Table table = {labels, quoting, CoterieSeparatorOf(quoting)};
 
   PetscFunctionBegin;
   PetscCall(CoterieAny(file->comm, &hasStrength));
-  PetscCall(CoterieAny(file->comm, &needsMark));
-  if (needsMark && quoting == COTERIE_QUOTE_SPREADSHEET)
-    PetscCall(CoterieTextFileWrite(file, COTERIE_BYTE_ORDER_MARK)); /* else Excel garbles the accents */
-  if (quoting == COTERIE_QUOTE_SPREADSHEET)
-    PetscCall(CoterieDeclarationWrite(file, (CoterieDeclared){.guarded = CoterieTextNeedsGuards(&labels->ids->text)},
-                                      &labels->ids->text, NULL, &table.quoting));
-  snprintf(header, sizeof(header), "node,community%s%s%s%s%s\n", labels->names ? ",name" : "",
-           hasStrength ? ",strength" : "", labels->bipartite ? ",side" : "",
-           labels->communityNames ? ",community_name" : "", labels->confidence ? ",confidence" : "");
-  PetscCall(CoterieTextFileWrite(file, header));
-  PetscCall(CoterieTextFileWriteItems(file, labels->layout->n, PrintCsvRows, &table));
+  PetscCall(CoterieTableBegin(file, accents, &labels->ids->text, &table.quoting));
+  PetscCall(WriteHeader(&table, hasStrength, file));
+  PetscCall(CoterieTextFileWriteItems(file, labels->layout->n, PrintTableRows, &table));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -15,6 +15,8 @@ typedef struct {
   const PetscInt     *community;
   const CoterieText  *communityNames; /* of each node's community; NULL for none, on all ranks */
   const float        *confidence;     /* likewise */
+  const float        *soft;           /* a row of shares for each node */
+  int                 softWidth;      /* 0 for none */
   const CoterieCover *cover;
   PetscInt            only;        /* a community to write alone, or -1 */
   bool                amongShards; /* the file lies in the folder of the graph */
@@ -24,9 +26,9 @@ typedef struct {
    has a header, and a column for the side. */
 PetscErrorCode CoterieLabelsWriteTsv(const CoterieNodeLabels *labels, CoterieTextFile *file);
 
-/* The same under a header, with names, strengths and confidences where there are any, for a spreadsheet or in plain
-   CSV. */
-PetscErrorCode CoterieLabelsWriteCsv(const CoterieNodeLabels *labels, CoterieQuoting quoting, CoterieTextFile *file);
+/* The same under a header, with names, strengths, confidences and shares where there are any: for a spreadsheet, in
+   plain CSV or with tabs. */
+PetscErrorCode CoterieLabelsWriteTable(const CoterieNodeLabels *labels, CoterieQuoting quoting, CoterieTextFile *file);
 
 /* A line of members for each community that has any. */
 PetscErrorCode CoterieLabelsWriteLines(const CoterieNodeLabels *labels, CoterieTextFile *file);

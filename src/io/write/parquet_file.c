@@ -6,8 +6,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-enum { MOST_COLUMNS = 16 };
-
 PetscErrorCode CoterieParquetFileCheck(MPI_Comm comm, const char path[])
 {
   CoterieParquet parquet;
@@ -23,37 +21,44 @@ PetscErrorCode CoterieParquetFileCheck(MPI_Comm comm, const char path[])
 
 static CoterieColumnType TypeOf(CoterieString name, CoterieIdKind kind)
 {
-  if (CoterieIsOneOf(name, "node"))
+  if (CoterieIsOneOf(name, "node|source|target"))
     return kind == COTERIE_IDS_TEXT       ? COTERIE_COLUMN_TEXT
            : kind == COTERIE_IDS_UNSIGNED ? COTERIE_COLUMN_UNSIGNED
                                           : COTERIE_COLUMN_SIGNED;
   if (CoterieIsOneOf(name, "community|side|size")) return COTERIE_COLUMN_SIGNED;
-  return CoterieIsOneOf(name, "strength|confidence|weight|degree|conductance") ? COTERIE_COLUMN_REAL
-                                                                               : COTERIE_COLUMN_TEXT;
+  if (!strncmp(name.bytes, "share_", strlen("share_"))) return COTERIE_COLUMN_REAL;
+  return CoterieIsOneOf(name, "score|strength|confidence|weight|degree|conductance") ? COTERIE_COLUMN_REAL
+                                                                                     : COTERIE_COLUMN_TEXT;
 }
 
 static PetscErrorCode Convert(const char csv[], CoterieIdKind kind, const char path[], CoterieFault *fault)
 {
-  CoterieColumnType types[MOST_COLUMNS];
-  CoterieText       names = {0};
-  CoterieParquet    parquet;
-  FILE             *file = fopen(csv, "r");
-  char              header[256] = "";
+  CoterieBuffer  types = {0};
+  CoterieText    names = {0};
+  CoterieParquet parquet;
+  FILE          *file = fopen(csv, "r");
+  char          *header = NULL;
+  size_t         capacity = 0;
 
   PetscFunctionBegin;
-  if (!file || !fgets(header, sizeof(header), file)) CoterieFaultNote(fault, 0, "%s: %s", csv, strerror(errno));
-  if (file) fclose(file);
-  for (const char *name = header; *name && CoterieTextCount(&names) < MOST_COLUMNS; name += strspn(name, ",\n")) {
-    const CoterieString column = {name, strcspn(name, ",\n")};
+  const bool read = file && getline(&header, &capacity, file) > 0;
 
-    types[CoterieTextCount(&names)] = TypeOf(column, kind);
+  if (!read) CoterieFaultNote(fault, 0, "%s: %s", csv, strerror(errno));
+  if (file) fclose(file);
+  for (const char *name = read ? header : ""; *name; name += strspn(name, ",\n")) {
+    const CoterieString     column = {name, strcspn(name, ",\n")};
+    const CoterieColumnType type = TypeOf(column, kind);
+
+    PetscCall(CoterieBufferPush(&types, &type));
     PetscCall(CoterieTextAppend(&names, column));
     name += column.length;
   }
+  free(header);
   PetscCall(CoterieParquetOpen(&parquet, fault));
-  if (!fault->found) PetscCall(CoterieParquetFromCsv(parquet, csv, &names, types, path, fault));
+  if (!fault->found) PetscCall(CoterieParquetFromCsv(parquet, csv, &names, types.data, path, fault));
   PetscCall(CoterieParquetClose(&parquet));
   PetscCall(CoterieTextClear(&names));
+  PetscCall(CoterieBufferClear(&types));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,5 +1,8 @@
 #include "methods/clusternet/links.h"
 
+#include "core/sort.h"
+#include "core/tally.h"
+#include "graph/reorder.h"
 #include "methods/clusternet/tuning.h"
 #include "methods/neural/edges.h"
 #include "methods/neural/partitions.h"
@@ -7,12 +10,19 @@
 
 enum { TILE_ROWS = 128, BATCHES = 100 };
 
+/* A new edge, by the positions of its ends. */
+typedef struct {
+  int64_t end[2];
+  double  product;
+} Prediction;
+
 typedef struct {
   CoterieSignal          *input;
   const CoterieGcnDesign *design;
   CoterieGcn              gcn;
   CoteriePairs            pairs;
   CoterieDense            kept;
+  CoterieBuffer           predicted; /* of Prediction */
 } Links;
 
 PetscErrorCode CoterieLinkLoss(CoterieGcn *gcn, CoteriePairs *pairs, int64_t step, double *loss)
@@ -94,7 +104,7 @@ typedef struct {
 } Candidates;
 
 static PetscErrorCode ListLikeliest(CoterieGraph graph, CoterieLocal node, const Candidates *candidates, float score[],
-                                    CoterieBuilder *builder)
+                                    CoterieBuilder *builder, CoterieBuffer *predicted)
 {
   const int64_t own = CoterieGraphPosition(graph, node);
 
@@ -109,6 +119,9 @@ static PetscErrorCode ListLikeliest(CoterieGraph graph, CoterieLocal node, const
     const int best = CoterieLargestColumn(candidates->count, score);
 
     if (score[best] <= 0) break; /* likelier to be absent */
+    const Prediction prediction = {{own, best * candidates->spacing}, score[best]};
+
+    PetscCall(CoterieBufferPush(predicted, &prediction));
     score[best] = 0;
     PetscCall(CoterieBuilderAddEdge(builder, own, best * candidates->spacing));
     if (graph->weighted) PetscCall(CoterieBuilderSetWeight(builder, candidates->weight));
@@ -117,7 +130,7 @@ static PetscErrorCode ListLikeliest(CoterieGraph graph, CoterieLocal node, const
 }
 
 /* Each node gets its share of the edges thought to be hidden, and at least one. */
-static PetscErrorCode Repair(const Links *links, double observed, CoterieGraph *repaired)
+static PetscErrorCode Repair(Links *links, double observed, CoterieGraph *repaired)
 {
   const CoterieGraph graph = links->gcn.graph;
   const int64_t      nodes = graph->layout->N,
@@ -142,30 +155,79 @@ static PetscErrorCode Repair(const Links *links, double observed, CoterieGraph *
     if (i % TILE_ROWS == 0)
       CoterieProductBack(COTERIE_HOST_ROWS(PetscMin(TILE_ROWS, graph->n - i)), candidates.count, width,
                          links->kept.data + i * width, rows, scores);
-    PetscCall(ListLikeliest(graph, (CoterieLocal)i, &candidates, scores + i % TILE_ROWS * padded, &builder));
+    PetscCall(ListLikeliest(graph, (CoterieLocal)i, &candidates, scores + i % TILE_ROWS * padded, &builder,
+                            &links->predicted));
   }
   PetscCall(PetscFree3(wanted, rows, scores));
   PetscCall(CoterieBuilderFinish(&builder, repaired));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Gives the predictions the positions of the given graph, the lower end first. */
+static PetscErrorCode ReturnEnds(const CoterieTask *task, int64_t count, Prediction predicted[])
+{
+  PetscInt *given, *origin, *ends;
+
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc3(task->given->n, &given, task->graph->n, &origin, 2 * count, &ends));
+  for (int64_t e = 0; e < 2 * count; e++) ends[e] = (PetscInt)predicted[e / 2].end[e % 2];
+  if (task->graph != task->given) {
+    for (CoterieLocal i = 0; i < task->given->n; i++) given[i] = CoterieGraphPosition(task->given, i);
+    PetscCall(CoterieMoveItems(task->graph->layout, task->given->n, task->target, sizeof(PetscInt), given, origin));
+    PetscCall(CoterieLayoutFetchShared(task->graph->layout, sizeof(PetscInt), origin, 2 * count, ends, ends));
+  }
+  for (int64_t p = 0; p < count; p++) {
+    predicted[p].end[0] = PetscMin(ends[2 * p], ends[2 * p + 1]);
+    predicted[p].end[1] = PetscMax(ends[2 * p], ends[2 * p + 1]);
+  }
+  PetscCall(PetscFree3(given, origin, ends));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Each edge once, although both its ends may have chosen it. Its score is the chance that the network gives it. */
+static PetscErrorCode StorePredictions(const CoterieTask *task, CoterieBuffer *list, CoterieBundle *details)
+{
+  int64_t *ends, distinct = 0;
+  float   *score;
+
+  PetscFunctionBegin;
+  PetscCall(ReturnEnds(task, CoterieBufferCount(list, Prediction), list->data));
+  PetscCall(CoterieSort(task->graph->comm, list, sizeof(Prediction), 2));
+  const Prediction *predicted = list->data;
+  const int64_t     count = CoterieBufferCount(list, Prediction);
+
+  PetscCall(PetscMalloc2(2 * count, &ends, count, &score));
+  for (int64_t p = 0; p < count; p++) {
+    if (p && !memcmp(predicted[p].end, predicted[p - 1].end, sizeof(predicted->end))) continue;
+    memcpy(ends + 2 * distinct, predicted[p].end, sizeof(predicted->end));
+    score[distinct++] = (float)(1 / (1 + exp(-predicted[p].product)));
+  }
+  PetscCall(
+      CoterieBundleAppend(details, "predicted_edges/ends", COTERIE_INT64, COTERIE_DISTRIBUTED, distinct, 2, ends));
+  PetscCall(
+      CoterieBundleAppend(details, "predicted_edges/score", COTERIE_FLOAT32, COTERIE_DISTRIBUTED, distinct, 0, score));
+  PetscCall(PetscFree2(ends, score));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Run(Links *links, CoterieDetector detector, const CoterieTask *task, CoteriePartition partition)
 {
-  const CoterieTrainingSettings settings = CoterieSettingsFromOptions(&detector->options, NULL);
-  const CoterieLearner          learner = {.name = "link prediction",
-                                           .context = links,
-                                           .task = task,
-                                           .schedule = CoterieScheduleFromOptions(&detector->options, &settings, false),
-                                           .variants = 1,
-                                           .begin = Begin,
-                                           .gradient = Gradient,
-                                           .check = Check,
-                                           .keep = Keep,
-                                           .archive = Archive,
-                                           .parameters = links->gcn.parameter,
-                                           .parameterCount = COTERIE_GCN_PARAMETERS};
-  CoterieGraph                  repaired;
-  PetscInt                     *labels;
+  const CoterieTrainingSettings settings =
+      CoterieSettingsFromOptions(&detector->options, &CoterieClusterNetTuning.published);
+  const CoterieLearner learner = {.name = "link prediction",
+                                  .context = links,
+                                  .task = task,
+                                  .schedule = CoterieScheduleFromOptions(&detector->options, &settings, false),
+                                  .variants = 1,
+                                  .begin = Begin,
+                                  .gradient = Gradient,
+                                  .check = Check,
+                                  .keep = Keep,
+                                  .archive = Archive,
+                                  .parameters = links->gcn.parameter,
+                                  .parameterCount = COTERIE_GCN_PARAMETERS};
+  CoterieGraph         repaired;
+  PetscInt            *labels;
 
   PetscFunctionBegin;
   PetscCall(
@@ -173,6 +235,7 @@ static PetscErrorCode Run(Links *links, CoterieDetector detector, const CoterieT
   PetscCall(CoterieTrain(detector, &learner, partition));
   PetscCall(Repair(links, task->observed, &repaired));
   PetscCall(CoteriePartitionNote(partition, "predicted_edges", (double)(repaired->edges - task->graph->edges)));
+  PetscCall(StorePredictions(task, &links->predicted, &partition->details));
   PetscCall(PetscMalloc1(repaired->n, &labels));
   PetscCall(CoterieStartPartition(repaired, task->device, task->k, task->resolution, task->seed, labels));
   for (CoterieLocal i = 0; i < task->given->n; i++)
@@ -195,6 +258,7 @@ PetscErrorCode CoterieTwoStages(CoterieDetector detector, CoterieTask *task, Cot
   PetscCall(CoterieGcnClose(&links.gcn));
   PetscCall(CoteriePairsClose(&links.pairs));
   PetscCall(CoterieDenseClear(&links.kept));
+  PetscCall(CoterieBufferClear(&links.predicted));
   PetscCall(status);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

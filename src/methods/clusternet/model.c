@@ -42,7 +42,7 @@ static void AssignTile(void *context, const CoterieTile *tile)
   float *const               r = CoterieTileRows(tile, &model->shares, width);
 
   if (model->design.direct) CoterieSoftmax(tile, model->design.k, 1, z, NULL, r);
-  else CoterieKMeansAssign(&model->means, tile, z, &model->means.moved, r);
+  else CoterieKMeansAssign(&model->means, tile, z, model->centres, r);
   CoterieSumColumns(tile, width, (CoterieTerms){.x = r, .factor = CoterieTileRows(tile, &model->degree, 1)},
                     tile->total[DEGREES]);
   if (!InputWidth(model)) return;
@@ -144,6 +144,7 @@ PetscErrorCode CoterieClusterModelScore(CoterieClusterModel *model, int steps, d
     if (step > 0) PetscCall(CoterieKMeansAccept(&model->means));
     PetscCall(CoterieKMeansStep(&model->means, gcn->output.data));
   }
+  model->centres = steps ? &model->means.moved : &model->means.centres;
   PetscCall(CoterieSweep(gcn->processor, gcn->graph->n, AssignTile, model,
                          .total = {[DEGREES] = {width, .doubles = degree},
                                    [MASSES] = {inputWidth ? width : 0, .doubles = mass},

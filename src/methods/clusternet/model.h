@@ -29,8 +29,9 @@ typedef struct {
   CoterieMatrix        adjacency;     /* with the loops */
 
   /* Of the last score. `slopes` has rows of what the loss's gradient is made of; see model.c. */
-  double       modularity, agreement;
-  CoterieBlock slopes, scratch;
+  const CoterieBlock *centres; /* that the shares are in */
+  double              modularity, agreement;
+  CoterieBlock        slopes, scratch;
 } CoterieClusterModel;
 
 /* All are collective. */
@@ -41,7 +42,7 @@ PetscErrorCode CoterieClusterModelClose(CoterieClusterModel *model);
 PetscErrorCode CoterieClusterModelEmbed(CoterieClusterModel *model, int64_t step);
 
 /* From the embedding and means.centres to the shares and their loss. k-means takes `steps` steps, of which only the
-   last passes a gradient. With none, the shares are those in means.moved as it is. */
+   last passes a gradient. With none, the shares are those in the centres as they are. */
 PetscErrorCode CoterieClusterModelScore(CoterieClusterModel *model, int steps, double *loss);
 
 /* From that loss to the gradient of the network's parameters. */

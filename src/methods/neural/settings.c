@@ -56,12 +56,37 @@ PetscErrorCode CoterieScalingFromOptions(const CoterieOptions *options, CoterieR
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode CoterieOpenForFactors(const CoterieOptions *options, CoterieTask *task, CoterieScaling *scaling,
+                                     CoterieSignal *scaled)
+{
+  PetscFunctionBegin;
+  if (CoterieOptionIs(options, "feature-scale", "auto"))
+    PetscCall(CoterieScalingFitForSvd(scaling, task->graph, task->features, COTERIE_FEATURE_RANK));
+  else *scaling = (CoterieScaling){.rows = (CoterieRowScaling)CoterieOptionChoice(options, "feature-scale")};
+  PetscCall(CoterieSignalOpen(&task->domain, task->features, scaling, scaled));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode CoterieRefuseOptions(const CoterieOptions *options, const char *const names[], const char when[])
 {
   PetscFunctionBegin;
   for (; *names; names++)
     PetscCheck(!CoterieOptionGiven(options, *names), options->comm, COTERIE_ERR_INPUT, "%s cannot use %s%s %s",
                options->owner, CoterieOptionDashes(*names), *names, when);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieRefuseWithModel(const CoterieOptions *options, const char *const own[])
+{
+  static const char when[] = "with --model, which is trained already";
+
+  PetscFunctionBegin;
+  PetscCall(CoterieRefuseOptions(options,
+                                 COTERIE_NAMES("k", "start", "save-model", "epochs", "patience", "check-every",
+                                               "restarts", "fit-epochs", "learning-rate", "weight-decay", "hidden",
+                                               "dropout", "feature-scale"),
+                                 when));
+  PetscCall(CoterieRefuseOptions(options, own, when));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -90,4 +115,20 @@ CoterieCost CoterieTrainingCost(const CoterieOptions *options, const CoterieTrai
       12 * work->entries + 48 * work->nodes + 20 * known + 16 * features + input + 4 * (blocks + weights);
 
   return (CoterieCost){copy + activations + firstLayer + ghosts, epochs * epoch, onDevice};
+}
+
+/* Finding them takes the scaled features with their transpose, and two blocks and a basis as wide as the SVD. The copy
+   of the features that follows a large graph's new order stays throughout. */
+CoterieCost CoterieFactorsCost(const CoterieWorkload *work, CoterieCost training)
+{
+  const double rank = fmin(CoteriePadded((int64_t)work->featureWidth), COTERIE_FEATURE_RANK);
+  const bool   dense = CoterieCountsAsDense(work->nodes, work->featureWidth, work->featureValues);
+  const double stored = dense ? 4 * work->nodes * work->featureWidth : 8 * work->featureValues;
+  const double finding =
+      2 * stored + 4 * rank * (2 * work->nodes + work->ghosts + 4 * work->featureWidth) + 16 * work->entries;
+  const double products =
+      8 * work->featureValues * rank + (rank + 56 * CoterieNeuralTuning.diffusionSteps) * work->entries;
+
+  return (CoterieCost){stored + fmax(training.bytes, finding), training.seconds + 2e-10 * products,
+                       fmax(training.deviceBytes, finding)};
 }

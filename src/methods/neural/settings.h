@@ -24,6 +24,9 @@
   {"dropout", COTERIE_REAL, "P", dropout, "the share of hidden values dropped in training", 0, 0.99},                  \
   {"feature-scale", COTERIE_CHOICE, "max|length|sum|auto", "auto",                                                     \
    "what becomes 1 in each row of the input; auto evens out the features' columns first", 0, 0}
+#define COTERIE_OPTIONS_MODEL                                                                                          \
+  {"save-model", COTERIE_OUTPUT_FILE, "FILE", NULL, "save the trained model", 0, 0},                                   \
+  {"model", COTERIE_INPUT_FILE, "FILE", NULL, "label the graph with a saved model, without training", 0, 0}
 /* clang-format on */
 
 /* The values of those options whose defaults depend on the network. */
@@ -47,11 +50,21 @@ CoterieGcnDesign CoterieDesignFromOptions(const CoterieOptions *options, const C
 PetscErrorCode CoterieScalingFromOptions(const CoterieOptions *options, CoterieRowScaling rows, CoterieGraph graph,
                                          const CoterieFeatures *features, CoterieScaling *scaling);
 
+/* Collective. Opens the task's features, scaled for CoterieFactorsFit(). */
+PetscErrorCode CoterieOpenForFactors(const CoterieOptions *options, CoterieTask *task, CoterieScaling *scaling,
+                                     CoterieSignal *scaled);
+
 #define COTERIE_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* Logically collective. Refuses the first of the named options that was given. */
 PetscErrorCode CoterieRefuseOptions(const CoterieOptions *options, const char *const names[], const char when[]);
 
+/* Logically collective. Refuses the options of training, and the method's `own`, beside --model. */
+PetscErrorCode CoterieRefuseWithModel(const CoterieOptions *options, const char *const own[]);
+
 /* Not collective. A rank's bytes for the task and a GCN, and its seconds for all epochs. */
 CoterieCost CoterieTrainingCost(const CoterieOptions *options, const CoterieTrainingSettings *settings,
                                 const CoterieWorkload *workload, bool byNode, int outputs);
+
+/* Not collective. The cost of finding the factors, and then of that training on them. */
+CoterieCost CoterieFactorsCost(const CoterieWorkload *workload, CoterieCost training);

@@ -3,6 +3,9 @@
 
 #include "core/base.h"
 
+/* The features keep this many singular vectors. More let weak signals through, and also raise what chance can reach. */
+enum { COTERIE_FEATURE_RANK = 128 };
+
 static const struct {
   int64_t reorderedNodes, nodeCost;
   double  chosenShare;
@@ -11,6 +14,11 @@ static const struct {
   int     smoothingLayers, meansSteps;
   double  meansSharpness;
   int64_t projectedValues, leastProjection, mostProjection, triedNodes, mostTries;
+  int     subspaceIterations, leastRank, fewFactors, diffusionSteps;
+  double  nodesForADirection, significance, standingOut, ownPower, keptShare;
+  int     timesK, leastFine, mostSpare, mergedSteps;
+  int64_t leastSample, sampledForACluster, sampleValues;
+  double  leastModularity, clusterCost;
 } CoterieNeuralTuning = {
     /* From this size on, a layer's blocks leave the second-level cache, and laying the rows out by community pays. */
     .reorderedNodes = 16384,
@@ -43,4 +51,35 @@ static const struct {
     .mostProjection = 512,
     /* More tries of k-means find better clusters. Small graphs get several, within this many nodes in all. */
     .triedNodes = 1 << 16,
-    .mostTries = 16};
+    .mostTries = 16,
+
+    /* The factors. The span of the leading singular vectors has settled after this many iterations. */
+    .subspaceIterations = 3,
+    /* With nearly as many directions as nodes, any features could take the shape of the graph. */
+    .nodesForADirection = 8,
+    .leastRank = 4,
+    /* By chance, the highest correlation seldom passes its usual value by this many deviations. */
+    .significance = 4,
+    /* The largest variance of noise is seldom this many times the median one. */
+    .standingOut = 2,
+    /* A node's own factors are weighed by this power of their correlations. From 0.25 to 0.5 it matters little. */
+    .ownPower = 0.25,
+    /* Up to this many factors get a constant beside them. */
+    .fewFactors = 3,
+    /* The share that personalised PageRank usually keeps. After these steps, 3.5% of the sum has not yet settled. */
+    .keptShare = 0.2,
+    .diffusionSteps = 15,
+
+    /* Merging starts from this many times K clusters, within these bounds, after this many steps of k-means. */
+    .timesK = 4,
+    .leastFine = 32,
+    .mostSpare = 256,
+    .mergedSteps = 8,
+    /* Its sample has enough nodes to place each of them, while their shares fit in this many values. */
+    .leastSample = 4096,
+    .sampledForACluster = 32,
+    .sampleValues = 1 << 26,
+    /* In choosing K, a modularity below this says nothing, and leaves the choice to the features. */
+    .leastModularity = 0.05,
+    /* The silhouette drifts up with K even where there are no clusters, by about this power. */
+    .clusterCost = 0.25};

@@ -24,6 +24,7 @@ static const CoterieOption options[] = {
      "a node belongs where its strength is above this; by default, 0.5, or 0.2 with few candidates", 0, 1e6},
     {"batch-size", COTERIE_INTEGER, "S", NULL, "train on this many edges a step; by default, on all of them", 1, 1e8},
     {"fanout", COTERIE_INTEGER, "N", "4", "the most neighbours that a minibatch draws for a node; 0 for all", 0, 1e9},
+    COTERIE_OPTIONS_MODEL,
     COTERIE_OPTION_EPOCHS(NULL, "; by default, 500, or 30 with few candidates"),
     COTERIE_OPTION_PATIENCE(NULL, "; by default, 100, or 10 with few candidates"),
     COTERIE_OPTION_CHECK_EVERY(NULL, "; by default, 25, or 5 with few candidates"),
@@ -34,7 +35,8 @@ static const CoterieOption options[] = {
     {"input-dropout", COTERIE_REAL, "P", "0.7", "the share of the input dropped while training", 0, 0.99},
     {0}};
 
-static const char *const onlyWithAll[] = {"fanout", "fit-epochs", "dropout", "input-dropout", NULL};
+static const char *const onlyWithAll[] = {"fanout",     "fit-epochs", "dropout", "input-dropout",
+                                          "save-model", "model",      NULL};
 
 typedef enum { FEW, ALL, EITHER } Form;
 
@@ -69,6 +71,12 @@ static PetscErrorCode CheckOptions(const CoterieOptions *given)
     PetscCall(CoterieRefuseOptions(given, COTERIE_NAMES("fit-epochs"), "with --start random"));
   if (!CoterieOptionGiven(given, "batch-size"))
     PetscCall(CoterieRefuseOptions(given, COTERIE_NAMES("fanout"), "without --batch-size"));
+  if (CoterieOptionGiven(given, "model"))
+    PetscCall(CoterieRefuseWithModel(given, COTERIE_NAMES("variant", "batch-size", "input-dropout")));
+  if (!CoterieOptionGiven(given, "features") || CoterieOptionIs(given, "variant", "g"))
+    PetscCall(CoterieRefuseOptions(
+        given, COTERIE_NAMES("model", "save-model"),
+        "without --features, or with --variant g: a model of the graph alone fits no other graph"));
   PetscCheck(!CoterieOptionIs(given, "variant", "x") || CoterieOptionGiven(given, "features"), given->comm,
              COTERIE_ERR_INPUT, "--variant x learns from node features: give them with --features");
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -99,6 +107,10 @@ static PetscErrorCode Run(CoterieDetector detector, CoterieTask *task, CoteriePa
   Form                  form = FormFromOptions(given);
 
   PetscFunctionBegin;
+  if (CoterieOptionGiven(given, "model")) {
+    PetscCall(CoterieNocdReadK(detector, &task->k));
+    task->onePass = true;
+  }
   if (CoterieBundleCount(task->resumed)) form = CoterieBundleFind(task->resumed, "kept/strengths") ? ALL : FEW;
   PetscCall(CoterieTaskOpen(task));
   if (form != ALL && !CoterieBundleCount(task->resumed))
