@@ -9,6 +9,7 @@ import h5py
 import numpy as np
 import pytest
 import scipy.sparse
+import scipy.sparse.csgraph
 from harness.result import read_text
 
 TEAMS = [(1, 1), (1, 2), (1, 5), (2, 3), (7, 2)]
@@ -114,6 +115,22 @@ def test_a_result_and_its_scores_are_the_same_on_all_teams(coterie, weighted):
         inside = weights[level[rows] == level[columns]].sum() + 2 * loops.sum()
         expected = np.square(np.bincount(level, other["nodes/degree"]) / total).sum()
         assert modularity == pytest.approx(inside / total - expected, abs=1e-12)
+
+
+@pytest.mark.parametrize("groups", [3, 9, 40])
+def test_pieces_of_a_dense_graph(coterie, groups):
+    """From groups that are nearly all connected to groups that have fallen apart."""
+    ends = np.random.default_rng(groups).integers(20_000, size=(110_000, 2))
+    ends[:, 1] += ends[:, 0] // 100 * 100 - ends[:, 1] // 100 * 100
+    label = np.arange(20_000) // 100 * groups + np.arange(20_000) % groups
+    inside = ends[label[ends[:, 0]] == label[ends[:, 1]]]
+    matrix = scipy.sparse.coo_matrix((np.ones(len(inside)), inside.T), (20_000, 20_000))
+    ids, piece = np.unique(ends), scipy.sparse.csgraph.connected_components(matrix, directed=False)[1]
+    pieces = np.bincount(np.unique([label[ids], piece[ids]], axis=1)[0])
+    graph = coterie.write("graph.txt", "".join(f"{a} {b}\n" for a, b in ends.tolist()))
+    labels = coterie.write("labels.tsv", "".join(f"{node}\t{label[node]}\n" for node in ids))
+    for threads in (1, 3):
+        assert coterie.json("score", graph, labels, "--threads", threads)["disconnected"] == np.sum(pieces > 1)
 
 
 def test_text_ids_in_quotes_that_span_lines(coterie):

@@ -6,90 +6,9 @@
 #include "core/counter.h"
 #include "core/groups.h"
 #include "core/tally.h"
-#include "matrix/batch.h"
+#include "graph/forest.h"
 
 enum { HALO_ROUNDS = 3 };
-
-/* A parent is always lower than its child, so whichever ancestor a thread reads or writes, the forest stays one. */
-static inline CoterieLocal FindRoot(CoterieLocal parent[], CoterieLocal node)
-{
-  for (;;) {
-    const CoterieLocal above = CoterieSharedLoad(&parent[node]), beyond = CoterieSharedLoad(&parent[above]);
-
-    if (above == beyond) return above;
-    CoterieSharedStore(&parent[node], beyond);
-    node = beyond;
-  }
-}
-
-/* The lower root stays one. Another thread may hook the higher root first, and the search then goes on from there. */
-static inline void Join(CoterieLocal parent[], CoterieLocal a, CoterieLocal b)
-{
-  for (;;) {
-    a = FindRoot(parent, a);
-    b = FindRoot(parent, b);
-    CoterieLocal higher = PetscMax(a, b);
-    if (a == b || __atomic_compare_exchange_n(&parent[higher], &higher, PetscMin(a, b), false, __ATOMIC_RELAXED,
-                                              __ATOMIC_RELAXED))
-      return;
-  }
-}
-
-static inline CoterieLocal Grandparent(const CoterieLocal parent[], CoterieLocal node)
-{
-  return CoterieSharedLoad(&parent[CoterieSharedLoad(&parent[node])]);
-}
-
-/* `skipped` starts at the batch's first entry. */
-static void JoinBatch(const PetscInt group[], const bool skipped[], CoterieEdgeBatch *batch, CoterieLocal parent[])
-{
-  CoterieEdge *const edge = batch->edge;
-  const int          count = batch->count;
-  bool               kept[COTERIE_BATCH_ENTRIES];
-
-  for (int b = 0; b < count; b++) {
-    kept[b] = !group || ((group[edge[b].row] == group[edge[b].neighbor]) & (group[edge[b].row] >= 0));
-    kept[b] &= !skipped || !skipped[batch->entry[b]];
-    __builtin_prefetch(&parent[edge[b].neighbor]);
-  }
-  const int connecting = CoterieKeepEdges(count, kept, edge);
-  /* Most edges lie inside a tree by now. This loop shows that without a branch, so its cache misses overlap. */
-  for (int b = 0; b < connecting; b++) {
-    const CoterieLocal above = Grandparent(parent, edge[b].neighbor);
-
-    __builtin_prefetch(&parent[above]);
-    kept[b] = above != Grandparent(parent, edge[b].row);
-  }
-  for (int b = 0, apart = CoterieKeepEdges(connecting, kept, edge); b < apart; b++) {
-    if (CoterieSharedLoad(&parent[edge[b].row]) != CoterieSharedLoad(&parent[edge[b].neighbor]))
-      Join(parent, edge[b].row, edge[b].neighbor);
-  }
-}
-
-/* Own nodes come before ghosts, so the root of every tree is an own node, or a ghost that is alone. */
-static void FindRoots(const CoterieRows *rows, const PetscInt group[], const bool skipped[], CoterieLocal parent[])
-{
-  const CoterieLocal total = rows->n + rows->ghostCount;
-  const int64_t      entries = rows->offset[rows->n];
-
-  COTERIE_PARALLEL_FOR(total)
-  for (CoterieLocal i = 0; i < total; i++) parent[i] = i;
-  COTERIE_PARALLEL_FOR_UNEVEN(COTERIE_BATCH_GRAIN, entries)
-  for (int64_t first = 0; first < entries; first += COTERIE_BATCH_ENTRIES) {
-    CoterieEdgeBatch batch;
-
-    CoterieRowsGetBatch(rows, first, skipped, &batch);
-    JoinBatch(group, skipped ? skipped + first : NULL, &batch, parent);
-  }
-  /* FindRoot() could put a nearer ancestor back where another thread has just put the root. */
-  COTERIE_PARALLEL_FOR_UNEVEN(8 * COTERIE_ROW_GRAIN, total)
-  for (CoterieLocal i = 0; i < total; i++) {
-    CoterieLocal root = Grandparent(parent, i);
-
-    for (CoterieLocal above; (above = CoterieSharedLoad(&parent[root])) != root;) root = above;
-    CoterieSharedStore(&parent[i], root);
-  }
-}
 
 /* Pairs of positions that are known to be connected. */
 typedef struct {
@@ -108,13 +27,13 @@ static PetscErrorCode Contract(Links *links)
   PetscCall(CoterieGroupsCreate(2 * links->count, links->ends, &roots));
   PetscCall(PetscMalloc1(roots.count, &parent));
   for (CoterieLocal r = 0; r < roots.count; r++) parent[r] = r;
-  for (int64_t l = 0; l < links->count; l++) Join(parent, roots.group[l], roots.group[links->count + l]);
+  for (int64_t l = 0; l < links->count; l++) CoterieForestJoin(parent, roots.group[l], roots.group[links->count + l]);
   for (CoterieLocal r = 0; r < roots.count; r++) kept += parent[r] != r;
   links->count = 0;
   for (CoterieLocal r = 0; r < roots.count; r++) {
     if (parent[r] == r) continue;
     links->ends[links->count] = roots.label[r];
-    links->ends[kept + links->count++] = roots.label[FindRoot(parent, r)];
+    links->ends[kept + links->count++] = roots.label[CoterieForestRoot(parent, r)];
   }
   PetscCall(PetscFree(parent));
   PetscCall(CoterieGroupsClear(&roots));
@@ -282,7 +201,7 @@ PetscErrorCode CoterieRowsComponents(CoterieRows *rows, const PetscInt group[], 
 
   PetscFunctionBegin;
   PetscCall(PetscMalloc1(rows->n + rows->ghostCount, &root));
-  FindRoots(rows, group, skipped, root);
+  PetscCall(CoterieRowsFindRoots(rows, group, skipped, root));
   PetscCall(CoterieRowsComponentsFromRoots(rows, root, component));
   PetscCall(PetscFree(root));
   PetscFunctionReturn(PETSC_SUCCESS);

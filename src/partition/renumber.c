@@ -15,18 +15,21 @@
 
 enum { RECENT_GROUPS = 1024, BATCH = 256, NO_SECOND = -2 };
 
-/* The items are the own nodes, then the cover's entries up to `coverEnd`, then the soft columns. */
+/* The items that agree in both labels. */
+typedef struct CoterieNumberedGroup {
+  PetscInt     second;
+  CoterieLocal first, size; /* its first node, or else its first item; and its number of nodes */
+} Group;
+
+/* The items are the own nodes, then the cover's entries up to `coverEnd`, then the soft columns. Or they are the groups
+   of a finer level. */
 typedef struct {
   PetscLayout     layout;
   int64_t         coverEnd, count;
-  const PetscInt *label, *second; /* `second` may be NULL */
+  const PetscInt *label, *second; /* by node, where the items are groups; `second` may be NULL */
+  const Group    *finer;          /* or NULL */
+  const PetscInt *itemLabel;
 } Items;
-
-/* The items that agree in both labels. */
-typedef struct {
-  PetscInt     second;
-  CoterieLocal first, size; /* its first item, and how many of its items are nodes */
-} Group;
 
 /* Each first label has a group, for whichever second label is met first with it. Items with another are strays. */
 typedef struct {
@@ -52,10 +55,11 @@ typedef struct {
   PetscInt group, number;
 } Answer;
 
-/* All negative second labels are one. */
-static inline PetscInt SecondOf(const Items *items, int64_t item)
+/* An item as a group by itself. All negative second labels are one. */
+static inline Group GroupOf(const Items *items, CoterieLocal item)
 {
-  return items->second ? PetscMax(items->second[item], -1) : -1;
+  if (items->finer) return items->finer[item];
+  return (Group){items->second ? PetscMax(items->second[item], -1) : -1, item, item < items->layout->n};
 }
 
 /* What a thread has counted for a label that it met lately, and not yet added to the group. */
@@ -97,23 +101,25 @@ static void CountItems(const Items items, int64_t start, int64_t end, Grouping *
     int       strayCount = 0;
 
     for (int b = 0; b < count; b++) {
-      place[b] = items.label[start + b] < 0 ? 0 : (CoterieLocal)CoterieKeySetFind(&labels, items.label[start + b]);
+      place[b] =
+          items.itemLabel[start + b] < 0 ? 0 : (CoterieLocal)CoterieKeySetFind(&labels, items.itemLabel[start + b]);
       __builtin_prefetch(&group[place[b]], 1);
     }
     for (int b = 0; b < count; b++) {
       const CoterieLocal item = (CoterieLocal)(start + b);
-      const PetscInt     label = items.label[item], second = SecondOf(&items, item);
+      const PetscInt     label = items.itemLabel[item];
+      const Group        own = GroupOf(&items, item);
       Recent            *recent = &recents[place[b] & (RECENT_GROUPS - 1)];
 
       if (label < 0) continue;
       if (recent->label != label) {
         Release(recent, group);
-        *recent = (Recent){label, place[b], {SettleSecond(&group[place[b]], second), COTERIE_LOCAL_MAX, 0}};
+        *recent = (Recent){label, place[b], {SettleSecond(&group[place[b]], own.second), COTERIE_LOCAL_MAX, 0}};
       }
-      if (recent->part.second != second) strays[strayCount++] = item;
+      if (recent->part.second != own.second) strays[strayCount++] = item;
       else {
-        recent->part.first = PetscMin(recent->part.first, item);
-        recent->part.size += item < items.layout->n;
+        recent->part.first = PetscMin(recent->part.first, own.first);
+        recent->part.size += own.size;
       }
     }
     if (strayCount)
@@ -127,7 +133,6 @@ static bool StartsGroup(const Stray stray[], int64_t s)
   return !s || stray[s].label != stray[s - 1].label || stray[s].second != stray[s - 1].second;
 }
 
-/* Only nodes have second labels, so every stray is a node. */
 static PetscErrorCode GroupStrays(const Items *items, const CoterieLocal strayItem[], Grouping *grouping)
 {
   const int64_t count = grouping->strayCount;
@@ -138,7 +143,7 @@ static PetscErrorCode GroupStrays(const Items *items, const CoterieLocal strayIt
   PetscCall(PetscMalloc1(count, &stray));
   COTERIE_PARALLEL_FOR(count)
   for (int64_t s = 0; s < count; s++)
-    stray[s] = (Stray){items->label[strayItem[s]], SecondOf(items, strayItem[s]) + 1, strayItem[s], 0};
+    stray[s] = (Stray){items->itemLabel[strayItem[s]], GroupOf(items, strayItem[s]).second + 1, strayItem[s], 0};
   PetscCall(CoterieSortLocal(stray, count, sizeof(*stray), 2));
   for (int64_t s = 0; s < count; s++) {
     grouping->count += StartsGroup(stray, s);
@@ -147,11 +152,14 @@ static PetscErrorCode GroupStrays(const Items *items, const CoterieLocal strayIt
   PetscCall(PetscRealloc(grouping->count * sizeof(Group), &grouping->group));
   COTERIE_PARALLEL_FOR(count)
   for (int64_t s = 0; s < count; s++) {
-    Group group = {(PetscInt)stray[s].second - 1, stray[s].item, 0};
-
     if (!StartsGroup(stray, s)) continue;
-    for (; s + group.size < count && stray[s + group.size].group == stray[s].group; group.size++)
-      group.first = PetscMin(group.first, stray[s + group.size].item);
+    Group group = GroupOf(items, stray[s].item);
+    for (int64_t t = s + 1; t < count && stray[t].group == stray[s].group; t++) {
+      const Group more = GroupOf(items, stray[t].item);
+
+      group.first = PetscMin(group.first, more.first);
+      group.size += more.size;
+    }
     grouping->group[stray[s].group] = group;
   }
   grouping->stray = stray;
@@ -167,7 +175,7 @@ static PetscErrorCode FindGroups(const Items *items, Grouping *grouping)
   PetscCheck(items->count < COTERIE_LOCAL_MAX, PETSC_COMM_SELF, PETSC_ERR_SUP,
              "one rank would hold 2^31 memberships: use more ranks");
   *grouping = (Grouping){0};
-  PetscCall(CoterieKeySetOfLabels(items->count, items->label, &grouping->labels));
+  PetscCall(CoterieKeySetOfLabels(items->count, items->itemLabel, &grouping->labels));
   grouping->count = grouping->labels.count;
   PetscCall(PetscMalloc1(grouping->count + 1, &grouping->group));
   COTERIE_PARALLEL_FOR(grouping->count)
@@ -183,7 +191,7 @@ static PetscErrorCode FindGroups(const Items *items, Grouping *grouping)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* On one rank, where every item is a node. */
+/* On one rank, where every group has nodes. */
 static PetscErrorCode NumberAlone(const Grouping *grouping, PetscInt number[])
 {
   const Group *group = grouping->group;
@@ -286,35 +294,118 @@ static PetscErrorCode NumberByClaims(const Items *items, const Grouping *groupin
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* The caller frees each group's `number`. */
+static PetscErrorCode NumberGroups(const Items *items, const Grouping *grouping, PetscInt *number[], PetscInt *count)
+{
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc1(grouping->count, number));
+  if (items->layout->size == 1 && (items->finer || items->count == items->layout->n)) {
+    PetscCall(NumberAlone(grouping, *number));
+    *count = (PetscInt)grouping->count;
+  } else PetscCall(NumberByClaims(items, grouping, *number, count));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Gives each item its group's number, or with NULL its group. */
+static void LabelItems(const Items *items, const Grouping grouping, const PetscInt number[], PetscInt numbered[])
+{
+  const PetscInt *label = items->itemLabel;
+
+  COTERIE_PARALLEL_FOR(items->count, firstprivate(grouping))
+  for (int64_t i = 0; i < items->count; i++) {
+    const PetscInt group = label[i] < 0 ? -1 : (PetscInt)CoterieKeySetFind(&grouping.labels, label[i]);
+
+    numbered[i] = number && group >= 0 ? number[group] : group;
+  }
+  COTERIE_PARALLEL_FOR(grouping.strayCount)
+  for (int64_t s = 0; s < grouping.strayCount; s++)
+    numbered[grouping.stray[s].item] = number ? number[grouping.stray[s].group] : grouping.stray[s].group;
+}
+
+static PetscErrorCode ClearGrouping(Grouping *grouping)
+{
+  PetscFunctionBegin;
+  PetscCall(PetscFree(grouping->group));
+  PetscCall(PetscFree(grouping->stray));
+  PetscCall(CoterieKeySetClose(&grouping->labels));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Renumber(const Items *items, PetscInt numbered[], PetscInt *count)
 {
-  const PetscInt *label = items->label;
-  Grouping        grouping;
-  PetscInt       *number;
+  Grouping  grouping;
+  PetscInt *number;
 
   PetscFunctionBegin;
   PetscCall(FindGroups(items, &grouping));
-  PetscCall(PetscMalloc1(grouping.count, &number));
-  if (items->layout->size == 1 && items->count == items->layout->n) {
-    PetscCall(NumberAlone(&grouping, number));
-    *count = (PetscInt)grouping.count;
-  } else PetscCall(NumberByClaims(items, &grouping, number, count));
-  COTERIE_PARALLEL_FOR(items->count, firstprivate(grouping))
-  for (int64_t i = 0; i < items->count; i++)
-    numbered[i] = label[i] < 0 ? -1 : number[CoterieKeySetFind(&grouping.labels, label[i])];
-  COTERIE_PARALLEL_FOR(grouping.strayCount)
-  for (int64_t s = 0; s < grouping.strayCount; s++) numbered[grouping.stray[s].item] = number[grouping.stray[s].group];
+  PetscCall(NumberGroups(items, &grouping, &number, count));
+  LabelItems(items, grouping, number, numbered);
   PetscCall(PetscFree(number));
-  PetscCall(PetscFree(grouping.group));
-  PetscCall(PetscFree(grouping.stray));
-  PetscCall(CoterieKeySetClose(&grouping.labels));
+  PetscCall(ClearGrouping(&grouping));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode CoterieRenumberPairs(PetscLayout layout, const PetscInt labels[], const PetscInt second[],
                                     PetscInt numbered[], PetscInt *count)
 {
-  return Renumber(&(Items){layout, layout->n, layout->n, labels, second}, numbered, count);
+  return Renumber(&(Items){layout, layout->n, layout->n, labels, second, NULL, labels}, numbered, count);
+}
+
+PetscErrorCode CoterieNestingRise(CoterieNesting *nesting, const PetscInt labels[], PetscInt *count)
+{
+  const PetscInt n = nesting->layout->n;
+  Items          items = {nesting->layout, n, n, labels, nesting->second, nesting->group, labels};
+  PetscInt      *above = NULL; /* for each finer group: its label, and then its group */
+  Grouping       grouping;
+
+  PetscFunctionBegin;
+  if (items.finer) {
+    PetscCall(PetscMalloc1(nesting->count, &above));
+    COTERIE_PARALLEL_FOR(nesting->count)
+    for (int64_t g = 0; g < nesting->count; g++) above[g] = labels[items.finer[g].first];
+    items.count = nesting->count;
+    items.itemLabel = above;
+  }
+  PetscCall(FindGroups(&items, &grouping));
+  PetscCall(PetscFree(nesting->number));
+  PetscCall(NumberGroups(&items, &grouping, &nesting->number, count));
+  if (items.finer) {
+    PetscInt *const groupOf = nesting->groupOf;
+
+    LabelItems(&items, grouping, NULL, above);
+    COTERIE_PARALLEL_FOR(n)
+    for (PetscInt i = 0; i < n; i++) {
+      CoterieAssert(labels[i] >= 0 && labels[i] == labels[items.finer[groupOf[i]].first]);
+      groupOf[i] = above[groupOf[i]];
+    }
+  } else {
+    PetscCall(PetscMalloc1(n, &nesting->groupOf));
+    LabelItems(&items, grouping, NULL, nesting->groupOf);
+  }
+  PetscCall(PetscFree(above));
+  PetscCall(PetscFree(nesting->group));
+  nesting->count = grouping.count;
+  nesting->group = grouping.group;
+  grouping.group = NULL;
+  PetscCall(ClearGrouping(&grouping));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void CoterieNestingGetLabels(const CoterieNesting *nesting, PetscInt numbered[])
+{
+  const PetscInt n = nesting->layout->n, *number = nesting->number, *groupOf = nesting->groupOf;
+
+  COTERIE_PARALLEL_FOR(n)
+  for (PetscInt i = 0; i < n; i++) numbered[i] = number[groupOf[i]];
+}
+
+PetscErrorCode CoterieNestingClear(CoterieNesting *nesting)
+{
+  PetscFunctionBegin;
+  PetscCall(PetscFree(nesting->group));
+  PetscCall(PetscFree(nesting->groupOf));
+  PetscCall(PetscFree(nesting->number));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode CoterieLabelsRenumber(CoterieGraph graph, PetscInt labels[], PetscInt *count)
@@ -376,7 +467,7 @@ PetscErrorCode CoteriePartitionRenumber(CoterieGraph graph, CoteriePartition par
   PetscCall(PetscArraycpy(labels, partition->community, n));
   PetscCall(PetscArraycpy(labels + n, cover->community, coverEnd - n));
   for (PetscInt c = 0; c < partition->softWidth; c++) labels[coverEnd + c] = c;
-  PetscCall(Renumber(&(Items){graph->layout, coverEnd, total, labels, NULL}, labels, &partition->count));
+  PetscCall(Renumber(&(Items){graph->layout, coverEnd, total, labels, NULL, NULL, labels}, labels, &partition->count));
   PetscCall(PetscArraycpy(partition->community, labels, n));
   if (cover->offset) {
     PetscCall(RenumberCover(graph->n, labels + n, cover));

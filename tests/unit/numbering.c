@@ -94,6 +94,32 @@ static PetscErrorCode CheckRenumbering(uint64_t seed, int count)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode CheckNesting(uint64_t seed, int count)
+{
+  static PetscInt label[MOST_ITEMS], second[MOST_ITEMS], expected[MOST_ITEMS], numbered[MOST_ITEMS];
+  CoterieNesting  nesting = {0};
+  PetscInt        groups;
+
+  PetscFunctionBegin;
+  for (int i = 0; i < count; i++) {
+    label[i] = (PetscInt)CoterieRandomBelow(seed, i, 0, 2000);
+    second[i] = CoterieRandomBelow(seed, i, 1, 4) ? label[i] / 100 : (PetscInt)CoterieRandomBelow(seed, i, 2, 3);
+  }
+  PetscCall(PetscLayoutCreateFromSizes(PETSC_COMM_WORLD, PETSC_DECIDE, count, 1, &nesting.layout));
+  const PetscInt first = nesting.layout->rstart;
+  nesting.second = second + first;
+  for (int level = 0; level < 3; level++) {
+    PetscCall(CoterieNestingRise(&nesting, label + first, &groups));
+    CoterieNestingGetLabels(&nesting, numbered);
+    Expect(groups == NumberPlainly(count, label, second, expected));
+    Expect(!memcmp(numbered, expected + first, nesting.layout->n * sizeof(PetscInt)));
+    for (int i = 0; i < count; i++) label[i] /= 7;
+  }
+  PetscCall(CoterieNestingClear(&nesting));
+  PetscCall(PetscLayoutDestroy(&nesting.layout));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 int main(int argc, char **argv)
 {
   PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
@@ -105,6 +131,7 @@ int main(int argc, char **argv)
     PetscCall(CheckSort(seed, count));
     PetscCall(CheckCounts(seed, count));
     PetscCall(CheckRenumbering(seed, count));
+    PetscCall(CheckNesting(seed, count));
   }
   PetscCall(PetscFinalize());
   return 0;

@@ -8,23 +8,23 @@ PetscErrorCode CoterieMakeHierarchy(const CoterieProblem *problem, CoterieSoluti
                                     PetscInt **levels[], PetscInt *count)
 {
   const PetscLayout layout = problem->graph->layout;
-  PetscInt         *community, *level, groups, finerGroups = layout->N;
+  PetscInt         *community, groups, finerGroups = layout->N;
 
   PetscFunctionBegin;
   *depth = 0;
   PetscCall(PetscCalloc1(solution->depth + 1, levels));
   PetscCall(PetscMalloc1(layout->n + 1, &community));
   PetscCall(CoterieRenumberPairs(layout, CoterieProblemOwn(problem, solution->community), NULL, community, count));
+  CoterieNesting nesting = {.layout = layout, .second = community};
   for (int d = solution->depth - 1; d >= 0 && finerGroups >= 4 * (int64_t)*count; d--) {
-    PetscCall(PetscMalloc1(layout->n + 1, &level));
-    PetscCall(CoterieRenumberPairs(layout, CoterieProblemOwn(problem, solution->finer[d]), community, level, &groups));
+    PetscCall(CoterieNestingRise(&nesting, CoterieProblemOwn(problem, solution->finer[d]), &groups));
     PetscCall(PetscFree(solution->finer[d]));
-    if (groups > finerGroups / 2 || groups < 2 * (int64_t)*count) PetscCall(PetscFree(level));
-    else {
-      (*levels)[(*depth)++] = level;
-      finerGroups = groups;
-    }
+    if (groups > finerGroups / 2 || groups < 2 * (int64_t)*count) continue;
+    PetscCall(PetscMalloc1(layout->n + 1, &(*levels)[*depth]));
+    CoterieNestingGetLabels(&nesting, (*levels)[(*depth)++]);
+    finerGroups = groups;
   }
+  PetscCall(CoterieNestingClear(&nesting));
   (*levels)[(*depth)++] = community;
   PetscCall(CoterieSolutionDropFiner(solution));
   PetscFunctionReturn(PETSC_SUCCESS);
