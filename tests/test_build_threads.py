@@ -1,9 +1,10 @@
-"""Files of several blocks, read on mixes of ranks and threads, against SciPy."""
+"""Files of several blocks, read, scored and written on mixes of ranks and threads, against SciPy."""
 
 import bz2
 import gzip
 import lzma
 from functools import partial
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -158,3 +159,18 @@ def test_compressed_shards_are_read_ahead(coterie):
     assert "part4.gz: the compressed data are truncated" in coterie.refuses("info", *paths, "--threads", 5)
     paths[3].write_bytes(bz2.compress(texts[3] + b"7\n"))
     assert f"part3.bz2, line {len(texts[3].splitlines()) + 1}:" in coterie.refuses("info", *paths, "--threads", 5)
+
+
+def test_text_is_written_alike_on_all_teams(coterie):
+    """The hub's row is far longer than those before it. Weights are written in their shortest form."""
+    ends = np.unique(np.sort(draw_edges(False), axis=1), axis=0)
+    draw = np.random.default_rng(3)
+    weights = [round(draw.random() * 10.0 ** draw.integers(-5, 11), i % 9) + 1e-4 * (i % 2) or 1.0 for i in range(999)]
+    rows = [f"{a}\t{b}\t{weights[(a + b) % 999]!r}".removesuffix(".0") for a, b in ends.tolist()]
+    coterie("convert", coterie.write("graph.txt", "\n".join(rows) + "\n"), "-o", "graph.h5")
+    written = []
+    for ranks, threads in TEAMS[:4]:
+        coterie("convert", "graph.h5", "-o", "out.tsv", "--force", "--threads", threads, ranks=ranks)
+        written.append(Path("out.tsv").read_text())
+    assert all(text == written[0] for text in written)
+    assert written[0].splitlines()[-len(rows) :] == rows

@@ -1,30 +1,13 @@
 #include "io/text/text_file.h"
 
 #include "core/monitor.h"
-#include "io/text/print.h"
 #include "io/write/mpi_path.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { PIECE_BYTES = 1 << 20, LARGEST_WRITE = 1 << 30 };
-
-typedef struct {
-  CoterieItemPrinter *print;
-  const void         *context;
-  int64_t             count, next;
-  CoterieBuffer       text;
-} Pieces;
-
-static PetscErrorCode PrintNextPiece(Pieces *pieces)
-{
-  PetscFunctionBegin;
-  pieces->text.size = 0;
-  while (pieces->next < pieces->count && pieces->text.size < PIECE_BYTES)
-    PetscCall(pieces->print(pieces->context, pieces->next++, &pieces->text));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
+enum { LARGEST_WRITE = 1 << 30 };
 
 PetscErrorCode CoterieTextFileOpen(MPI_Comm comm, const char path[], bool replace, CoterieTextFile *file)
 {
@@ -40,7 +23,7 @@ PetscErrorCode CoterieTextFileOpen(MPI_Comm comm, const char path[], bool replac
 }
 
 /* One rank after the other passes its pieces through rank 0. The program checks the stream for errors at its end. */
-static PetscErrorCode WriteToStandardOutput(const CoterieTextFile *file, Pieces *pieces)
+static PetscErrorCode WriteToStandardOutput(const CoterieTextFile *file, CoteriePieces *pieces)
 {
   CoterieExchange exchange;
 
@@ -50,7 +33,7 @@ static PetscErrorCode WriteToStandardOutput(const CoterieTextFile *file, Pieces 
     for (bool more = true; more;) {
       more = false;
       if (sender == file->rank) {
-        PetscCall(PrintNextPiece(pieces));
+        PetscCall(CoteriePiecesPrintNext(pieces));
         PetscCall(CoterieExchangePostBytes(&exchange, 0, pieces->text.data, pieces->text.size));
         more = pieces->next < pieces->count;
       }
@@ -91,13 +74,13 @@ static int WriteShared(MPI_File shared, const CoterieBuffer *text, int64_t place
 
 /* Writes this rank's pieces from `place` on, and moves that to their end. `shared` is MPI_FILE_NULL on a single rank.
  */
-static PetscErrorCode WritePieces(const CoterieTextFile *file, MPI_File shared, Pieces *pieces, int64_t *place,
+static PetscErrorCode WritePieces(const CoterieTextFile *file, MPI_File shared, CoteriePieces *pieces, int64_t *place,
                                   int *error)
 {
   PetscFunctionBegin;
   for (pieces->next = 0; pieces->next < pieces->count && !*error; *place += (int64_t)pieces->text.size) {
     if (pieces->next) CoterieProgress("write", (double)pieces->next / (double)pieces->count, "%s", file->output.path);
-    PetscCall(PrintNextPiece(pieces));
+    PetscCall(CoteriePiecesPrintNext(pieces));
     *error = shared == MPI_FILE_NULL ? WriteAlone(file->descriptor, &pieces->text, *place)
                                      : WriteShared(shared, &pieces->text, *place);
   }
@@ -107,7 +90,7 @@ static PetscErrorCode WritePieces(const CoterieTextFile *file, MPI_File shared, 
 /* Two hosts that write neighbouring ranges of a file may overwrite each other's ends, as NFS clients do when they send
    whole pages. MPI-IO knows which file systems need locks against that. It does not tell why a write failed, so the
    room is reserved first. Each rank prints its items once to learn their length, and again to write them. */
-static PetscErrorCode WriteTogether(CoterieTextFile *file, Pieces *pieces, int *error)
+static PetscErrorCode WriteTogether(CoterieTextFile *file, CoteriePieces *pieces, int *error)
 {
   int64_t  length = 0, place, total;
   char     simple[PATH_MAX];
@@ -115,7 +98,7 @@ static PetscErrorCode WriteTogether(CoterieTextFile *file, Pieces *pieces, int *
   MPI_File shared = MPI_FILE_NULL;
 
   PetscFunctionBegin;
-  for (; pieces->next < pieces->count; length += (int64_t)pieces->text.size) PetscCall(PrintNextPiece(pieces));
+  for (; pieces->next < pieces->count; length += (int64_t)pieces->text.size) PetscCall(CoteriePiecesPrintNext(pieces));
   PetscCall(CoteriePrefixSum(file->comm, length, &place, &total));
   place += file->length;
   file->length += total;
@@ -134,7 +117,7 @@ static PetscErrorCode WriteTogether(CoterieTextFile *file, Pieces *pieces, int *
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode WriteToFile(CoterieTextFile *file, Pieces *pieces)
+static PetscErrorCode WriteToFile(CoterieTextFile *file, CoteriePieces *pieces)
 {
   int error = 0;
 
@@ -150,11 +133,11 @@ static PetscErrorCode WriteToFile(CoterieTextFile *file, Pieces *pieces)
 PetscErrorCode CoterieTextFileWriteItems(CoterieTextFile *file, int64_t count, CoterieItemPrinter *print,
                                          const void *context)
 {
-  Pieces pieces = {.print = print, .context = context, .count = count};
+  CoteriePieces pieces = {.print = print, .context = context, .count = count};
 
   PetscFunctionBegin;
   PetscCall(file->toStandardOutput ? WriteToStandardOutput(file, &pieces) : WriteToFile(file, &pieces));
-  PetscCall(CoterieBufferClear(&pieces.text));
+  PetscCall(CoteriePiecesClear(&pieces));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

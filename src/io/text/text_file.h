@@ -2,7 +2,7 @@
    output. Functions are collective unless they say otherwise. */
 #pragma once
 
-#include "core/text.h"
+#include "io/text/print.h"
 #include "io/write/output.h"
 
 typedef struct {
@@ -14,12 +14,9 @@ typedef struct {
   int64_t       length;
 } CoterieTextFile;
 
-/* Not collective. Appends the text of one of this rank's items. It may be asked twice, and gives the same bytes. */
-typedef PetscErrorCode CoterieItemPrinter(const void *context, int64_t item, CoterieBuffer *text);
-
 PetscErrorCode CoterieTextFileOpen(MPI_Comm comm, const char path[], bool replace, CoterieTextFile *file);
 
-/* Appends every rank's `count` items, holding only a megabyte or so of text at a time. */
+/* Appends every rank's `count` items, holding only a megabyte or so of text for each thread at a time. */
 PetscErrorCode CoterieTextFileWriteItems(CoterieTextFile *file, int64_t count, CoterieItemPrinter *print,
                                          const void *context);
 
