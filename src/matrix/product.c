@@ -9,12 +9,37 @@ enum {
   PANEL = 8  /* columns that fill a cache line */
 };
 
+/* Columns are fetched this many entries ahead where they are scattered: where the vector has outgrown the cache, and
+   one of a sample of a tile's columns is far from its rows. Elsewhere that would only cost time. */
+enum { ENTRIES_AHEAD = 64, CACHED_VALUES = 1 << 19, NEAR_COLUMNS = 1 << 15, SAMPLES = 32 };
+
+typedef enum { ONES, POSITIVE, SIGNED } Values;
+
 /* Weights are scaled one by one, since their products with x may leave the range of a double. */
-COTERIE_INLINED double Term(const CoterieAdjacency *adjacency, bool weighted, const double x[], int64_t entry)
+COTERIE_INLINED double Term(const CoterieAdjacency *adjacency, Values values, const double x[], int64_t entry)
 {
   const double value = x[adjacency->rows->neighbor[entry]];
 
-  return weighted ? CoterieAdjacencyEntry(adjacency, entry) * value : value;
+  if (values == ONES) return value;
+  return (values == POSITIVE ? adjacency->weight[entry] * adjacency->scale : CoterieAdjacencyEntry(adjacency, entry)) *
+         value;
+}
+
+COTERIE_INLINED void FetchAhead(const CoterieRows *rows, const double x[], int64_t entry)
+{
+  for (int l = 0; l < LANES; l++) __builtin_prefetch(x + rows->neighbor[entry + ENTRIES_AHEAD + l]);
+}
+
+static bool IsScattered(const CoterieRows *rows, int64_t first, int64_t last)
+{
+  const int64_t start = rows->offset[first], entries = rows->offset[last] - start;
+
+  if (rows->n + rows->ghostCount < CACHED_VALUES || start + entries + ENTRIES_AHEAD + LANES > rows->offset[rows->n])
+    return false;
+  for (int s = 0; s < SAMPLES; s++) {
+    if (llabs(rows->neighbor[start + entries * s / SAMPLES] - first) > NEAR_COLUMNS) return true;
+  }
+  return false;
 }
 
 /* The value if the mask is all ones, and 0 if it is zero. */
@@ -30,8 +55,8 @@ COTERIE_INLINED double Masked(double value, uint64_t mask)
 
 /* Rows of a real graph are short and their lengths unpredictable, so a loop over single entries would spend half of its
    time on mispredicted ends. A row's last step reads on into the next rows instead, and masks what it finds there. */
-COTERIE_INLINED void SumRows(CoterieAdjacency adjacency, bool weighted, int64_t first, int64_t last, const double x[],
-                             double *restrict y)
+COTERIE_INLINED void SumRows(CoterieAdjacency adjacency, Values values, bool scattered, int64_t first, int64_t last,
+                             const double x[], double *restrict y)
 {
   static const uint64_t masks[2 * LANES] = {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
   const int64_t        *offset = adjacency.rows->offset, allEnd = offset[adjacency.rows->n];
@@ -42,15 +67,17 @@ COTERIE_INLINED void SumRows(CoterieAdjacency adjacency, bool weighted, int64_t 
     double        sum[LANES] = {0};
 
     for (; e + LANES < end; e += LANES) {
-      for (int l = 0; l < LANES; l++) sum[l] += Term(&adjacency, weighted, x, e + l);
+      if (scattered) FetchAhead(adjacency.rows, x, e);
+      for (int l = 0; l < LANES; l++) sum[l] += Term(&adjacency, values, x, e + l);
     }
+    if (scattered) FetchAhead(adjacency.rows, x, e);
     if (PetscLikely(e + LANES <= allEnd)) {
       for (int l = 0; l < LANES; l++)
-        sum[l] += Masked(Term(&adjacency, weighted, x, e + l), masks[LANES - (end - e) + l]);
+        sum[l] += Masked(Term(&adjacency, values, x, e + l), masks[LANES - (end - e) + l]);
     } else {
-      for (int l = 0; l < LANES; l++) sum[l] += e + l < end ? Term(&adjacency, weighted, x, e + l) : 0;
+      for (int l = 0; l < LANES; l++) sum[l] += e + l < end ? Term(&adjacency, values, x, e + l) : 0;
     }
-    y[i] = ((sum[0] + sum[2]) + (sum[1] + sum[3])) * (weighted ? 1 : adjacency.scale);
+    y[i] = ((sum[0] + sum[2]) + (sum[1] + sum[3])) * (values == ONES ? adjacency.scale : 1);
     if (adjacency.loop) y[i] += CoterieAdjacencyDiagonal(&adjacency, (CoterieLocal)i) * x[i];
   }
 }
@@ -58,8 +85,13 @@ COTERIE_INLINED void SumRows(CoterieAdjacency adjacency, bool weighted, int64_t 
 COTERIE_VECTORIZED static void MultiplyRows(const CoterieAdjacency *adjacency, int64_t first, int64_t last,
                                             const double x[], double y[])
 {
-  if (adjacency->weight || adjacency->negative) SumRows(*adjacency, true, first, last, x, y);
-  else SumRows(*adjacency, false, first, last, x, y);
+  const bool scattered = IsScattered(adjacency->rows, first, last);
+
+  if (adjacency->negative) SumRows(*adjacency, SIGNED, scattered, first, last, x, y);
+  else if (adjacency->weight && scattered) SumRows(*adjacency, POSITIVE, true, first, last, x, y);
+  else if (adjacency->weight) SumRows(*adjacency, POSITIVE, false, first, last, x, y);
+  else if (scattered) SumRows(*adjacency, ONES, true, first, last, x, y);
+  else SumRows(*adjacency, ONES, false, first, last, x, y);
 }
 
 static int64_t CountEntries(const CoterieRows *rows)
