@@ -38,6 +38,10 @@ PETSC_EXTERN PetscErrorCode CoterieGraphCreateFromEdges(MPI_Comm comm, const Cot
                                                         const CoterieIdList nodes[], const CoterieOptions *options,
                                                         CoterieGraph *graph);
 
+/* Applies the options `min-weight`, `max-degree`, `k-core` and `largest-component`, as loading from files does. The
+   caller alone holds the graph, which is replaced. Where no node is left, it is destroyed and refused. */
+PETSC_EXTERN PetscErrorCode CoterieGraphFilter(const CoterieOptions *options, CoterieGraph *graph);
+
 /* Not collective. The ids of this rank's nodes, which the graph owns. Those of a matrix are its row numbers. */
 PETSC_EXTERN PetscErrorCode CoterieGraphGetIds(CoterieGraph graph, CoterieIdList *ids);
 

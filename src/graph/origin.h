@@ -10,6 +10,14 @@ typedef enum {
   COTERIE_MATCH_NAMES
 } CoterieMatching;
 
+/* What one of the filters in graph/filter.h removed. */
+typedef struct {
+  bool    applied;
+  int64_t nodes, edges;
+} CoterieFiltered;
+
+enum { COTERIE_FILTERS = 4 };
+
 /* What reading did to the input. The same on every rank. */
 typedef struct {
   int64_t listed;    /* edges as the input listed them */
@@ -17,6 +25,8 @@ typedef struct {
   int64_t selfLoops; /* distinct */
   bool    directed;  /* the input declared a direction */
   bool    symmetric; /* weighted input listed every edge both ways, with equal weight */
+
+  CoterieFiltered filtered[COTERIE_FILTERS];
 
   CoterieMatching matching;
   bool            hasFirstId; /* --first-id says which node the first row of a table without ids is about */

@@ -1,5 +1,7 @@
 #include "graph/select.h"
 
+#include "core/threads.h"
+
 #include <coterie/io.h>
 
 enum { NONE = -1 };
@@ -8,10 +10,12 @@ enum { NONE = -1 };
 typedef struct {
   CoterieGraph  old;
   int64_t       count;
-  CoterieLocal *oldNode;  /* of each, or NONE for one that is added */
-  int64_t      *id;       /* of each, where the ids are numbers */
-  PetscInt     *position; /* in the new graph, of each old own node and ghost; or NONE */
-  const bool   *keepsEntry;
+  CoterieLocal *oldNode;    /* of each, or NONE for one that is added */
+  int64_t      *id;         /* of each, where the ids are numbers */
+  PetscInt     *position;   /* in the new graph, of each old own node and ghost; or NONE */
+  const bool   *keepsEntry; /* or NULL, for all */
+  const double *weight;     /* of the old entries, in place of the old graph's; or NULL */
+  int64_t      *offset;     /* of the new rows, before they are balanced */
   PetscLayout   unbalanced, layout;
 } Selection;
 
@@ -65,45 +69,53 @@ static PetscErrorCode Spread(MPI_Comm comm, size_t itemSize, int64_t have, int64
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Chooses the balanced layout, and gives its offsets. `entries` counts those that stay of this rank's old rows. */
-static PetscErrorCode PlanRows(Selection *selection, CoterieGlobalRows *rows, int64_t *entries)
+/* Chooses the balanced layout, and gives its offsets. */
+static PetscErrorCode PlanRows(Selection *selection, CoterieGlobalRows *rows)
 {
-  const int64_t *old = selection->old->rows->offset;
-  int64_t       *offset;
+  const CoterieRows *old = selection->old->rows;
+  int64_t           *offset;
 
   PetscFunctionBegin;
   PetscCall(PetscCalloc1(selection->count + 1, &offset));
+  COTERIE_PARALLEL_FOR_UNEVEN(COTERIE_ROW_GRAIN, old->offset[old->n])
   for (int64_t i = 0; i < selection->count; i++) {
     const CoterieLocal node = selection->oldNode[i];
+    int64_t            length = 0;
 
-    offset[i + 1] = offset[i];
     if (node == NONE) continue;
-    for (int64_t e = old[node]; e < old[node + 1]; e++) offset[i + 1] += Stays(selection, e);
+    for (int64_t e = old->offset[node]; e < old->offset[node + 1]; e++) length += Stays(selection, e);
+    offset[i] = length;
   }
-  *entries = offset[selection->count];
-  PetscCall(CoterieLayoutBalance(selection->unbalanced, offset, COTERIE_NODE_COST, &selection->layout));
+  PetscCall(PetscMalloc1(selection->count + 1, &selection->offset));
+  PetscCall(PetscArraycpy(selection->offset, offset, selection->count + 1));
+  (void)CoterieScan(selection->count + 1, selection->offset);
+  PetscCall(CoterieLayoutBalance(selection->unbalanced, selection->offset, COTERIE_NODE_COST, &selection->layout));
   rows->n = (CoterieLocal)selection->layout->n;
-  for (int64_t i = 0; i < selection->count; i++) offset[i] = offset[i + 1] - offset[i];
   PetscCall(PetscCalloc1(rows->n + 1, &rows->offset));
   PetscCall(
-      CoterieRedistribute(selection->old->comm, sizeof(int64_t), selection->count, offset, rows->n, rows->offset + 1));
-  for (CoterieLocal i = 0; i < rows->n; i++) rows->offset[i + 1] += rows->offset[i];
+      CoterieRedistribute(selection->old->comm, sizeof(int64_t), selection->count, offset, rows->n, rows->offset));
+  (void)CoterieScan(rows->n + 1, rows->offset);
   PetscCall(PetscFree(offset));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Copies the values of the entries that stay. Without `values`, they are the new columns. */
-static PetscErrorCode CopyEntries(const Selection *selection, size_t itemSize, const void *values, int64_t have,
-                                  int64_t want, void *array)
+/* Copies the values of the entries that stay, for this rank's `want` new ones. Without `values`, they are the new
+   columns. */
+static PetscErrorCode CopyEntries(const Selection *selection, size_t itemSize, const void *values, int64_t want,
+                                  void *array)
 {
   const CoterieRows *old = selection->old->rows;
+  const int64_t      have = selection->offset[selection->count];
   char              *copy;
-  int64_t            kept = 0;
 
   PetscFunctionBegin;
   PetscCall(PetscMalloc(have * itemSize, &copy));
-  for (CoterieLocal i = 0; i < old->n; i++) {
-    for (int64_t e = old->offset[i]; selection->position[i] != NONE && e < old->offset[i + 1]; e++) {
+  COTERIE_PARALLEL_FOR_UNEVEN(COTERIE_ROW_GRAIN, have)
+  for (int64_t i = 0; i < selection->count; i++) {
+    int64_t kept = selection->offset[i];
+
+    if (selection->oldNode[i] == NONE) continue;
+    for (int64_t e = old->offset[selection->oldNode[i]]; kept < selection->offset[i + 1]; e++) {
       if (!Stays(selection, e)) continue;
       if (values) memcpy(copy + kept++ * itemSize, (const char *)values + e * itemSize, itemSize);
       else ((PetscInt *)copy)[kept++] = selection->position[old->neighbor[e]];
@@ -148,16 +160,17 @@ static PetscErrorCode CopyText(const Selection *selection, const CoterieText *te
 static PetscErrorCode CopyRows(Selection *selection, CoterieGlobalRows *rows)
 {
   const CoterieGraph old = selection->old;
-  int64_t            have = 0;
 
   PetscFunctionBegin;
   *rows = (CoterieGlobalRows){.directed = old->directed, .bipartite = old->bipartite, .isSigned = old->isSigned};
-  PetscCall(PlanRows(selection, rows, &have));
+  PetscCall(PlanRows(selection, rows));
   const int64_t want = rows->offset[rows->n];
-  PetscCall(CopyEntries(selection, sizeof(PetscInt), NULL, have, want, &rows->column));
-  if (old->weighted) PetscCall(CopyEntries(selection, sizeof(double), old->weight, have, want, &rows->weight));
-  if (old->directed) PetscCall(CopyEntries(selection, sizeof(double), old->outWeight, have, want, &rows->outWeight));
-  if (old->isSigned) PetscCall(CopyEntries(selection, sizeof(bool), old->negative, have, want, &rows->negative));
+  PetscCall(CopyEntries(selection, sizeof(PetscInt), NULL, want, &rows->column));
+  if (selection->weight || old->weighted)
+    PetscCall(CopyEntries(selection, sizeof(double), selection->weight ? selection->weight : old->weight, want,
+                          &rows->weight));
+  if (old->directed) PetscCall(CopyEntries(selection, sizeof(double), old->outWeight, want, &rows->outWeight));
+  if (old->isSigned) PetscCall(CopyEntries(selection, sizeof(bool), old->negative, want, &rows->negative));
   if (old->isSigned) PetscCall(CopyNodes(selection, sizeof(bool), old->negativeLoop, &rows->negativeLoop));
   if (old->hasLoops) PetscCall(CopyNodes(selection, sizeof(double), old->loop, &rows->loop));
   if (old->bipartite) PetscCall(CopyNodes(selection, sizeof(int8_t), old->side, &rows->side));
@@ -174,6 +187,7 @@ static PetscErrorCode Replace(Selection *selection, CoterieGraph *graph)
   PetscCall(FindPositions(selection));
   PetscCall(CopyRows(selection, &rows));
   PetscCall(PetscFree(selection->position));
+  PetscCall(PetscFree(selection->offset));
   PetscCall(CoterieGraphCreateFromRows(old->comm, &rows, graph));
   const CoterieGraph made = *graph;
   const int64_t      selfLoops = made->origin.selfLoops;
@@ -194,7 +208,7 @@ static PetscErrorCode Replace(Selection *selection, CoterieGraph *graph)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieGraphKeep(CoterieGraph *graph, const bool keepsNode[], const bool keepsEntry[])
+static PetscErrorCode Keep(CoterieGraph *graph, const bool keepsNode[], const bool keepsEntry[], const double weight[])
 {
   const CoterieGraph old = *graph;
   Selection          selection;
@@ -204,6 +218,7 @@ PetscErrorCode CoterieGraphKeep(CoterieGraph *graph, const bool keepsNode[], con
   for (CoterieLocal i = 0; i < old->n; i++) count += !keepsNode || keepsNode[i];
   PetscCall(Open(old, count, &selection));
   selection.keepsEntry = keepsEntry;
+  selection.weight = weight;
   for (CoterieLocal i = 0, kept = 0; i < old->n; i++) {
     if (keepsNode && !keepsNode[i]) continue;
     if (selection.id) selection.id[kept] = old->ids.number[i];
@@ -211,6 +226,16 @@ PetscErrorCode CoterieGraphKeep(CoterieGraph *graph, const bool keepsNode[], con
   }
   PetscCall(Replace(&selection, graph));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieGraphKeepNodes(CoterieGraph *graph, const bool keeps[])
+{
+  return Keep(graph, keeps, NULL, NULL);
+}
+
+PetscErrorCode CoterieGraphKeepEdges(CoterieGraph *graph, const bool keeps[], const double weight[])
+{
+  return Keep(graph, NULL, keeps, weight);
 }
 
 /* A rank adds the ids that lie between the last id of the ranks before it and its own last. The last rank adds the

@@ -121,7 +121,8 @@ static PetscErrorCode NameCopy(MPI_Comm comm, const CoterieGraphSource *source, 
   if (kind > COTERIE_STORED_FOREIGN) PetscFunctionReturn(PETSC_SUCCESS);
   for (const CoterieOption *option = CoterieReadOptions; option->name; option++) {
     if (CoterieOptionGiven(source->options, option->name) &&
-        !CoterieIsOneOf(CoterieStringOf(option->name), "cache|names|match"))
+        !CoterieIsOneOf(CoterieStringOf(option->name),
+                        "cache|names|match|min-weight|max-degree|k-core|largest-component"))
       hash = HashText(CoterieOptionText(source->options, option->name), HashText(option->name, hash));
   }
   PetscCallMPI(MPI_Bcast(&hash, 1, MPI_UINT64_T, 0, comm));
@@ -162,7 +163,7 @@ static PetscErrorCode Convert(MPI_Comm comm, CoterieGraphSource source, const ch
   snprintf(partial, sizeof(partial), "%s.partial", copy);
   source.partialPath = partial;
   PetscCall(CoterieOutputCheck(comm, copy));
-  PetscCall(CoterieReadGraph(comm, &source, graph));
+  PetscCall(CoterieReadUnfiltered(comm, &source, graph)); /* so that one copy serves any filters */
   const PetscErrorCode outcome = WriteCopy(*graph, copy);
   if (outcome) PetscCall(CoterieGraphDestroy(graph));
   PetscCall(outcome);
@@ -186,6 +187,7 @@ PetscErrorCode CoterieGraphLoadFiles(MPI_Comm comm, int count, const char *const
   CoterieOutputUnlock(lock, descriptor);
   PetscCall(outcome);
   CoterieGraphSetMatching(*graph, options);
+  PetscCall(CoterieGraphFilter(options, graph));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

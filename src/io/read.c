@@ -32,6 +32,11 @@ const CoterieOption CoterieReadOptions[] = {
     {"signed", COTERIE_FLAG, NULL, NULL, "keep negative weights, as edges between foes", 0, 0},
     {"unweighted", COTERIE_FLAG, NULL, NULL, "ignore the weights", 0, 0},
     {"duplicates", COTERIE_CHOICE, "auto|sum|max|once", NULL, "how a pair listed several times becomes one edge", 0, 0},
+    {"min-weight", COTERIE_REAL, "W", NULL, "first, remove the edges that weigh less", 0, 1e300},
+    {"max-degree", COTERIE_INTEGER, "D", NULL, "then remove the nodes with more neighbours", 0, 1e15},
+    {"k-core", COTERIE_INTEGER, "K", NULL, "then keep the largest subgraph in which each node has K neighbours", 0,
+     1e15},
+    {"largest-component", COTERIE_FLAG, NULL, NULL, "last, keep only the component with most nodes", 0, 0},
     {"names", COTERIE_INPUT_FILES, "FILE", NULL, "a table from node id to name, or a folder of them; may be repeated",
      0, 0},
     {"match", COTERIE_CHOICE, "id|name", NULL, "how tables and results find their nodes, where both ways fit", 0, 0},
@@ -330,7 +335,7 @@ static PetscErrorCode Read(CoterieReading *reading, int pathCount, const char *c
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieReadGraph(MPI_Comm comm, const CoterieGraphSource *source, CoterieGraph *graph)
+PetscErrorCode CoterieReadUnfiltered(MPI_Comm comm, const CoterieGraphSource *source, CoterieGraph *graph)
 {
   const CoterieOptions *options = source->options;
   CoterieReading        reading = {.comm = comm,
@@ -353,5 +358,13 @@ PetscErrorCode CoterieReadGraph(MPI_Comm comm, const CoterieGraphSource *source,
   PetscCall(CoterieInputClose(&reading.input));
   if (status) PetscCall(CoterieGraphDestroy(graph));
   PetscCall(status);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieReadGraph(MPI_Comm comm, const CoterieGraphSource *source, CoterieGraph *graph)
+{
+  PetscFunctionBegin;
+  PetscCall(CoterieReadUnfiltered(comm, source, graph));
+  PetscCall(CoterieGraphFilter(source->options, graph));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

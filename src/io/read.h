@@ -18,5 +18,8 @@ typedef struct {
 
 PetscErrorCode CoterieReadGraph(MPI_Comm comm, const CoterieGraphSource *source, CoterieGraph *graph);
 
+/* The same without CoterieGraphFilter(). */
+PetscErrorCode CoterieReadUnfiltered(MPI_Comm comm, const CoterieGraphSource *source, CoterieGraph *graph);
+
 /* Not collective. Applies the options `match` and `first-id`. */
 void CoterieGraphSetMatching(CoterieGraph graph, const CoterieOptions *options);

@@ -1,5 +1,6 @@
 #include "workflow/load.h"
 
+#include "graph/filter.h"
 #include "io/read.h"
 #include "io/store/stored.h"
 #include "methods/method.h"
@@ -174,6 +175,26 @@ static void SetFlag(json_t *summary, const char key[], bool value)
   if (!value) CoterieSummaryHide(summary, key);
 }
 
+static void DescribeFilters(json_t *summary, const CoterieGraphOrigin *origin)
+{
+  json_t *rows = json_array();
+
+  for (int f = 0; f < COTERIE_FILTERS; f++) {
+    const CoterieFiltered *removed = &origin->filtered[f];
+
+    if (!removed->applied) continue;
+    json_array_append_new(rows, json_pack("{s:s, s:I, s:I}", "filter", CoterieFilterNames[f], "removed_nodes",
+                                          (json_int_t)removed->nodes, "removed_edges", (json_int_t)removed->edges));
+    CoterieSummaryNote(summary, "--%s removed %" PRId64 " of the nodes and %" PRId64 " of the edges.",
+                       CoterieFilterNames[f], removed->nodes, removed->edges);
+  }
+  if (json_array_size(rows)) {
+    json_object_set(summary, "filters", rows);
+    CoterieSummaryHide(summary, "filters");
+  }
+  json_decref(rows);
+}
+
 PetscErrorCode CoterieGraphSummarize(CoterieGraph graph, CoterieSummary summary)
 {
   static const char *const  details[] = {"self_loops", "listed", "merged", "weighted", "directed"};
@@ -207,6 +228,7 @@ PetscErrorCode CoterieGraphSummarize(CoterieGraph graph, CoterieSummary summary)
     CoterieSummaryNote(summary, "%" PRId64 " of the %" PRId64 " listed edges repeated a pair and were merged%s.",
                        origin->merged, origin->listed,
                        origin->symmetric ? "; each is listed both ways with equal weight" : "");
+  DescribeFilters(summary, origin);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

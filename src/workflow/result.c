@@ -70,7 +70,8 @@ PetscErrorCode CoterieResultLoadPartition(CoterieResult result, PetscInt run, Pe
 }
 
 /* The result has a line for each option, like --name=value. A `substitute` for its graph is mostly the same file in
-   another place, where the table of names is not, or else a native copy, which has only weights left to ignore. */
+   another place, where the table of names is not, or else a native copy, which may still have weights to ignore, nodes
+   to declare and filters to apply. */
 static PetscErrorCode RepeatOptions(const CoterieStore *store, const char substitute[], CoterieOptions *options)
 {
   CoterieStoredKind kind = COTERIE_STORED_NOT_HDF5;
@@ -85,7 +86,10 @@ static PetscErrorCode RepeatOptions(const CoterieStore *store, const char substi
     char       *equals = strchr(line, '=');
     const char *name = line + strspn(line, "-");
     if (equals) *equals = '\0';
-    if ((substitute && !strcmp(name, "names")) || (kind == COTERIE_STORED_GRAPH && strcmp(name, "unweighted") != 0))
+    if ((substitute && !strcmp(name, "names")) ||
+        (kind == COTERIE_STORED_GRAPH &&
+         !CoterieIsOneOf(CoterieStringOf(name),
+                         "unweighted|first-id|num-nodes|min-weight|max-degree|k-core|largest-component")))
       continue;
     PetscCall(CoterieOptionsSet(options, name, equals ? equals + 1 : NULL));
   }

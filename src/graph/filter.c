@@ -1,0 +1,154 @@
+#include "graph/filter.h"
+
+#include "core/options.h"
+#include "core/tally.h"
+#include "core/threads.h"
+#include "graph/components.h"
+#include "graph/select.h"
+
+#include <coterie/io.h>
+
+enum { MIN_WEIGHT, MAX_DEGREE, K_CORE, LARGEST_COMPONENT };
+
+const char *const CoterieFilterNames[COTERIE_FILTERS] = {"min-weight", "max-degree", "k-core", "largest-component"};
+
+typedef struct {
+  PetscInt from, to;
+  double   weight;
+} Arc;
+
+static int64_t FindEntry(const CoterieRows *rows, CoterieLocal node, PetscInt position)
+{
+  int64_t low = rows->offset[node], high = rows->offset[node + 1] - 1;
+
+  while (low < high) {
+    const int64_t middle = low + (high - low) / 2;
+
+    if (CoterieRowsPosition(rows, rows->neighbor[middle]) < position) low = middle + 1;
+    else high = middle;
+  }
+  CoterieAssert(CoterieRowsPosition(rows, rows->neighbor[low]) == position);
+  return low;
+}
+
+/* Each arc is judged alone. Subtracting would not give the opposite arc's weight exactly, so its owner sends it. */
+static PetscErrorCode DropLightArcs(CoterieGraph graph, double least, double weight[])
+{
+  const CoterieRows *rows = graph->rows;
+  CoterieExchange    exchange;
+  CoterieLocal       node = 0;
+
+  PetscFunctionBegin;
+  for (int64_t e = 0; e < rows->offset[rows->n]; e++)
+    weight[e] = graph->outWeight[e] = graph->outWeight[e] < least ? 0 : graph->outWeight[e];
+  PetscCall(CoterieExchangeOpen(graph->comm, &exchange));
+  for (bool more = true; more;) {
+    for (; node < rows->n && !CoterieExchangeIsFull(&exchange); node++) {
+      for (int64_t e = rows->offset[node]; e < rows->offset[node + 1]; e++) {
+        const Arc arc = {CoterieRowsPosition(rows, node), CoterieRowsPosition(rows, rows->neighbor[e]),
+                         graph->outWeight[e]};
+
+        if (arc.weight > 0) PetscCall(CoterieExchangePost(&exchange, CoterieLayoutOwner(graph->layout, arc.to), &arc));
+      }
+    }
+    more = node < rows->n;
+    PetscCall(CoterieExchangeDeliver(&exchange, &more));
+    const Arc *arcs = exchange.inbox.data;
+    for (int64_t a = 0; a < CoterieExchangeCount(&exchange, Arc); a++)
+      weight[FindEntry(rows, (CoterieLocal)(arcs[a].to - graph->layout->rstart), arcs[a].from)] += arcs[a].weight;
+  }
+  PetscCall(CoterieExchangeClose(&exchange));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode DropLightEdges(CoterieGraph *graph, double least)
+{
+  const CoterieGraph old = *graph;
+  const int64_t      entries = old->rows->offset[old->n];
+  double            *summed = NULL;
+  bool              *keeps;
+
+  PetscFunctionBegin;
+  if (least == 0) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscMalloc1(entries + 1, &keeps));
+  if (old->directed) {
+    PetscCall(PetscMalloc1(entries + 1, &summed));
+    PetscCall(DropLightArcs(old, least, summed));
+  }
+  COTERIE_PARALLEL_FOR(entries)
+  for (int64_t e = 0; e < entries; e++) keeps[e] = (summed ? summed[e] : CoterieGraphWeight(old, e)) >= least;
+  for (CoterieLocal i = 0; old->hasLoops && i < old->n; i++) {
+    if (old->loop[i] >= least) continue;
+    old->loop[i] = 0;
+    if (old->isSigned) old->negativeLoop[i] = false;
+  }
+  PetscCall(CoterieGraphKeepEdges(graph, keeps, summed));
+  PetscCall(PetscFree(keeps));
+  PetscCall(PetscFree(summed));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Of components of one size, the one with the first node. A negative edge connects, and one of weight 0 does not. */
+static PetscErrorCode FindLargestComponent(CoterieGraph graph, bool inside[])
+{
+  const int64_t entries = graph->rows->offset[graph->n];
+  bool         *weightless = NULL;
+  PetscInt     *component;
+  int64_t      *sizes, largest = 0, first = INT64_MAX;
+
+  PetscFunctionBegin;
+  if (graph->weighted) PetscCall(PetscMalloc1(entries, &weightless));
+  for (int64_t e = 0; weightless && e < entries; e++) weightless[e] = graph->weight[e] == 0;
+  PetscCall(PetscMalloc1(graph->n, &component));
+  PetscCall(CoterieRowsComponents(graph->rows, NULL, weightless, component));
+  PetscCall(PetscFree(weightless));
+  PetscCall(CoterieLayoutCount(graph->layout, graph->n, component, &sizes));
+  for (CoterieLocal i = 0; i < graph->n; i++) largest = PetscMax(largest, sizes[i]);
+  PetscCall(CoterieAllreduce(graph->comm, &largest, 1, MPI_INT64_T, MPI_MAX));
+  for (CoterieLocal i = graph->n - 1; i >= 0; i--) first = sizes[i] == largest ? graph->layout->rstart + i : first;
+  PetscCall(CoterieAllreduce(graph->comm, &first, 1, MPI_INT64_T, MPI_MIN));
+  for (CoterieLocal i = 0; i < graph->n; i++) inside[i] = component[i] == first;
+  PetscCall(PetscFree(sizes));
+  PetscCall(PetscFree(component));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Destroys a graph of which no node is left. */
+static PetscErrorCode DropNodes(CoterieGraph *graph, int filter, int64_t value)
+{
+  const CoterieGraph old = *graph;
+  int64_t            kept = 0;
+  bool              *keeps;
+
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc1(old->n, &keeps));
+  if (filter == K_CORE) PetscCall(CoterieRowsFindCore(old->rows, value, keeps));
+  if (filter == LARGEST_COMPONENT) PetscCall(FindLargestComponent(old, keeps));
+  for (CoterieLocal i = 0; i < old->n; i++) {
+    if (filter == MAX_DEGREE) keeps[i] = CoterieRowsLength(old->rows, i) <= value;
+    kept += keeps[i];
+  }
+  PetscCall(CoterieAllreduce(old->comm, &kept, 1, MPI_INT64_T, MPI_SUM));
+  if (kept && kept < old->layout->N) PetscCall(CoterieGraphKeepNodes(graph, keeps));
+  PetscCall(PetscFree(keeps));
+  if (!kept) PetscCall(CoterieGraphDestroy(graph));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieGraphFilter(const CoterieOptions *options, CoterieGraph *graph)
+{
+  PetscFunctionBegin;
+  for (int f = 0; f < COTERIE_FILTERS; f++) {
+    const char   *name = CoterieFilterNames[f];
+    const int64_t nodes = (*graph)->layout->N, edges = (*graph)->edges;
+
+    if (!CoterieOptionGiven(options, name)) continue;
+    CoterieAssert(((PetscObject)*graph)->refct == 1);
+    if (f == MIN_WEIGHT) PetscCall(DropLightEdges(graph, CoterieOptionReal(options, name)));
+    else PetscCall(DropNodes(graph, f, f == LARGEST_COMPONENT ? 0 : CoterieOptionInteger(options, name)));
+    PetscCheck(*graph, options->comm, COTERIE_ERR_INPUT, "--%s %s leaves no node of the graph", name,
+               CoterieOptionText(options, name));
+    (*graph)->origin.filtered[f] = (CoterieFiltered){true, nodes - (*graph)->layout->N, edges - (*graph)->edges};
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
