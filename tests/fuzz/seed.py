@@ -2,9 +2,11 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import struct
 import sys
+import zipfile
 from pathlib import Path
 
 ROWS = "".join(f"{i % 7},{i * 3 % 11},{i % 4}.5\n" for i in range(20))
@@ -47,6 +49,8 @@ NODES = [
     "*Partition p\n*Vertices 4\n1\n1\n2\n2\n",
     "1\t0\t1.5\tred\n2\t1\t0\tblue\na\t1\t1\tred\n",
     ";0;1\n1;0,5;2\n2;1;3\n",
+    '# path flow name node_id\n1:1 0.5 "a" 1\n2:1:1 0.5 "b" 2\n*Links\n1 2 0.1\n',
+    "# state_id module flow node_id\n7 1 0.5 1\n8 2 0.5 2\n",
     *MARKET,
 ]
 
@@ -66,6 +70,34 @@ DENSE = bytes((0, 0, 9, 5, 2, 4, 4, *range(16)))
 IDS = bytes((0, 0, 12, 0, 1, 4, 1, 2, 3, 4))
 RECIPES = [sparse_recipe(0), sparse_recipe(1) + OBSERVATIONS, sparse_recipe(2) + OBSERVATIONS, DENSE, DENSE + IDS]
 
+
+def npy(shape, values, code="b", kind="|i1"):
+    header = repr({"descr": kind, "fortran_order": False, "shape": shape}).encode()
+    return b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + struct.pack(f"<{len(values)}{code}", *values)
+
+
+def sparse_parts(form, shape=(4,), **indices):
+    parts = {name: npy((len(values),), values) for name, values in (indices | {"shape": [4, 4]}).items()}
+    return parts | {"format": npy((), form, kind="|S3"), "data": npy(shape, [1, 2, 3, 4])}
+
+
+def zipped(parts):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        for name, part in parts.items():
+            archive.writestr(f"{name}.npy", part)
+    return packed.getvalue()
+
+
+ARRAYS = [npy((4, 2), range(8)), npy((4, 3), range(12), "e", "<f2"), npy((4, 4), range(16), "f", "<f4")]
+ARCHIVES = [
+    sparse_parts(b"csr", indptr=[0, 1, 1, 3, 4], indices=[1, 0, 3, 2]),
+    sparse_parts(b"bsr", (2, 2, 1), indptr=[0, 1, 2], indices=[1, 3]),
+    sparse_parts(b"coo", row=[0, 1, 2, 3], col=[1, 0, 3, 2]),
+    sparse_parts(b"dia", (2, 2), offsets=[-1, 1]),
+    {"edge_index": npy((2, 3), range(6)), "edge_weight": npy((3,), range(3)), "num_nodes": npy((), [9])},
+]
+PARTS = [b"\n--\n".join(f"{name}.npy\0".encode() + part for name, part in parts.items()) for parts in ARCHIVES]
+
 # Each seed is the byte that chooses the reader, and a file.
 CORPORA: dict[str, list[tuple[int, str | bytes]]] = {
     "edges": [(choice, data) for choice in (0, 3, 220) for data in [text.encode() for text in EDGES] + PACKED],
@@ -75,6 +107,8 @@ CORPORA: dict[str, list[tuple[int, str | bytes]]] = {
     "webgraph": [(4, bytes([5, 7 + 8 * 2, 3]) + bytes([0x27, 0x5A, 0xF3, 0x99, 0xFF] * 3))],
     "markup": [(choice, text) for choice, texts in enumerate((GML, GRAPHML, GML, GRAPHML)) for text in texts],
     "hdf5": [(choice, recipe) for choice in range(8) for recipe in RECIPES],
+    "arrays": [(choice, data) for choice in range(8) for data in [*ARRAYS, *map(zipped, ARCHIVES)]]
+    + [(choice, data) for choice in (8, 9, 15) for data in PARTS],
     "nodes": [(choice, text) for choice in range(14) for text in NODES],
 }
 
