@@ -2,7 +2,6 @@
 #include "graph/arrays.h"
 
 #include "core/monitor.h"
-#include "graph/select.h"
 #include "io/formats/edgetable.h"
 #include "io/formats/format.h"
 #include "io/read.h"
@@ -90,7 +89,6 @@ static PetscErrorCode ReadArrays(CoterieReading *reading, const CoterieEdgeArray
 static PetscErrorCode Read(CoterieReading *reading, const CoterieEdgeArrays *edges, CoterieGraph *graph)
 {
   const CoterieOptions *options = reading->options;
-  const char *const    *names;
 
   PetscFunctionBegin;
   for (const CoterieOption *option = CoterieReadOptions; option->name; option++) {
@@ -100,15 +98,7 @@ static PetscErrorCode Read(CoterieReading *reading, const CoterieEdgeArrays *edg
                reading->input.name);
   }
   PetscCall((edges->top ? ReadTable : ReadArrays)(reading, edges, graph));
-  CoterieGraphSetMatching(*graph, options);
-  const int64_t nodes = CoterieOptionInteger(options, "num-nodes");
-  PetscCheck(!nodes || ((*graph)->ids.kind <= COTERIE_IDS_SIGNED && !(*graph)->bipartite), reading->comm,
-             COTERIE_ERR_INPUT,
-             "--num-nodes and features without ids are for a graph of one mode whose ids are row numbers");
-  if (nodes) PetscCall(CoterieReadingCheckNodes(reading, nodes, (*graph)->edges + (*graph)->layout->N));
-  if (nodes) PetscCall(CoterieGraphAddNodes(graph, (*graph)->origin.firstId, nodes));
-  const int nameCount = CoterieOptionValues(options, "names", &names);
-  if (nameCount) PetscCall(CoterieReadNames(*graph, nameCount, names, CoterieOptionText(options, "table-encoding")));
+  PetscCall(CoterieReadingCompleteNodes(reading, graph));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

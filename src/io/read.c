@@ -309,12 +309,26 @@ static PetscErrorCode DeclareNodes(const CoterieReading *reading, CoterieGraph *
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode CoterieReadingCompleteNodes(const CoterieReading *reading, CoterieGraph *graph)
+{
+  const CoterieOptions *options = reading->options;
+  const char *const    *names;
+
+  PetscFunctionBegin;
+  CoterieGraphSetMatching(*graph, options);
+  PetscCall(DeclareNodes(reading, graph));
+  const int nameCount = CoterieOptionValues(options, "names", &names);
+  if (nameCount) PetscCall(CoterieReadNames(*graph, nameCount, names, CoterieOptionText(options, "table-encoding")));
+  PetscCheck(!CoterieOptionIs(options, "match", "name") || (*graph)->hasNames || (*graph)->ids.kind == COTERIE_IDS_TEXT,
+             reading->comm, COTERIE_ERR_INPUT, "%s: --match name: the nodes have no names", reading->input.name);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Read(CoterieReading *reading, int pathCount, const char *const paths[], CoterieGraph *graph)
 {
   CoterieStoredKind     kind = COTERIE_STORED_FOREIGN;
   const CoterieOptions *options = reading->options;
   const CoterieFormat  *format = formats[0];
-  const char *const    *names;
   CoteriePaths          files;
 
   PetscFunctionBegin;
@@ -326,12 +340,7 @@ static PetscErrorCode Read(CoterieReading *reading, int pathCount, const char *c
     PetscCall(CoterieStoredIdentify(reading->comm, reading->input.name, &kind));
   if (kind > COTERIE_STORED_FOREIGN) PetscCall(ReadStored(reading, kind, graph));
   else PetscCall(Build(reading, format, graph));
-  CoterieGraphSetMatching(*graph, options);
-  PetscCall(DeclareNodes(reading, graph));
-  const int nameCount = CoterieOptionValues(options, "names", &names);
-  if (nameCount) PetscCall(CoterieReadNames(*graph, nameCount, names, CoterieOptionText(options, "table-encoding")));
-  PetscCheck(!CoterieOptionIs(options, "match", "name") || (*graph)->hasNames || (*graph)->ids.kind == COTERIE_IDS_TEXT,
-             reading->comm, COTERIE_ERR_INPUT, "%s: --match name: the nodes have no names", reading->input.name);
+  PetscCall(CoterieReadingCompleteNodes(reading, graph));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

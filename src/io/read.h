@@ -3,6 +3,7 @@
 
 #include "core/options.h"
 #include "core/parse.h"
+#include "io/formats/reading.h"
 #include "io/tables/tables.h"
 
 #include <coterie/io.h>
@@ -20,6 +21,9 @@ PetscErrorCode CoterieReadGraph(MPI_Comm comm, const CoterieGraphSource *source,
 
 /* The same without CoterieGraphFilter(). */
 PetscErrorCode CoterieReadUnfiltered(MPI_Comm comm, const CoterieGraphSource *source, CoterieGraph *graph);
+
+/* The last step of reading: applies the options that are about the nodes. It may replace the graph. */
+PetscErrorCode CoterieReadingCompleteNodes(const CoterieReading *reading, CoterieGraph *graph);
 
 /* Not collective. Applies the options `match` and `first-id`. */
 void CoterieGraphSetMatching(CoterieGraph graph, const CoterieOptions *options);
