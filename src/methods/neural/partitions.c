@@ -1,5 +1,6 @@
 #include "methods/neural/partitions.h"
 
+#include "core/threads.h"
 #include "methods/neural/tuning.h"
 #include "multilevel/multilevel.h"
 
@@ -37,6 +38,7 @@ static PetscErrorCode Normalize(CoterieGraph graph, CoterieGraph *normalized)
   PetscCall(PetscMalloc1(entries, &copy.column));
   PetscCall(PetscMalloc1(entries, &copy.weight));
   PetscCall(PetscArraycpy(copy.offset, rows->offset, rows->n + 1));
+  COTERIE_PARALLEL_FOR_UNEVEN(COTERIE_ROW_GRAIN, entries)
   for (CoterieLocal i = 0; i < rows->n; i++) {
     for (int64_t e = rows->offset[i]; e < rows->offset[i + 1]; e++) {
       const double weight = CoterieGraphWeight(graph, e);

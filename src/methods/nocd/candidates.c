@@ -3,6 +3,7 @@
 #include "core/random.h"
 #include "core/sum.h"
 #include "core/tally.h"
+#include "core/threads.h"
 #include "methods/nocd/tuning.h"
 #include "partition/partition.h"
 
@@ -20,6 +21,7 @@ static PetscErrorCode FindUnits(CoterieGraph graph, double *unit[])
 
   PetscFunctionBegin;
   PetscCall(PetscMalloc1(rows->n + rows->ghostCount, unit));
+  COTERIE_PARALLEL_FOR_UNEVEN(COTERIE_ROW_GRAIN, rows->offset[rows->n])
   for (CoterieLocal i = 0; i < rows->n; i++) {
     double sum = 0, count = 0;
 
@@ -40,6 +42,7 @@ static PetscErrorCode ListLinks(CoterieCandidates *c, double heldOutShare, uint6
 
   PetscFunctionBegin;
   PetscCall(FindUnits(c->graph, &unit));
+  COTERIE_PARALLEL_FOR_UNEVEN(COTERIE_ROW_GRAIN, rows->offset[rows->n])
   for (CoterieLocal i = 0; i < rows->n; i++) {
     const PetscInt own = CoterieRowsPosition(rows, i);
     int64_t        front = rows->offset[i], back = rows->offset[i + 1];
@@ -48,7 +51,7 @@ static PetscErrorCode ListLinks(CoterieCandidates *c, double heldOutShare, uint6
     for (int64_t e = rows->offset[i]; e < rows->offset[i + 1]; e++) {
       const CoterieLocal j = rows->neighbor[e];
       const PetscInt     other = CoterieRowsPosition(rows, j);
-      const float        weight = (float)(CoterieGraphWeight(c->graph, e) / (unit[i] * unit[j]));
+      const float        weight = c->graph->weight ? (float)(c->graph->weight[e] / (unit[i] * unit[j])) : 1;
       const bool         heldOut =
           heldOutShare > 0 && CoterieRandomUniform(seed, PetscMin(own, other), PetscMax(own, other)) < heldOutShare;
 
@@ -85,13 +88,15 @@ static PetscErrorCode PickCommunities(CoterieCandidates *c)
   const CoterieRows *rows = c->graph->rows;
   CoterieGroups      labels;
   PetscInt          *known;
-  float             *total;
+  float             *totals; /* of the edges to each community, for each thread */
 
   PetscFunctionBegin;
   PetscCall(CoterieLabelsWithGhosts(c->graph, c->labels, &known));
   PetscCall(CoterieGroupsCreate((int64_t)rows->n + rows->ghostCount, known, &labels));
-  PetscCall(PetscCalloc1(labels.count, &total));
+  PetscCall(PetscCalloc1((size_t)CoterieThreads() * labels.count, &totals));
+  COTERIE_PARALLEL_FOR_UNEVEN(COTERIE_ROW_GRAIN, rows->offset[rows->n])
   for (int64_t i = 0; i < rows->n; i++) {
+    float *const total = totals + (int64_t)CoterieThread() * labels.count;
     PetscInt *const community = c->community + i * LANES;
     float *const    weight = c->prior.data + i * LANES;
 
@@ -110,7 +115,7 @@ static PetscErrorCode PickCommunities(CoterieCandidates *c)
     community[COTERIE_BACKGROUND_LANE] = c->k;
     weight[COTERIE_BACKGROUND_LANE] = 0;
   }
-  PetscCall(PetscFree(total));
+  PetscCall(PetscFree(totals));
   PetscCall(PetscFree(known));
   PetscCall(CoterieGroupsClear(&labels));
   PetscCall(CoterieGroupsCreate((int64_t)rows->n * LANES, c->community, &c->groups));
@@ -118,11 +123,11 @@ static PetscErrorCode PickCommunities(CoterieCandidates *c)
 }
 
 /* Communities are numbered below 2^31, so a node's fit in one vector. */
-COTERIE_VECTORIZED static void MatchLanes(CoterieCandidates *c, const int32_t community[])
+COTERIE_VECTORIZED static void MatchLanes(CoterieCandidates *c, const int32_t community[], int64_t first, int64_t end)
 {
   const CoterieRows *rows = c->graph->rows;
 
-  for (int64_t i = 0; i < rows->n; i++) {
+  for (int64_t i = first; i < end; i++) {
     CoterieMask own;
 
     memcpy(&own, community + i * LANES, sizeof(own));
@@ -146,11 +151,40 @@ static PetscErrorCode MatchLinks(CoterieCandidates *c)
 
   PetscFunctionBegin;
   PetscCall(PetscMalloc1(((size_t)rows->n + rows->ghostCount) * LANES, &known));
+  COTERIE_PARALLEL_FOR(rows->n)
   for (int64_t v = 0; v < (int64_t)rows->n * LANES; v++) known[v] = (int32_t)c->community[v];
   PetscCall(CoterieRowsUpdateGhosts(rows, LANES * sizeof(int32_t), known));
-  MatchLanes(c, known);
+  COTERIE_PARALLEL_FOR_UNEVEN(1, rows->offset[rows->n])
+  for (int64_t chunk = 0; chunk < CoterieChunkCount(rows->n, COTERIE_ROW_GRAIN); chunk++)
+    MatchLanes(c, known, chunk * COTERIE_ROW_GRAIN, CoterieChunkEnd(rows->n, COTERIE_ROW_GRAIN, chunk));
   PetscCall(PetscFree(known));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+enum { SUMMED_VALUES = 1 << 15, OPEN_SUMS = 256 };
+
+/* Nodes that lie side by side have much the same candidates. So a thread keeps the sums of the latest ones to itself, and
+   seldom adds to those that all threads share. */
+static void AddToGroups(const CoterieLocal group[], const float values[], double scale, int64_t first, int64_t end, int64_t total[])
+{
+  struct {
+    int64_t group, sum;
+  } open[OPEN_SUMS] = {{0}};
+
+  for (int64_t v = first; v < end; v++) {
+    const int slot = group[v] % OPEN_SUMS;
+
+    if (!(values[v] > 0)) continue; /* also a NaN, which the loss reports */
+    if (open[slot].group != group[v]) {
+      if (open[slot].sum) CoterieSharedAdd(&total[open[slot].group], open[slot].sum);
+      open[slot].group = group[v];
+      open[slot].sum = 0;
+    }
+    open[slot].sum += (int64_t)(scale * values[v]);
+  }
+  for (int slot = 0; slot < OPEN_SUMS; slot++) {
+    if (open[slot].sum) CoterieSharedAdd(&total[open[slot].group], open[slot].sum);
+  }
 }
 
 PetscErrorCode CoterieCandidatesSum(const CoterieCandidates *c, float values[])
@@ -162,12 +196,14 @@ PetscErrorCode CoterieCandidatesSum(const CoterieCandidates *c, float values[])
 
   PetscFunctionBegin;
   PetscCall(PetscCalloc2(groups->count + 1, &here, c->layout->n, &owned));
-  /* The comparison keeps out a NaN, which the loss reports. */
-  for (int64_t v = 0; v < count; v++) here[groups->group[v]] += (int64_t)(scale * (values[v] > 0 ? values[v] : 0));
+  COTERIE_PARALLEL_FOR(count)
+  for (int64_t chunk = 0; chunk < CoterieChunkCount(count, SUMMED_VALUES); chunk++)
+    AddToGroups(groups->group, values, scale, chunk * SUMMED_VALUES, CoterieChunkEnd(count, SUMMED_VALUES, chunk), here);
   PetscCall(
       CoterieLayoutCombine(c->layout, sizeof(int64_t), CoterieCombineSum, groups->count, groups->label, here, owned));
   PetscCall(CoterieLayoutFetch(c->layout, sizeof(int64_t), owned, groups->count, groups->label, here));
-  for (int64_t v = 0; v < count; v++) values[v] = (float)((double)here[groups->group[v]] / scale);
+  COTERIE_PARALLEL_FOR(count)
+  for (int64_t v = 0; v < count; v++) values[v] = (float)((double)here[groups->group[v]] * (1 / scale));
   PetscCall(PetscFree2(here, owned));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -181,12 +217,14 @@ static PetscErrorCode Describe(CoterieCandidates *c)
 
   PetscFunctionBegin;
   PetscCall(PetscCalloc2(n * LANES, &inside, n * LANES, &volume));
+  COTERIE_PARALLEL_FOR(n)
   for (int64_t i = 0; i < n; i++) {
     inside[i * LANES + COTERIE_OWN_LANE] = c->prior.data[i * LANES + COTERIE_OWN_LANE];
     volume[i * LANES + COTERIE_OWN_LANE] = c->seenDegree[i];
   }
   PetscCall(CoterieCandidatesSum(c, inside));
   PetscCall(CoterieCandidatesSum(c, volume));
+  COTERIE_PARALLEL_FOR(n * LANES)
   for (int64_t i = 0; i < n; i++) {
     float *const weight = c->prior.data + i * LANES;
     const float  most = fmaxf(weight[COTERIE_OWN_LANE], weight[COTERIE_OWN_LANE + 1]);
@@ -251,6 +289,7 @@ static PetscErrorCode AddAffinity(CoterieCandidates *c, int first)
   }
   PetscCall(CoterieLayoutCombine(c->layout, sizeof(Centre), AddCentre, groups->count, groups->label, here, owned));
   PetscCall(CoterieLayoutFetch(c->layout, sizeof(Centre), owned, groups->count, groups->label, here));
+  COTERIE_PARALLEL_FOR(c->graph->n * PANEL)
   for (int64_t i = 0; i < c->graph->n; i++) {
     const Centre own = CentreOfNode(c, i, first);
 

@@ -1,5 +1,6 @@
 /* NOCD for any number of communities. A fine partition gives each node a few candidates (candidates.h), and a network
    learns from held-out edges how the node's edges divide among them (shares.h). It then labels the whole graph. */
+#include "core/threads.h"
 #include "methods/neural/partitions.h"
 #include "methods/neural/smooth.h"
 #include "methods/nocd/cover.h"
@@ -17,6 +18,7 @@ typedef struct {
   CoterieCandidates       candidates;
   CoterieShares           model;
   uint64_t                seed; /* of the attempt */
+  double batchShare; /* of the nodes, in a step */
 
   int32_t      showsStart, keptStart; /* whether the shares last checked, and the best, are the start's */
   CoterieDense kept[COTERIE_SHARE_LAYERS];
@@ -39,9 +41,8 @@ static PetscErrorCode Begin(void *context, uint64_t seed, PETSC_UNUSED int64_t v
 static PetscErrorCode Gradient(void *context, int64_t epoch, double *loss)
 {
   Nocd *const  nocd = context;
-  const double size = (double)CoterieOptionInteger(nocd->options, "batch-size");
 
-  return CoterieSharesGradient(&nocd->model, size > 0 ? fmin(size / (double)nocd->task->graph->edges, 1) : 1,
+  return CoterieSharesGradient(&nocd->model, nocd->batchShare,
                                CoterieSubseed(nocd->seed, BATCHES), epoch, loss);
 }
 
@@ -93,6 +94,7 @@ static PetscErrorCode Archive(void *context, CoterieArchive *archive)
 
   PetscFunctionBegin;
   PetscCall(ArchiveStart(nocd->task, archive));
+  if (CoterieArchiveHas(archive, "batch_share")) PetscCall(CoterieArchiveNumber(archive, "batch_share", COTERIE_FLOAT64, &nocd->batchShare));
   PetscCall(CoterieSharesArchive(&nocd->model, archive));
   PetscCall(CoterieArchiveNumber(archive, "kept/start", COTERIE_INT32, &nocd->keptStart));
   for (int l = 0; l < COTERIE_SHARE_LAYERS; l++)
@@ -132,6 +134,7 @@ static PetscErrorCode Label(Nocd *nocd)
   PetscCall(CoterieCandidatesChoose(&nocd->candidates, 0, 0));
   PetscCall(CoterieSharesTakeCandidates(model));
   PetscCall(CoterieSharesForward(model));
+  COTERIE_PARALLEL_FOR(c->graph->n)
   for (int64_t i = 0; i < c->graph->n; i++) {
     float *const share = model->share.host + i * COTERIE_LANES;
 
@@ -198,11 +201,21 @@ static PetscErrorCode Run(Nocd *nocd, CoterieDetector detector, CoteriePartition
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* A checkpoint has its run's share, unless it is of a release that took all nodes by default. */
+static double BatchShare(const CoterieOptions *options, const CoterieTask *task)
+{
+  if (CoterieOptionGiven(options, "batch-size"))
+    return fmin((double)CoterieOptionInteger(options, "batch-size") / (double)task->graph->edges, 1);
+  if (CoterieBundleCount(task->resumed)) return 1;
+  return 1 / fmax(floor((double)task->graph->layout->N / CoterieNocdTuning.batchNodes), 1);
+}
+
 PetscErrorCode CoterieNocdFew(CoterieDetector detector, CoterieTask *task, CoteriePartition partition)
 {
   Nocd nocd = {.options = &detector->options,
                .settings = CoterieSettingsFromOptions(&detector->options, &CoterieNocdTuning.few),
                .task = task,
+               .batchShare = BatchShare(&detector->options, task),
                .candidates = {.graph = task->graph, .labels = task->labels, .k = task->k}};
 
   PetscFunctionBegin;
@@ -220,9 +233,10 @@ CoterieCost CoterieNocdFewCost(const CoterieOptions *options, const CoterieWorkl
 {
   const CoterieTrainingSettings settings = CoterieSettingsFromOptions(options, &CoterieNocdTuning.few);
   const double                  epochs = (double)(settings.epochs * CoterieOptionInteger(options, "restarts"));
-  const double                  features = work->featureWidth > 0 ? 256 * work->nodes + 16 * work->featureValues : 0;
+  const double passes = epochs * (fmin(CoterieNocdTuning.batchNodes / work->allNodes, 1) + 0.5 / (double)settings.checkEvery);
+  const double features = work->featureWidth > 0 ? 256 * work->nodes + 16 * work->featureValues : 0;
 
   return (CoterieCost){800 * work->nodes + (work->weighted ? 28 : 20) * work->entries + 200 * work->ghosts + features,
-                       epochs * (1.5e-8 * work->nodes * (double)settings.hidden + 5e-9 * work->entries),
+                       passes * (1.5e-8 * work->nodes * (double)settings.hidden + 5e-9 * work->entries),
                        (640 + 4.0 * (double)settings.hidden) * work->nodes + 20 * work->entries + 96 * work->ghosts};
 }

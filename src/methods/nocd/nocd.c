@@ -22,7 +22,7 @@ static const CoterieOption options[] = {
      "fit leiden's partition first, or clusters of the smoothed input, or nothing", 0, 0},
     {"threshold", COTERIE_REAL, "T", NULL,
      "a node belongs where its strength is above this; by default, 0.5, or 0.2 with few candidates", 0, 1e6},
-    {"batch-size", COTERIE_INTEGER, "S", NULL, "train on this many edges a step; by default, on all of them", 1, 1e8},
+    {"batch-size", COTERIE_INTEGER, "S", NULL, "train on this many edges a step; by default, on all, or with few candidates on those of about 2^18 nodes", 1, 1e8},
     {"fanout", COTERIE_INTEGER, "N", "4", "the most neighbours that a minibatch draws for a node; 0 for all", 0, 1e9},
     COTERIE_OPTIONS_MODEL,
     COTERIE_OPTION_EPOCHS(NULL, "; by default, 500, or 30 with few candidates"),

@@ -6,7 +6,7 @@
 static const struct {
   CoterieTrainingSettings all, few;
   double                  allThreshold, fewThreshold;
-  double                  heldOutShare, ownPrior, initialOutput;
+  double                  heldOutShare, ownPrior, initialOutput, batchNodes;
   int                     batchRun;
 } CoterieNocdTuning = {
     /* The defaults with all communities as candidates, chosen on the Facebook ego networks. The threshold is the
@@ -25,5 +25,7 @@ static const struct {
     .ownPrior = 0.5,
     /* The scale of the first output weights. Small ones start the shares near the neighbours' votes. */
     .initialOutput = 0.05,
+    /* So few weights learn no more from a step on more nodes than this. */
+    .batchNodes = 1 << 18,
     /* A minibatch takes runs of this many nodes, which are long enough to hold most of a small community. */
     .batchRun = 64};
