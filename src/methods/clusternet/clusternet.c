@@ -209,27 +209,41 @@ static PetscErrorCode Detect(CoterieDetector detector, CoterieGraph graph, Coter
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static CoterieCost Cost(const CoterieOptions *given, const CoterieWorkload *work)
+/* For an input that is the graph, or features of this width that the network takes as they are. */
+static CoterieCost NetworkCost(const CoterieOptions *given, const CoterieTrainingSettings *defaults,
+                               CoterieWorkload work, double featureWidth, double featureValues)
 {
   const int k = CoterieOptionGiven(given, "k") ? (int)CoterieOptionInteger(given, "k") : CoterieNeuralTuning.mostChosen;
-  const bool                    factored = work->featureWidth > 0 && CoterieClusterFeatureWeight(given) > 0;
-  const int                     dimensions = (int)CoterieOptionInteger(given, "dimensions");
-  const CoterieTrainingSettings settings = CoterieSettingsFromOptions(
-      given, factored ? &CoterieClusterNetTuning.factored : &CoterieClusterNetTuning.published);
-  CoterieWorkload input = *work;
+  const int dimensions = (int)CoterieOptionInteger(given, "dimensions");
+  const double                  width = CoteriePadded(dimensions), shares = CoteriePadded(k);
+  const CoterieTrainingSettings settings = CoterieSettingsFromOptions(given, defaults);
 
-  if (factored) {
-    input.featureWidth = dimensions;
-    input.featureValues = dimensions * work->nodes;
-  }
-  CoterieCost cost = CoterieTrainingCost(given, &settings, &input, work->featureWidth == 0, dimensions);
+  work.featureWidth = featureWidth;
+  work.featureValues = featureValues;
+  CoterieCost cost = CoterieTrainingCost(given, &settings, &work, featureWidth == 0, dimensions);
 
   /* The embedding's gradient, and four sets of shares: before and after the step, their gradient, and the best. */
-  cost.bytes += sizeof(float) * work->nodes * (CoteriePadded(dimensions) + 4 * CoteriePadded(k) + 3);
-  cost.deviceBytes +=
-      sizeof(float) * ((work->nodes + work->ghosts) * (CoteriePadded(dimensions) + 4 * CoteriePadded(k)) +
-                       2.0 * CoteriePadded(dimensions) * CoteriePadded(k));
-  if (factored) cost = CoterieFactorsCost(work, cost);
+  cost.bytes += sizeof(float) * work.nodes * (width + 4 * shares + 3);
+  cost.deviceBytes += sizeof(float) * ((work.nodes + work.ghosts) * (width + 5 * shares) + 5 * width * shares);
+  return cost;
+}
+
+/* Unless the features must be used, there has to be room for the graph alone too. */
+static CoterieCost Cost(const CoterieOptions *given, const CoterieWorkload *work)
+{
+  const CoterieTrainingSettings *published = &CoterieClusterNetTuning.published;
+  const double                   dimensions = (double)CoterieOptionInteger(given, "dimensions");
+
+  if (work->featureWidth == 0 || CoterieClusterFeatureWeight(given) == 0)
+    return NetworkCost(given, published, *work, work->featureWidth, work->featureValues);
+  const CoterieCost alone = NetworkCost(given, published, *work, 0, 0);
+  CoterieCost       cost = CoterieFactorsCost(
+            work, dimensions,
+            NetworkCost(given, &CoterieClusterNetTuning.factored, *work, dimensions, dimensions * work->nodes));
+
+  if (CoterieClusterMustUseFeatures(given)) return cost;
+  cost.bytes = fmax(cost.bytes, alone.bytes);
+  cost.deviceBytes = fmax(cost.deviceBytes, alone.deviceBytes);
   return cost;
 }
 

@@ -65,7 +65,6 @@ static PetscErrorCode ApplyFactors(CoterieClusterState *s, CoterieSignal *scaled
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Where the user has weighed the features, or wants a model of them, they count whatever the graph says. */
 static PetscErrorCode TryFactors(CoterieClusterState *s, CoterieSignal *scaled)
 {
   CoterieTask *const task = &s->task;
@@ -82,7 +81,7 @@ static PetscErrorCode TryFactors(CoterieClusterState *s, CoterieSignal *scaled)
   }
   PetscCall(CoterieFactorsFit(scaled, task->features, dimensions, CoterieSubseed(task->seed, SUBSPACE), &s->factors));
   PetscCall(LetTheGraphDecide(s, &count));
-  if (!count && !CoterieOptionGiven(s->options, "feature-weight") && !CoterieOptionGiven(s->options, "save-model")) {
+  if (!count && !CoterieClusterMustUseFeatures(s->options)) {
     s->featureWeight = 0;
     task->features = NULL;
     PetscCall(CoterieFactorsClear(&s->factors));

@@ -1,4 +1,4 @@
-/* What the parts of a run of ClusterNet share. All functions are collective. */
+/* What the parts of a run of ClusterNet share. Functions are collective unless they say otherwise. */
 #pragma once
 
 #include "methods/clusternet/model.h"
@@ -30,8 +30,14 @@ typedef struct {
   double    exponent; /* see confidence.h; 0 until it is known */
 } CoterieClusterState;
 
-/* The feature weight that the options ask for. */
+/* Not collective. The feature weight that the options ask for. */
 double CoterieClusterFeatureWeight(const CoterieOptions *options);
+
+/* Not collective. Where the user has weighed the features, or wants a model of them, the graph does not decide. */
+static inline bool CoterieClusterMustUseFeatures(const CoterieOptions *options)
+{
+  return CoterieOptionGiven(options, "feature-weight") || CoterieOptionGiven(options, "save-model");
+}
 
 /* Opens the input of an open task, for training or for a saved model. The first settles the feature weight, the start
    and K, and leaves the task without features if the graph decides against them. */

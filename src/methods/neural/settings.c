@@ -1,6 +1,7 @@
 #include "methods/neural/settings.h"
 
 #include "methods/neural/tuning.h"
+#include "multilevel/multilevel.h"
 
 static int64_t IntegerOr(const CoterieOptions *options, const char name[], int64_t fallback)
 {
@@ -90,6 +91,13 @@ PetscErrorCode CoterieRefuseWithModel(const CoterieOptions *options, const char 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* On a GPU, leiden finds a start beside the network's copy of the graph. */
+static double StartBytes(const CoterieWorkload *work)
+{
+  return CoterieMultilevelDeviceBytes(work->nodes, work->entries, work->ghosts, work->weighted, 1) + 8 * work->entries +
+         24 * (work->nodes + work->ghosts);
+}
+
 CoterieCost CoterieTrainingCost(const CoterieOptions *options, const CoterieTrainingSettings *settings,
                                 const CoterieWorkload *work, bool byNode, int outputs)
 {
@@ -111,24 +119,26 @@ CoterieCost CoterieTrainingCost(const CoterieOptions *options, const CoterieTrai
   const double input = sparse ? 16 * work->featureValues : 4 * features * (3 * work->nodes + known);
   const double blocks = known * (hidden + widest + width) + work->nodes * (2 * hidden + widest);
   const double weights = (byNode ? known + 2 * work->nodes : 0) * hidden + 2 * (features + width) * hidden;
-  const double onDevice =
-      12 * work->entries + 48 * work->nodes + 20 * known + 16 * features + input + 4 * (blocks + weights);
+  const double onDevice = (12 + widest / 32) * work->entries + 48 * work->nodes + 20 * known + 16 * features + input +
+                          4 * (blocks + weights);
 
-  return (CoterieCost){copy + activations + firstLayer + ghosts, epochs * epoch, onDevice};
+  return (CoterieCost){copy + activations + firstLayer + ghosts, epochs * epoch, fmax(onDevice, StartBytes(work))};
 }
 
-/* Finding them takes the scaled features with their transpose, and two blocks and a basis as wide as the SVD. The copy
-   of the features that follows a large graph's new order stays throughout. */
-CoterieCost CoterieFactorsCost(const CoterieWorkload *work, CoterieCost training)
+/* Finding them takes the scaled features with their transpose, and two blocks and a basis as wide as the SVD. Smoothing
+   takes four blocks of factors. The copy of the features that follows a large graph's new order stays throughout. */
+CoterieCost CoterieFactorsCost(const CoterieWorkload *work, double factors, CoterieCost training)
 {
-  const double rank = fmin(CoteriePadded((int64_t)work->featureWidth), COTERIE_FEATURE_RANK);
+  const double known = work->nodes + work->ghosts, width = CoteriePadded((int64_t)factors);
+  const double columns = CoteriePadded((int64_t)work->featureWidth), rank = fmin(columns, COTERIE_FEATURE_RANK);
   const bool   dense = CoterieCountsAsDense(work->nodes, work->featureWidth, work->featureValues);
-  const double stored = dense ? 4 * work->nodes * work->featureWidth : 8 * work->featureValues;
-  const double finding =
-      2 * stored + 4 * rank * (2 * work->nodes + work->ghosts + 4 * work->featureWidth) + 16 * work->entries;
+  const double scaled = dense ? 4 * known * columns : (16 + rank / 32) * work->featureValues + 8 * work->nodes;
+  const double blocks = 4 * (known * fmax(2.1 * rank, 4 * width) + 4 * (columns + rank) * fmax(rank, width));
+  const double finding = scaled + blocks + (12 + rank / 32) * work->entries + 48 * known;
   const double products =
-      8 * work->featureValues * rank + (rank + 56 * CoterieNeuralTuning.diffusionSteps) * work->entries;
+      8 * work->featureValues * rank + (rank + width * CoterieNeuralTuning.diffusionSteps) * work->entries;
 
-  return (CoterieCost){stored + fmax(training.bytes, finding), training.seconds + 2e-10 * products,
-                       fmax(training.deviceBytes, finding)};
+  return (CoterieCost){4 * work->featureValues * (dense ? 1 : 2) + fmax(training.bytes, finding),
+                       training.seconds + 2e-10 * products,
+                       fmax(fmax(training.deviceBytes, finding), scaled + StartBytes(work))};
 }

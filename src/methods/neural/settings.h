@@ -67,4 +67,4 @@ CoterieCost CoterieTrainingCost(const CoterieOptions *options, const CoterieTrai
                                 const CoterieWorkload *workload, bool byNode, int outputs);
 
 /* Not collective. The cost of finding the factors, and then of that training on them. */
-CoterieCost CoterieFactorsCost(const CoterieWorkload *workload, CoterieCost training);
+CoterieCost CoterieFactorsCost(const CoterieWorkload *workload, double factors, CoterieCost training);

@@ -96,7 +96,7 @@ static PetscErrorCode PickCommunities(CoterieCandidates *c)
   PetscCall(PetscCalloc1((size_t)CoterieThreads() * labels.count, &totals));
   COTERIE_PARALLEL_FOR_UNEVEN(COTERIE_ROW_GRAIN, rows->offset[rows->n])
   for (int64_t i = 0; i < rows->n; i++) {
-    float *const total = totals + (int64_t)CoterieThread() * labels.count;
+    float *const    total = totals + (int64_t)CoterieThread() * labels.count;
     PetscInt *const community = c->community + i * LANES;
     float *const    weight = c->prior.data + i * LANES;
 
@@ -163,9 +163,10 @@ static PetscErrorCode MatchLinks(CoterieCandidates *c)
 
 enum { SUMMED_VALUES = 1 << 15, OPEN_SUMS = 256 };
 
-/* Nodes that lie side by side have much the same candidates. So a thread keeps the sums of the latest ones to itself, and
-   seldom adds to those that all threads share. */
-static void AddToGroups(const CoterieLocal group[], const float values[], double scale, int64_t first, int64_t end, int64_t total[])
+/* Nodes that lie side by side have much the same candidates. So a thread keeps the sums of the latest ones to itself,
+   and seldom adds to those that all threads share. */
+static void AddToGroups(const CoterieLocal group[], const float values[], double scale, int64_t first, int64_t end,
+                        int64_t total[])
 {
   struct {
     int64_t group, sum;
@@ -198,7 +199,8 @@ PetscErrorCode CoterieCandidatesSum(const CoterieCandidates *c, float values[])
   PetscCall(PetscCalloc2(groups->count + 1, &here, c->layout->n, &owned));
   COTERIE_PARALLEL_FOR(count)
   for (int64_t chunk = 0; chunk < CoterieChunkCount(count, SUMMED_VALUES); chunk++)
-    AddToGroups(groups->group, values, scale, chunk * SUMMED_VALUES, CoterieChunkEnd(count, SUMMED_VALUES, chunk), here);
+    AddToGroups(groups->group, values, scale, chunk * SUMMED_VALUES, CoterieChunkEnd(count, SUMMED_VALUES, chunk),
+                here);
   PetscCall(
       CoterieLayoutCombine(c->layout, sizeof(int64_t), CoterieCombineSum, groups->count, groups->label, here, owned));
   PetscCall(CoterieLayoutFetch(c->layout, sizeof(int64_t), owned, groups->count, groups->label, here));

@@ -17,8 +17,8 @@ typedef struct {
   CoterieBlock            embedding;
   CoterieCandidates       candidates;
   CoterieShares           model;
-  uint64_t                seed; /* of the attempt */
-  double batchShare; /* of the nodes, in a step */
+  uint64_t                seed;       /* of the attempt */
+  double                  batchShare; /* of the nodes, in a step */
 
   int32_t      showsStart, keptStart; /* whether the shares last checked, and the best, are the start's */
   CoterieDense kept[COTERIE_SHARE_LAYERS];
@@ -40,10 +40,9 @@ static PetscErrorCode Begin(void *context, uint64_t seed, PETSC_UNUSED int64_t v
 
 static PetscErrorCode Gradient(void *context, int64_t epoch, double *loss)
 {
-  Nocd *const  nocd = context;
+  Nocd *const nocd = context;
 
-  return CoterieSharesGradient(&nocd->model, nocd->batchShare,
-                               CoterieSubseed(nocd->seed, BATCHES), epoch, loss);
+  return CoterieSharesGradient(&nocd->model, nocd->batchShare, CoterieSubseed(nocd->seed, BATCHES), epoch, loss);
 }
 
 static PetscErrorCode Check(void *context, PETSC_UNUSED int64_t epoch, double *loss)
@@ -94,7 +93,8 @@ static PetscErrorCode Archive(void *context, CoterieArchive *archive)
 
   PetscFunctionBegin;
   PetscCall(ArchiveStart(nocd->task, archive));
-  if (CoterieArchiveHas(archive, "batch_share")) PetscCall(CoterieArchiveNumber(archive, "batch_share", COTERIE_FLOAT64, &nocd->batchShare));
+  if (CoterieArchiveHas(archive, "batch_share"))
+    PetscCall(CoterieArchiveNumber(archive, "batch_share", COTERIE_FLOAT64, &nocd->batchShare));
   PetscCall(CoterieSharesArchive(&nocd->model, archive));
   PetscCall(CoterieArchiveNumber(archive, "kept/start", COTERIE_INT32, &nocd->keptStart));
   for (int l = 0; l < COTERIE_SHARE_LAYERS; l++)
@@ -233,7 +233,8 @@ CoterieCost CoterieNocdFewCost(const CoterieOptions *options, const CoterieWorkl
 {
   const CoterieTrainingSettings settings = CoterieSettingsFromOptions(options, &CoterieNocdTuning.few);
   const double                  epochs = (double)(settings.epochs * CoterieOptionInteger(options, "restarts"));
-  const double passes = epochs * (fmin(CoterieNocdTuning.batchNodes / work->allNodes, 1) + 0.5 / (double)settings.checkEvery);
+  const double                  passes =
+      epochs * (fmin(CoterieNocdTuning.batchNodes / work->allNodes, 1) + 0.5 / (double)settings.checkEvery);
   const double features = work->featureWidth > 0 ? 256 * work->nodes + 16 * work->featureValues : 0;
 
   return (CoterieCost){800 * work->nodes + (work->weighted ? 28 : 20) * work->entries + 200 * work->ghosts + features,
