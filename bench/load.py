@@ -1,7 +1,7 @@
 """What it costs to load a text edge list, whose nodes are numbered from 0, with a tab between them.
 
 time    seconds until the graph is in memory, against igraph's and NetworKit's readers
-formats seconds on one rank and on two, for files that hold the same graph in any format
+formats seconds on one core, two threads and two ranks, for files that hold the same graph in any format
 memory  peak bytes of `detect --method dhnn` above the idle program's, on 1 and 4 ranks; --urls rewrites the ids first
 """
 
