@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import random
 import re
 import resource
 import shutil
@@ -81,6 +82,21 @@ def test_a_small_graph_is_counted_and_gets_one_rank(coterie, ranks):
     for graph in (KARATE, "karate.h5"):
         summary = plan(coterie, graph, ranks=ranks)
         assert (summary["nodes"], summary["edges"], summary["ranks"]) == (34, 78, 1)
+
+
+def test_ids_that_follow_the_structure_are_planned_with_fewer_ghosts(coterie):
+    def planned(name, ids):
+        coterie.write(name, "".join(f"{ids[u]} {ids[u + step]}\n" for u in range(39990) for step in (1, 2, 9)))
+        coterie("convert", name, "-o", f"{name}.h5")
+        return [plan(coterie, graph, "--ranks", 8)["peak_bytes"] for graph in (name, f"{name}.h5")]
+
+    ordered, shuffled = (
+        planned("ordered.txt", range(40000)),
+        planned("mixed.txt", random.Random(0).sample(range(40000), 40000)),
+    )
+    assert all(few < many - 8 * 20000 * 20 for few, many in zip(ordered, shuffled, strict=True))
+    worst = plan(coterie, "--nodes", 39999, "--edges", 119970, "--ranks", 8)["peak_bytes"]
+    assert shuffled[0] == pytest.approx(worst, rel=0.005)
 
 
 def test_large_text_is_sampled(coterie):

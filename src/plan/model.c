@@ -6,8 +6,8 @@
 /* Each rank's share of PETSc's and MPI's tables and buffers, which the idle program has not touched yet. */
 static const double WORKING_BYTES = 5e6, EXCHANGE_BYTES = 6e6, BYTES_PER_PEER = 256;
 
-static const double PARSE_SECONDS = 150e-9, PARSE_ID_BYTE_SECONDS = 10e-9; /* for an edge */
-static const double LOAD_SECONDS = 15e-9, SCORE_SECONDS = 15e-9;           /* for an entry */
+static const double PARSE_SECONDS = 80e-9, PARSE_ID_BYTE_SECONDS = 10e-9; /* for an edge */
+static const double LOAD_SECONDS = 8e-9, SCORE_SECONDS = 8e-9;            /* for an entry */
 static const double FILE_SYSTEM_BYTES_PER_SECOND = 5e9;
 
 /* A run's community and hierarchy, and the tables of an HDF5 file. */
@@ -36,9 +36,10 @@ static double GraphBytes(const CoterieGraphSizes *problem, const CoterieWorkload
 static double BuildBytes(const CoterieGraphSizes *problem, const CoterieWorkload *w, double ranks)
 {
   const double listed = problem->listed / ranks, weight = w->weighted ? 8 : 0, index = IndexBytes(w->allNodes);
-  const double text = TextBytes(problem->idBytes), list = listed * (16 + weight);
-  const double numbering = list + 16 * (w->nodes + w->ghosts) + w->nodes * (16 + 2 * text);
-  const double filling = list + 2 * listed * (index + weight) + w->nodes * (8 + PetscMax(text, 8));
+  const double text = TextBytes(problem->idBytes), idBytes = text || problem->gaps.span >= INT32_MAX ? 8 : index;
+  const double list = listed * (2 * idBytes + weight);
+  const double numbering = list + 16 * (w->nodes + w->ghosts) + w->nodes * (24 + 2 * text);
+  const double filling = list + 2 * listed * (index + weight) + w->nodes * (12 + PetscMax(text, 8));
   const double loading = GraphBytes(problem, w) + w->entries * (index - 4) + 8 * w->ghosts;
 
   return listed ? PetscMax(numbering, filling) : loading;
@@ -60,7 +61,7 @@ static CoterieCost RefiningCost(const CoterieWorkload *w)
 CoterieEstimate CoterieEstimateLoaded(CoterieDetector detector, const CoterieWorkload *w)
 {
   const double index = IndexBytes(w->allNodes);
-  const double scoring = w->nodes * (8 * index + 16) + w->ghosts * 6 * index;
+  const double scoring = w->nodes * (8 * index + 8) + w->ghosts * 2 * index;
   CoterieCost  cost = detector->method->cost(&detector->options, w);
 
   if (CoterieOptionGiven(&detector->options, "refine")) {
@@ -72,7 +73,19 @@ CoterieEstimate CoterieEstimateLoaded(CoterieDetector detector, const CoterieWor
       .rankBytes = PetscMax(cost.bytes, scoring),
       .detectSeconds = cost.seconds,
       .deviceBytes = CoterieDetectorWantsGpu(detector) ? CoterieDetectorDeviceBytes(detector, w) : 0,
-      .writeSeconds = w->entries * SCORE_SECONDS + 64 * w->allNodes / FILE_SYSTEM_BYTES_PER_SECOND};
+      .writeSeconds = w->entries * SCORE_SECONDS + 40 * w->allNodes / FILE_SYSTEM_BYTES_PER_SECOND};
+}
+
+/* At most this share of the edges joins two ranks. */
+static double CrossingShare(const CoterieGaps *gaps, double ranks)
+{
+  double all = 0, crossing = 0;
+
+  for (int bits = 0; bits < (int)PETSC_STATIC_ARRAY_LENGTH(gaps->bin); bits++) {
+    all += gaps->bin[bits];
+    crossing += gaps->bin[bits] * fmin(1, ldexp(ranks, bits) / fmax(gaps->span, 1));
+  }
+  return all > 0 ? crossing / all : 1;
 }
 
 CoterieEstimate CoterieEstimateRun(CoterieDetector detector, const CoterieGraphSizes *problem, double ranks,
@@ -85,8 +98,10 @@ CoterieEstimate CoterieEstimateRun(CoterieDetector detector, const CoterieGraphS
                        .featureValues = problem->featureValues / ranks,
                        .weighted = problem->weighted,
                        .twoSided = problem->twoSided};
+  CoterieWorkload crossing = w;
 
-  if (locality == COTERIE_EDGES_SCATTERED) w.ghosts = CoterieScatteredGhosts(&w, ranks);
+  crossing.entries *= CrossingShare(&problem->gaps, ranks);
+  if (locality == COTERIE_EDGES_SCATTERED) w.ghosts = CoterieScatteredGhosts(&crossing, ranks);
   CoterieEstimate estimate = detector ? CoterieEstimateLoaded(detector, &w) : (CoterieEstimate){0};
   const double    fixed = WORKING_BYTES + (ranks > 1 ? EXCHANGE_BYTES : 0) + BYTES_PER_PEER * ranks;
   const double fileBytes = problem->listed ? 2 * problem->listed * PetscMax(problem->idBytes, 10) : 8 * problem->edges;

@@ -3,6 +3,19 @@
 
 #include "methods/method.h"
 
+/* How far apart the ends of a sample of edges are, among `span` positions or ids. Bin b has the weight of the edges
+   whose distance has b bits. Zeroed, it knows nothing. */
+typedef struct {
+  double span, bin[65];
+} CoterieGaps;
+
+static inline void CoterieGapsAdd(CoterieGaps *gaps, int64_t a, int64_t b, double weight)
+{
+  const uint64_t distance = (uint64_t)PetscMax(a, b) - (uint64_t)PetscMin(a, b);
+
+  gaps->bin[distance ? 64 - __builtin_clzll(distance) : 0] += weight;
+}
+
 /* A graph and its features, by their sizes. */
 typedef struct {
   double nodes, edges;
@@ -12,6 +25,8 @@ typedef struct {
   double nameBytes;
   double featureWidth, featureValues;
   bool   weighted, twoSided;
+
+  CoterieGaps gaps;
 } CoterieGraphSizes;
 
 typedef struct {
@@ -23,7 +38,7 @@ typedef struct {
 /* What the program holds on each rank before it reads anything: MPI, PETSc and the other libraries. */
 #define COTERIE_IDLE_BYTES 40e6
 
-/* How the edges lie: between unrelated nodes, which makes the most ghosts, or each within one rank. */
+/* How the edges lie: each within one rank, or as scattered as their gaps allow, which makes the most ghosts. */
 typedef enum { COTERIE_EDGES_SCATTERED, COTERIE_EDGES_LOCAL } CoterieLocality;
 
 /* Not collective. Without a detector, the cost of making the graph alone. */

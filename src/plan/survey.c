@@ -1,5 +1,6 @@
 #include "plan/survey.h"
 
+#include "io/store/reader.h"
 #include "io/store/stored.h"
 #include "io/text/paths.h"
 #include "io/text/stream.h"
@@ -14,6 +15,8 @@ typedef struct {
   double fileBytes; /* that the sample stands for */
   double lines, linesWithFields[MOST_FIELDS + 1];
   double textIds, idBytes, highestId;
+
+  CoterieGaps gaps;
 } Sample;
 
 static bool IsSeparator(char c)
@@ -23,7 +26,8 @@ static bool IsSeparator(char c)
 
 static void TallyLine(const char *line, const char *end, Sample *sample)
 {
-  int fields = 0;
+  int     fields = 0, integers = 0;
+  int64_t ids[2];
 
   while (line < end && IsSeparator(*line)) line++;
   if (line == end || *line == '#' || *line == '%') return;
@@ -31,18 +35,19 @@ static void TallyLine(const char *line, const char *end, Sample *sample)
   if (*line == '<') return;
   for (; line < end; fields++) {
     const char *start = line;
-    int64_t     id;
 
     while (line < end && !IsSeparator(*line)) line++;
     if (fields < 2) {
       const CoterieString word = {start, (size_t)(line - start)};
 
       sample->idBytes += (double)word.length;
-      if (CoterieStringToSigned(word, &id)) sample->highestId = PetscMax(sample->highestId, fabs((double)id));
+      if (CoterieStringToSigned(word, &ids[integers]))
+        sample->highestId = fmax(sample->highestId, fabs((double)ids[integers++]));
       else sample->textIds++;
     }
     while (line < end && IsSeparator(*line)) line++;
   }
+  if (integers == 2) CoterieGapsAdd(&sample->gaps, ids[0], ids[1], 1);
   sample->linesWithFields[PetscMin(fields, MOST_FIELDS)]++;
 }
 
@@ -102,6 +107,9 @@ static void Extrapolate(const Sample *sample, CoterieSurvey *survey)
     problem->listed = problem->edges = round(sample->lines * survey->fileBytes / sample->fileBytes);
     problem->weighted = fields > 2;
     problem->idBytes = textIds ? sample->idBytes / (2 * sample->lines) : 0;
+    /* Sparse ids say nothing of the distances between positions. */
+    if (!textIds && sample->highestId < problem->edges) problem->gaps = sample->gaps;
+    problem->gaps.span = textIds ? 0 : sample->highestId + 1;
     problem->nodes = !textIds && sample->highestId < problem->edges ? sample->highestId + 1
                                                                     : ceil(2 * problem->edges / USUAL_DEGREE);
   }
@@ -152,11 +160,52 @@ static PetscErrorCode MeasureNative(MPI_Comm comm, const char path[], CoterieSur
   PetscFunctionBegin;
   PetscCall(CoterieNativeMeasure(comm, path, &size));
   survey->kind = COTERIE_SURVEY_EXACT;
+  survey->isNative = true;
   survey->problem = (CoterieGraphSizes){.nodes = (double)size.nodes,
                                         .edges = (double)size.entries / 2,
                                         .idBytes = (double)size.idBytes / (double)size.nodes,
                                         .nameBytes = (double)size.nameBytes / (double)size.nodes,
                                         .weighted = size.weighted};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A few rows at each place stand for the entries up to the next. Every rank reads the same ones. */
+static PetscErrorCode SampleRows(const CoterieStore *store, CoterieGaps *gaps)
+{
+  enum { ROW_PLACES = 64, ROWS = 256, MOST_ENTRIES = 4096 };
+  int64_t offset[ROWS + 1], neighbor[MOST_ENTRIES], offsets, entries;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieStoreGetLength(store, "graph/offset", &offsets));
+  PetscCall(CoterieStoreGetLength(store, "graph/neighbor", &entries));
+  *gaps = (CoterieGaps){.span = (double)offsets};
+  for (int place = 0; place < ROW_PLACES && offsets > (int64_t)ROW_PLACES * (ROWS + 1); place++) {
+    const int64_t first = CoterieEvenStart(offsets, place, ROW_PLACES);
+    int64_t       end;
+
+    PetscCall(CoterieStoreRead(store, "graph/offset", COTERIE_INT64, first, ROWS + 1, offset));
+    PetscCall(CoterieStoreRead(store, "graph/offset", COTERIE_INT64,
+                               CoterieEvenStart(offsets, place + 1, ROW_PLACES) - 1, 1, &end));
+    PetscCall(CoterieStoreRefuseIf(store,
+                                   offset[0] < 0 || offset[ROWS] < offset[0] || end < offset[ROWS] || end > entries,
+                                   "graph/offset", "its offsets fall"));
+    const int64_t count = PetscMin(offset[ROWS] - offset[0], MOST_ENTRIES);
+    PetscCall(CoterieStoreRead(store, "graph/neighbor", COTERIE_INT64, offset[0], count, neighbor));
+    for (int64_t e = 0, row = 0; e < count; e++) {
+      while (offset[row + 1] <= offset[0] + e) row++;
+      CoterieGapsAdd(gaps, first + row, neighbor[e], (double)(end - offset[0]) / (double)count);
+    }
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CoterieSurveyGaps(MPI_Comm comm, const char path[], CoterieGaps *gaps)
+{
+  CoterieStore store;
+
+  PetscFunctionBegin;
+  PetscCall(CoterieStoreOpen(comm, path, COTERIE_STORED_GRAPH, &store));
+  PetscCall(CoterieStoreClose(&store, SampleRows(&store, gaps)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -129,6 +129,8 @@ static PetscErrorCode MeasureFiles(const Request *request, CoterieGraphSizes *pr
   const bool isNative = survey.kind == COTERIE_SURVEY_EXACT, isKnown = survey.kind != COTERIE_SURVEY_UNKNOWN;
   const bool isSmall = isKnown ? survey.problem.edges <= MOST_EDGES_READ : survey.fileBytes <= MOST_BYTES_READ;
 
+  if (survey.isNative && request->graphCount == 1)
+    PetscCall(CoterieSurveyGaps(request->comm, request->graphs[0], &survey.problem.gaps));
   *problem = survey.problem;
   if (!isKnown) problem->listed = 1;
   if (counted || (isNative && !(hasFeatures && isSmall))) PetscFunctionReturn(PETSC_SUCCESS);
@@ -137,6 +139,7 @@ static PetscErrorCode MeasureFiles(const Request *request, CoterieGraphSizes *pr
              request->graphs[0]);
   if (isSmall) PetscCall(CountGraph(request, isNative, problem));
   problem->serialShare = survey.problem.serialShare;
+  problem->gaps = survey.problem.gaps;
   if (!isSmall)
     CoterieSummaryNote(request->summary,
                        "The sizes are estimated from a sample; --nodes and --edges give the true ones.");
