@@ -251,5 +251,9 @@ def test_annotate_gives_names_back(cells):
         assert list(package.annotate(cells, method="propagate", seeds=seeds, copy=True).obs["coterie"]) == list(
             cells.obs["kind"]
         )
+    numbered = cells.copy()
+    numbered.obs_names = [str(100 - i) for i in range(60)]
+    package.annotate(numbered, fixed={"100": "first", "1": "absent", "2": "absent"})
+    assert numbered.obs["coterie"].iloc[0] == "first" and "absent" not in numbered.obs["coterie"].cat.categories
     package.annotate(cells, fixed={"cell32": "odd"}, restrict_to=("kind", "B"))
     assert list(cells.obs["coterie_R"][29:36]) == ["T"] + ["B,odd"] * 5 + ["B,community-1"]

@@ -6,6 +6,7 @@ import functools
 import json
 import numbers
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from ctypes import POINTER, Structure, byref, c_bool, c_char_p, c_int, c_int32, c_int64, c_ssize_t, c_void_p
@@ -24,6 +25,11 @@ DECIDE, JSON_FORMAT, MOST_THREADS = -1, 1, 1024
 
 # In the order of CoterieColumnType, which has "absent" before them and text after them.
 COLUMN_TYPES = [np.dtype(kind) for kind in (np.int32, np.int64, np.uint64, np.float32, np.float64)]
+
+
+# The garbage collector may strike in the middle of a call. What it drops then is destroyed before the next job.
+calling = threading.Lock()
+abandoned: list["Handle"] = []
 
 
 class Strings(Structure):
@@ -117,7 +123,8 @@ def load() -> ctypes.CDLL:
     library.CoterieMethodDescribe.restype = c_bool
     library.BridgeMessage.restype = c_char_p
     library.CoterieOptionsFind.restype = POINTER(c_char_p)
-    atexit.register(library.BridgeFinish)
+    starter = os.getpid()
+    atexit.register(lambda: os.getpid() == starter and library.BridgeFinish())  # a forked child only inherited MPI
     return library
 
 
@@ -168,7 +175,7 @@ class Ranks:
     def call(self, name: str, *arguments: Any, threaded: bool = True) -> None:
         library = load()
         work = functools.partial(getattr(library, name), *map(as_argument, arguments))
-        with process.lock:
+        with process.lock, calling:
             library.BridgeEnter(c_bool(self.size > 1))
             try:
                 code = process.on_fresh_thread(work) if threaded and process.is_worker() else work()
@@ -197,6 +204,8 @@ class Ranks:
         if threads is not None and not (isinstance(threads, numbers.Integral) and 1 <= threads <= MOST_THREADS):
             raise InputError(f"threads is a whole number from 1 to {MOST_THREADS}, or None, not {threads!r}")
         with process.lock, process.serial_blas(load()):
+            while abandoned:
+                abandoned.pop().close()
             self.call("CoterieThreadsSet", self.handle, c_int(threads or DECIDE))
             load().CoteriePhasesReset()
             yield
@@ -231,7 +240,9 @@ class Handle:
             self.ranks.call(f"Coterie{self.kind}Destroy", byref(self.pointer), threaded=False)
 
     def __del__(self) -> None:
-        if self.ranks.size == 1:
+        if self.ranks.size == 1 and self.pointer and calling.locked():
+            abandoned.append(self)
+        elif self.ranks.size == 1:
             self.close()
 
 

@@ -193,7 +193,7 @@ class Source:
         ids = np.arange(len(edges.nodes)) if named is None and edges.nodes is not None else named
         own = slice(ranks.rank, None, ranks.size) if whole else slice(None)
         arrays = ranks.agree(lambda: as_arrays(part, ids, own, kept))
-        if len(set(ranks.gather(arrays.nodeCount))) > 1:
+        if len(set(ranks.gather(arrays.nodeCount))) > 1 and arrays.nodeCount:
             arrays.nodes[0], arrays.nodeCount = as_column(np.arange(arrays.nodeCount), kept), 0
         handle = ranks.create("Graph", "CoterieGraphCreateFromArrays", ranks.handle, byref(arrays), options)
         graph = Graph(ranks, handle, whole=whole)

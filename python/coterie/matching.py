@@ -39,7 +39,8 @@ def find_keys(graph: Graph, keys: Array, what: str, sides: Array | None = None) 
     best = np.full(len(keys), -1)
     for spell in (list, lambda items: [*map(as_string, items)]):
         for known in (graph.ids, graph.names if graph.aliases is None else graph.aliases):
-            if known is None or (best >= 0).all():
+            only_places = graph.aliases is not None and known is graph.ids and spell is not list
+            if known is None or only_places or (best >= 0).all():
                 continue
             ours, theirs = spell(known.tolist()), spell(keys.tolist())
             if sides is not None and graph.sides is not None:
