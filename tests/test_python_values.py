@@ -97,6 +97,16 @@ def test_igraphs_clusterings():
     assert package.score(EDGES, igraph.Graph(EDGES.tolist()).community_multilevel()).modularity == pytest.approx(5 / 14)
 
 
+@quiet
+def test_values_follow_the_nodes_that_a_filter_leaves():
+    graph = nx.Graph([("z", "a")])
+    graph.update(GRAPH)
+    truth, order = [SIDE.get(node, "left") for node in graph], list(graph)
+    for given, ids in ((graph, order[1:]), (nx.to_scipy_sparse_array(graph), list(range(1, 7)))):
+        found = package.detect(given, k_core=2, truth=truth)
+        assert list(found.ids) == ids and (found.modularity, found.summary["nmi"]) == pytest.approx((5 / 14, 1))
+
+
 def test_names_come_back(coterie):
     for options in ({"method": "propagate", "seeds": {"a": "left", "f": "right"}}, {"fixed": SIDE}):
         found = package.detect(GRAPH, **options)
@@ -113,7 +123,7 @@ def test_features_follow_their_nodes():
 
     def embedding(graph, features, **options):
         return package.detect(
-            graph, "clusternet", k=2, epochs=3, embedding=True, features=features, **options
+            graph, "clusternet", k=2, epochs=3, embedding=True, feature_weight=0, features=features, **options
         ).embedding
 
     expected = embedding(GRAPH, rows)
@@ -237,6 +247,10 @@ def test_annotate_takes_scanpys_arguments(cells):
     package.annotate(cells, obsp="links", restrict_to=("kind", ["B"]), consensus=2, truth=np.arange(60) // 5)
     assert list(cells.obs["coterie_R"]) == ["T"] * 30 + [f"B,{i // 5}" for i in range(30)]
     assert list(cells.obs["coterie_R_confidence"].isna()) == [True] * 30 + [False] * 30
+    package.annotate(cells, obsp="links", max_degree=4, consensus=2)
+    assert (
+        list(cells.obs["coterie"].isna()) == list(cells.obs["coterie_confidence"].isna()) == list(matrix.getnnz(1) > 4)
+    )
     for options in ({"adjacency": matrix, "obsp": "links"}, {"obsp": "links", "restrict_to": ("kind", ["NK"])}):
         with pytest.raises(package.InputError):
             package.annotate(cells, **options)

@@ -83,13 +83,15 @@ def natural_order(name: str) -> list[Any]:
     return [int(part) if place % 2 else part for place, part in enumerate(re.split(r"(\d+)", name))]
 
 
-def as_categories(found: Result, restriction: tuple[Array, Array, str] | None) -> Any:
+def as_categories(found: Result, cells: int, restriction: tuple[Array, Array, str] | None) -> Any:
     import pandas
 
     named = found.community_labels()
     names = np.arange(found.labels.max() + 1).astype(str) if named is None else named
     codes, categories = pandas.factorize(names.astype(object))
-    clusters = pandas.Categorical.from_codes(np.append(codes, -1)[found.labels], categories)
+    labelled = np.full(np.count_nonzero(restriction[1]) if restriction else cells, -1)  # a filter may drop cells
+    labelled[found.ids] = np.append(codes, -1)[found.labels]
+    clusters = pandas.Categorical.from_codes(labelled, categories)
     if restriction is None:
         return clusters
     earlier, chosen, prefix = restriction
@@ -99,10 +101,10 @@ def as_categories(found: Result, restriction: tuple[Array, Array, str] | None) -
 
 
 def add_columns(adata: Any, key: str, found: Result, restriction: Any, settings: dict[str, Any]) -> None:
-    adata.obs[key] = as_categories(found, restriction)
+    adata.obs[key] = as_categories(found, adata.n_obs, restriction)
     if found.confidence is not None:
         confidence = np.full(adata.n_obs, np.nan, found.confidence.dtype)
-        confidence[restriction[1] if restriction else ...] = found.confidence
+        confidence[np.flatnonzero(restriction[1])[found.ids] if restriction else found.ids] = found.confidence
         adata.obs[f"{key}_confidence"] = confidence
     adata.uns[key] = {"params": settings | {"resolution": found.resolution}, "modularity": found.modularity}
 

@@ -116,7 +116,7 @@ def from_sequence(graph: Graph, values: Array, what: str, request: Request) -> M
         return Memberships(find_rows(graph, len(values), what, request)[rows], columns, named=False)
     if values.ndim != 1:
         raise InputError(f"{what} needs a label for each node, but its shape is {values.shape}")
-    one_each = len(values) == len(graph.ids)
+    one_each = len(values) == len(graph.ids if graph.kept is None else graph.kept)
     if values.dtype.kind == "O" and len(values) and all(is_group(item) or type(item) is tuple for item in values):
         if not one_each or all(isinstance(item, Set) for item in values):
             return from_communities(graph, list(values), what)

@@ -15,6 +15,7 @@ from .options import open_options, spell
 from .result import Array
 from .tables import as_top, python_advice
 
+FILTERS = ("min_weight", "max_degree", "k_core", "largest_component")
 TABLE_READING = ("first-id", "match", "table-encoding")  # the reading options that are about tables of nodes
 
 
@@ -50,7 +51,8 @@ class Graph:
     def __init__(self, ranks: Ranks, handle: Any, *, whole: bool = False) -> None:
         self.ranks, self.handle, self.whole = ranks, handle, whole or ranks.size == 1
         self.nodes: Array | None = None  # the caller's own objects
-        self.order: Array | None = None  # the library's place of each, where the two orders differ
+        self.order: Array | None = None  # the library's place of each, unless the two orders are one
+        self.kept: Array | None = None  # which of those that the caller gave are left after the filters
         self.keeps_ids = True  # else the library knows the nodes by their places
         self.aliases: Any = None  # names by which values may also find their nodes
 
@@ -63,17 +65,26 @@ class Graph:
         address = self.ranks.borrow("CoterieGraphGetSides", self.handle).value
         return copy(address, len(self.own_ids), np.int8) if any(self.ranks.gather(bool(address))) else None
 
-    def find_order(self, ids: Array, sides: Array | None) -> Array | None:
+    def find_places(self, ids: Array, sides: Array | None) -> Array:
+        """The library's place of each of the caller's nodes, or -1 for one that a filter dropped."""
         theirs, their_sides = self.ranks.join(self.own_ids), self.own_sides()
         if their_sides is None or sides is None:
             if ids.dtype.kind != "O" and theirs.dtype == ids.dtype:
-                return None if np.array_equal(theirs, ids) else np.searchsorted(theirs, ids)
+                places = np.searchsorted(theirs, ids).clip(max=len(theirs) - 1)
+                return np.where(theirs[places] == ids, places, -1)
             keys: list[Any] = [map(str, ids.tolist()), map(str, theirs.tolist())]
         else:
             pairs = ((ids, sides), (theirs, self.ranks.join(their_sides)))
             keys = [zip(map(str, some.tolist()), side.tolist(), strict=True) for some, side in pairs]
         place = {key: number for number, key in enumerate(keys[1])}
-        return np.array([place[key] for key in keys[0]], np.int64)
+        return np.array([place.get(key, -1) for key in keys[0]], np.int64)
+
+    def follow(self, nodes: Array, places: Array) -> None:
+        """Takes on the caller's nodes and their order."""
+        self.kept = places >= 0
+        self.nodes, self.order = nodes[self.kept], places[self.kept]
+        if self.aliases is not None:
+            self.aliases = self.aliases[self.kept]
 
     def to_caller(self, own: Array) -> Array:
         values = self.ranks.join(own) if self.whole else own
@@ -198,8 +209,11 @@ class Source:
         handle = ranks.create("Graph", "CoterieGraphCreateFromArrays", ranks.handle, byref(arrays), options)
         graph = Graph(ranks, handle, whole=whole)
         graph.aliases = self.aliases
-        if edges.is_edge_index and whole:
+        if edges.is_edge_index and whole and not edges.node_count and not any(map(self.request.has, FILTERS)):
             self.note_gaps(graph.ids)
-        if ids is not None and whole:
-            graph.nodes, graph.order, graph.keeps_ids = edges.nodes, graph.find_order(ids, edges.sides), ids is named
+        if whole and edges.nodes is not None and ids is not None:
+            graph.follow(edges.nodes, graph.find_places(ids, edges.sides))
+            graph.keeps_ids = ids is named
+        elif whole and edges.node_count > len(graph.ids):
+            graph.follow(numbers := np.arange(edges.node_count), graph.find_places(numbers, None))
         return graph

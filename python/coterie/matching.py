@@ -62,6 +62,8 @@ def find_rows(graph: Graph, count: int, what: str, request: Request) -> Array:
     """Rows without keys count from `first_id`, or else follow the nodes' order."""
     if (first := request.options.get("first_id")) is not None:
         return find_keys(graph, np.arange(count) + int(first), what)
+    if graph.kept is not None and count == len(graph.kept):
+        return np.where(graph.kept, np.cumsum(graph.kept) - 1, -1)
     if count != len(graph.ids):
         needed = "row" if what == "features" else "label"
         advice = "; first_id gives the id of the first, and num_nodes declares nodes without edges"

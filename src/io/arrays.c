@@ -8,7 +8,9 @@
 #include "io/tables/labels.h"
 #include "partition/partition.h"
 
-#define ARRAY_OPTIONS "directed|bipartite|signed|unweighted|duplicates|names|match|table-encoding|first-id|num-nodes"
+#define FILTER_OPTIONS "min-weight|max-degree|k-core|largest-component"
+#define ARRAY_OPTIONS                                                                                                  \
+  "directed|bipartite|signed|unweighted|duplicates|names|match|table-encoding|first-id|num-nodes|" FILTER_OPTIONS
 #define TABLE_OPTIONS ARRAY_OPTIONS "|columns|ids"
 
 static PetscErrorCode CopyAsText(const CoterieColumn *column, CoterieText *text)
@@ -99,6 +101,7 @@ static PetscErrorCode Read(CoterieReading *reading, const CoterieEdgeArrays *edg
   }
   PetscCall((edges->top ? ReadTable : ReadArrays)(reading, edges, graph));
   PetscCall(CoterieReadingCompleteNodes(reading, graph));
+  PetscCall(CoterieGraphFilter(options, graph));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
