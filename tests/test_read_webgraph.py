@@ -89,6 +89,8 @@ def test_the_arcs_come_back_with_and_without_offsets(coterie, code, ranks):
     arcs = save_crawl(ranks, code=code)
     expected = coterie.json("info", coterie.write("g.txt", "".join(f"{u} {v}\n" for u, v in arcs)), "--directed")
     assert coterie.json("info", "g.properties", "--directed", ranks=ranks)["checksum"] == expected["checksum"]
+    threads = ["--threads", 3, "--", "-coterie_threaded_work", 1]
+    assert coterie.json("info", "g.graph", "--directed", *threads, ranks=ranks)["checksum"] == expected["checksum"]
     Path("g.offsets").unlink()
     assert read_edges(coterie, "g.graph", ranks=ranks) == read_edges(coterie, "g.txt")
 

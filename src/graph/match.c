@@ -2,14 +2,17 @@
 
 #include "core/fault.h"
 #include "core/parse.h"
+#include "core/tally.h"
+#include "core/threads.h"
 
 #include <xxhash.h>
 
-enum { NODES_AT_ONCE = 1 << 18, SIDES = 2 };
+enum { NODES_AT_ONCE = 1 << 18, WORDS_AT_ONCE = 1 << 16, SIDES = 2, AHEAD = 12, WORD_COST = 16 };
 
-typedef struct {
+/* A slot without any position is free. */
+typedef struct CoterieWordEntry {
   XXH128_hash_t hash;
-  int64_t       position[SIDES]; /* a graph of one mode uses the first */
+  PetscInt      position[SIDES]; /* a graph of one mode uses the first */
 } Entry;
 
 static CoterieString OwnKey(const CoterieNodeKeys *keys, bool name, int64_t node, char digits[COTERIE_INTEGER_TEXT])
@@ -28,40 +31,103 @@ static PetscErrorCode HashWord(CoterieString word, bool wholeNumbers, CoterieBuf
   return PETSC_SUCCESS;
 }
 
-static PetscMPIInt Holder(const CoterieExchange *exchange, XXH128_hash_t hash)
+static bool IsPlain(CoterieString word, bool wholeNumbers)
 {
-  return (PetscMPIInt)(hash.high64 % (uint64_t)exchange->size);
+  return CoterieIsAscii(word) && !(wholeNumbers && CoterieParsePointed(word, &(int64_t){0}));
 }
 
-/* The hash's entry, or NULL and the key under which it would go. */
-static Entry *FindEntry(const CoterieWordIndex *index, XXH128_hash_t hash, int64_t *key)
+/* Of `count` words from `first` on. The threads take those that need no respelling. */
+static PetscErrorCode HashWords(const CoterieText *words, int64_t first, int64_t count, bool wholeNumbers,
+                                XXH128_hash_t hashes[])
 {
-  for (uint64_t probe = hash.low64;; probe++) {
-    const int64_t place = CoterieMapGet(&index->places, *key = (int64_t)probe);
+  CoterieBuffer scratch = {0};
+  bool          plain = true;
 
-    if (place < 0) return NULL;
-    Entry *entry = (Entry *)index->entries.data + place;
-    if (XXH128_isEqual(entry->hash, hash)) return entry;
+  PetscFunctionBegin;
+  COTERIE_PARALLEL_FOR(count * WORD_COST, reduction(&& : plain))
+  for (int64_t i = 0; i < count; i++) {
+    const CoterieString word = CoterieTextGet(words, first + i);
+
+    hashes[i] = XXH3_128bits(word.bytes, word.length);
+    plain = plain && IsPlain(word, wholeNumbers);
   }
+  for (int64_t i = 0; i < count && !plain; i++) {
+    const CoterieString word = CoterieTextGet(words, first + i);
+
+    if (!IsPlain(word, wholeNumbers)) PetscCall(HashWord(word, wholeNumbers, &scratch, &hashes[i]));
+  }
+  PetscCall(CoterieBufferClear(&scratch));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static int64_t Either(int64_t a, int64_t b)
+/* The hash as a fraction of `count`. */
+static inline int64_t Scale(uint64_t hash, int64_t count)
+{
+  return (int64_t)((__uint128_t)hash * (uint64_t)count >> 64);
+}
+
+static inline PetscMPIInt Holder(const CoterieExchange *exchange, XXH128_hash_t hash)
+{
+  return (PetscMPIInt)Scale(hash.high64, exchange->size);
+}
+
+static inline Entry *Home(const CoterieWordIndex *index, XXH128_hash_t hash)
+{
+  return index->slots + Scale(hash.low64, index->capacity);
+}
+
+static inline bool IsFree(const Entry *slot)
+{
+  return slot->position[0] == COTERIE_NO_NODE && slot->position[1] == COTERIE_NO_NODE;
+}
+
+/* The hash's slot, or the free one in which it would go. */
+static inline Entry *Probe(const CoterieWordIndex *index, XXH128_hash_t hash)
+{
+  Entry *slot = Home(index, hash);
+
+  while (!IsFree(slot) && (slot->hash.low64 != hash.low64 || slot->hash.high64 != hash.high64)) {
+    if (++slot == index->slots + index->capacity) slot = index->slots;
+  }
+  return slot;
+}
+
+static PetscInt Either(PetscInt a, PetscInt b)
 {
   return a == COTERIE_NO_NODE ? b : b == COTERIE_NO_NODE ? a : COTERIE_SEVERAL_NODES;
 }
 
-static PetscErrorCode Enter(CoterieWordIndex *index, const Entry *arrived)
+/* Keeps a quarter of the slots free, with `count` entries in all. */
+static PetscErrorCode MakeRoom(CoterieWordIndex *index, int64_t count)
 {
-  int64_t key, place = CoterieBufferCount(&index->entries, Entry);
-  Entry  *entry = FindEntry(index, arrived->hash, &key);
+  CoterieWordIndex old = *index;
 
-  if (!entry) {
-    PetscCall(CoterieMapInsert(&index->places, key, &place));
-    return CoterieBufferPush(&index->entries, arrived);
+  PetscFunctionBegin;
+  if (4 * count < 3 * index->capacity) PetscFunctionReturn(PETSC_SUCCESS);
+  index->capacity = 2 * count + 1;
+  PetscCall(PetscMalloc1(index->capacity, &index->slots));
+  _Static_assert(COTERIE_NO_NODE == -1, "a slot of set bits is free");
+  CoterieFill(index->slots, 0xFF, index->capacity * sizeof(Entry));
+  for (int64_t s = 0; s < old.capacity; s++) {
+    if (!IsFree(&old.slots[s])) *Probe(index, old.slots[s].hash) = old.slots[s];
   }
-  for (int side = 0; side < SIDES; side++)
-    entry->position[side] = Either(entry->position[side], arrived->position[side]);
-  return PETSC_SUCCESS;
+  PetscCall(PetscFree(old.slots));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Enter(CoterieWordIndex *index, int64_t count, const Entry arrived[])
+{
+  PetscFunctionBegin;
+  PetscCall(MakeRoom(index, index->count + count));
+  for (int64_t e = 0; e < count; e++) {
+    __builtin_prefetch(Home(index, arrived[PetscMin(e + AHEAD, count - 1)].hash));
+    Entry *slot = Probe(index, arrived[e].hash);
+    index->count += IsFree(slot);
+    slot->hash = arrived[e].hash;
+    for (int side = 0; side < SIDES; side++)
+      slot->position[side] = Either(slot->position[side], arrived[e].position[side]);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode AreWholeNumbers(const CoterieNodeKeys *keys, bool names, bool *whole)
@@ -80,32 +146,43 @@ static PetscErrorCode AreWholeNumbers(const CoterieNodeKeys *keys, bool names, b
 /* Ids are sorted, so the index of a graph of one mode needs only those that can be spelled in another way. */
 static PetscErrorCode Build(const CoterieNodeKeys *keys, bool names, CoterieWordIndex *index)
 {
-  const PetscLayout layout = keys->layout;
-  CoterieExchange   exchange;
-  CoterieBuffer     scratch = {0};
-  PetscInt          next = 0;
-  char              digits[COTERIE_INTEGER_TEXT];
+  const PetscLayout  layout = keys->layout;
+  const bool         printed = !names && keys->ids->kind != COTERIE_IDS_TEXT;
+  CoterieText        numbers = {0};
+  const CoterieText *words = printed ? &numbers : names ? keys->names : &keys->ids->text;
+  CoterieExchange    exchange;
+  XXH128_hash_t     *hashes;
+  char               digits[COTERIE_INTEGER_TEXT];
 
   PetscFunctionBegin;
   PetscCall(AreWholeNumbers(keys, names, &index->wholeNumbers));
+  const bool takesAll = names || keys->bipartite || index->wholeNumbers;
+  PetscCall(MakeRoom(index, takesAll ? layout->N / layout->size : 0));
+  PetscCall(PetscMalloc1(PetscMin(layout->n, WORDS_AT_ONCE), &hashes));
   PetscCall(CoterieExchangeOpen(layout->comm, &exchange));
+  int64_t next = 0;
   for (bool more = true; more;) {
-    for (; next < layout->n && !CoterieExchangeIsFull(&exchange); next++) {
-      const CoterieString word = OwnKey(keys, names, next, digits);
-      Entry               entry = {.position = {COTERIE_NO_NODE, COTERIE_NO_NODE}};
+    const int64_t count = PetscMin(layout->n - next, WORDS_AT_ONCE), first = printed ? 0 : next;
 
-      if (!word.length || !(names || keys->bipartite || index->wholeNumbers || !CoterieIsAscii(word))) continue;
-      PetscCall(HashWord(word, index->wholeNumbers, &scratch, &entry.hash));
-      entry.position[keys->bipartite ? keys->side[next] : 0] = layout->rstart + next;
+    numbers.bytes.size = numbers.ends.size = 0;
+    for (int64_t i = 0; i < count && printed; i++)
+      PetscCall(CoterieTextAppend(&numbers, OwnKey(keys, false, next + i, digits)));
+    PetscCall(HashWords(words, first, count, index->wholeNumbers, hashes));
+    for (int64_t i = 0; i < count; i++, next++) {
+      const CoterieString word = CoterieTextGet(words, first + i);
+      Entry               entry = {hashes[i], {COTERIE_NO_NODE, COTERIE_NO_NODE}};
+
+      if (!word.length || (!takesAll && CoterieIsAscii(word))) continue;
+      entry.position[keys->bipartite ? keys->side[next] : 0] = layout->rstart + (PetscInt)next;
       PetscCall(CoterieExchangePost(&exchange, Holder(&exchange, entry.hash), &entry));
     }
     more = next < layout->n;
     PetscCall(CoterieExchangeDeliver(&exchange, &more));
-    for (int64_t e = 0; e < CoterieExchangeCount(&exchange, Entry); e++)
-      PetscCall(Enter(index, (const Entry *)exchange.inbox.data + e));
+    PetscCall(Enter(index, CoterieExchangeCount(&exchange, Entry), exchange.inbox.data));
   }
   PetscCall(CoterieExchangeClose(&exchange));
-  PetscCall(CoterieBufferClear(&scratch));
+  PetscCall(PetscFree(hashes));
+  PetscCall(CoterieTextClear(&numbers));
   index->built = true;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -117,20 +194,25 @@ typedef struct {
 
 static PetscErrorCode Answer(const CoterieWordIndex *index, CoterieExchange *exchange)
 {
-  Question question;
-  int64_t  key;
+  const Question *questions = exchange->inbox.data;
+  const int64_t   count = CoterieExchangeCount(exchange, Question);
+  PetscInt       *answers;
 
   PetscFunctionBegin;
-  for (PetscMPIInt r = 0; r < exchange->size; r++) {
-    while (CoterieExchangeUnread(exchange, r)) {
-      CoterieExchangeTake(exchange, r, &question);
-      const Entry   *entry = FindEntry(index, question.hash, &key);
-      const PetscInt position = (PetscInt)(!entry              ? COTERIE_NO_NODE
-                                           : question.side < 0 ? Either(entry->position[0], entry->position[1])
-                                                               : entry->position[question.side]);
-      PetscCall(CoterieExchangePost(exchange, r, &position));
-    }
+  PetscCall(PetscMalloc1(count, &answers));
+  COTERIE_PARALLEL_FOR(count * WORD_COST)
+  for (int64_t q = 0; q < count; q++) {
+    __builtin_prefetch(Home(index, questions[PetscMin(q + AHEAD, count - 1)].hash));
+    const PetscInt *found = Probe(index, questions[q].hash)->position;
+    answers[q] = questions[q].side < 0 ? Either(found[0], found[1]) : found[questions[q].side];
   }
+  for (PetscMPIInt s = 0; s < exchange->senderCount; s++) {
+    const PetscMPIInt rank = exchange->sender[s];
+
+    PetscCall(CoterieExchangePostBytes(exchange, rank, answers + exchange->taken[rank] / sizeof(Question),
+                                       CoterieExchangeUnread(exchange, rank) / sizeof(Question) * sizeof(PetscInt)));
+  }
+  PetscCall(PetscFree(answers));
   PetscCall(CoterieExchangeDeliver(exchange, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -141,38 +223,39 @@ static PetscErrorCode LookUp(CoterieNodeFinder *finder, bool names, const Coteri
 {
   const CoterieNodeKeys *keys = &finder->keys;
   CoterieWordIndex      *index = names ? &finder->names : &finder->ids;
-  const int64_t          count = CoterieTextCount(wanted);
-  int64_t                asked = 0, answered = 0;
+  const int64_t          total = CoterieTextCount(wanted);
+  int64_t                first = 0;
   CoterieExchange        exchange;
-  CoterieBuffer          scratch = {0}, holders = {0};
+  XXH128_hash_t         *hashes;
   bool                   any = false;
 
   PetscFunctionBegin;
-  for (int64_t i = 0; i < count; i++) any |= position[i] == COTERIE_NO_NODE;
+  for (int64_t i = 0; i < total; i++) any |= position[i] == COTERIE_NO_NODE;
   PetscCall(CoterieAny(keys->layout->comm, &any));
   if (!any) PetscFunctionReturn(PETSC_SUCCESS);
   if (!index->built) PetscCall(Build(keys, names, index));
+  PetscCall(PetscMalloc1(PetscMin(total, WORDS_AT_ONCE), &hashes));
   PetscCall(CoterieExchangeOpen(keys->layout->comm, &exchange));
-  for (bool more = true; more; holders.size = 0) {
-    for (; asked < count && !CoterieExchangeIsFull(&exchange); asked++) {
-      Question question = {.side = keys->bipartite && side ? side[asked] : COTERIE_EITHER_SIDE};
+  for (bool more = true; more;) {
+    const int64_t count = PetscMin(total - first, WORDS_AT_ONCE);
 
-      if (position[asked] != COTERIE_NO_NODE) continue;
-      PetscCall(HashWord(CoterieTextGet(wanted, asked), index->wholeNumbers, &scratch, &question.hash));
-      const PetscMPIInt holder = Holder(&exchange, question.hash);
-      PetscCall(CoterieBufferPush(&holders, &holder));
-      PetscCall(CoterieExchangePost(&exchange, holder, &question));
+    PetscCall(HashWords(wanted, first, count, index->wholeNumbers, hashes));
+    for (int64_t i = 0; i < count; i++) {
+      const Question question = {hashes[i], keys->bipartite && side ? side[first + i] : COTERIE_EITHER_SIDE};
+
+      if (position[first + i] == COTERIE_NO_NODE)
+        PetscCall(CoterieExchangePost(&exchange, Holder(&exchange, hashes[i]), &question));
     }
-    more = asked < count;
+    more = first + count < total;
     PetscCall(CoterieExchangeDeliver(&exchange, &more));
     PetscCall(Answer(index, &exchange));
-    for (const PetscMPIInt *holder = holders.data; answered < asked; answered++) {
-      if (position[answered] == COTERIE_NO_NODE) CoterieExchangeTake(&exchange, *holder++, &position[answered]);
+    for (int64_t i = 0; i < count; i++, first++) {
+      if (position[first] == COTERIE_NO_NODE)
+        CoterieExchangeTake(&exchange, Holder(&exchange, hashes[i]), &position[first]);
     }
   }
   PetscCall(CoterieExchangeClose(&exchange));
-  PetscCall(CoterieBufferClear(&holders));
-  PetscCall(CoterieBufferClear(&scratch));
+  PetscCall(PetscFree(hashes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -201,9 +284,8 @@ PetscErrorCode CoterieNodeFinderClear(CoterieNodeFinder *finder)
 
   PetscFunctionBegin;
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(indexes); i++) {
-    PetscCall(CoterieMapClear(&indexes[i]->places));
-    PetscCall(CoterieBufferClear(&indexes[i]->entries));
-    indexes[i]->built = false;
+    PetscCall(PetscFree(indexes[i]->slots));
+    *indexes[i] = (CoterieWordIndex){0};
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -235,6 +317,8 @@ static PetscErrorCode FindOwnNodes(const CoterieNodeKeys *own, CoterieNodeFinder
   char              digits[COTERIE_INTEGER_TEXT];
 
   PetscFunctionBegin;
+  if (byName && own->names && others->keys.names)
+    PetscFunctionReturn(CoterieFindNames(others, own->names, own->bipartite ? own->side : NULL, position));
   PetscCall(CoterieAllreduce(layout->comm, &most, 1, MPI_INT64_T, MPI_MAX));
   for (int64_t done = 0; done < most; done += NODES_AT_ONCE) {
     const bool any = done < layout->n;
@@ -301,21 +385,67 @@ static PetscErrorCode ChooseWay(const CoterieNodeKeys *own, const CoterieNodeKey
 }
 
 /* Two own nodes of one name, or of one id on two sides, must not both take the place of another set's node. */
-static PetscErrorCode MarkRepeats(const CoterieNodeKeys *own, bool byName, bool withSides, PetscInt position[])
+static PetscErrorCode MarkRepeats(PetscLayout own, PetscLayout others, PetscInt position[])
 {
-  CoterieNodeFinder finder = {.keys = *own};
-  CoterieNodeKeys   asking = *own;
-  PetscInt         *self;
+  PetscInt *taken;
+  int64_t  *claims, *rivals, count = 0;
+  bool      contested = false;
 
   PetscFunctionBegin;
-  asking.bipartite = withSides;
-  PetscCall(PetscMalloc1(own->layout->n, &self));
-  PetscCall(FindOwnNodes(&asking, &finder, byName, self));
-  for (PetscInt i = 0; i < own->layout->n; i++) {
-    if (position[i] >= 0 && self[i] == COTERIE_SEVERAL_NODES) position[i] = COTERIE_SEVERAL_NODES;
+  PetscCall(PetscMalloc1(own->n, &taken));
+  for (PetscInt i = 0; i < own->n; i++) {
+    if (position[i] >= 0) taken[count++] = position[i];
   }
-  PetscCall(PetscFree(self));
-  PetscCall(CoterieNodeFinderClear(&finder));
+  PetscCall(CoterieLayoutCount(others, count, taken, &claims));
+  PetscCall(PetscFree(taken));
+  for (PetscInt i = 0; i < others->n; i++) contested |= claims[i] > 1;
+  PetscCall(CoterieAny(own->comm, &contested));
+  if (contested) {
+    PetscCall(PetscCalloc1(own->n, &rivals));
+    PetscCall(CoterieLayoutFetch(others, sizeof(int64_t), claims, own->n, position, rivals));
+    for (PetscInt i = 0; i < own->n; i++) position[i] = rivals[i] > 1 ? COTERIE_SEVERAL_NODES : position[i];
+    PetscCall(PetscFree(rivals));
+  }
+  PetscCall(PetscFree(claims));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Whether the ids could still settle what the names leave open: every name is found, but some are empty or repeat. */
+static PetscErrorCode LeaveDoubts(const CoterieNodeKeys *own, const PetscInt byName[], bool *doubts)
+{
+  enum { OPEN, STRANGE, FINDINGS };
+  bool found[FINDINGS] = {false, false};
+
+  for (PetscInt i = 0; i < own->layout->n; i++) {
+    if (byName[i] < 0)
+      found[byName[i] == COTERIE_NO_NODE && CoterieTextGet(own->names, i).length ? STRANGE : OPEN] = true;
+  }
+  PetscCall(CoterieAllreduce(own->layout->comm, found, FINDINGS, MPI_C_BOOL, MPI_LOR));
+  *doubts = found[OPEN] && !found[STRANGE];
+  return PETSC_SUCCESS;
+}
+
+/* Fills in the positions in the way that fits, and says whether that is by name. */
+static PetscErrorCode FindEitherWay(const CoterieNodeKeys *own, CoterieNodeFinder *finder, const char source[],
+                                    PetscInt position[], PetscInt *byName[], bool *useNames)
+{
+  const CoterieNodeKeys *others = &finder->keys;
+  const bool             bothNamed = own->names && others->names;
+  bool                   settled = own->matching == COTERIE_MATCH_IDS || !(own->names || others->names), doubts = true;
+
+  PetscFunctionBegin;
+  if (bothNamed && own->matching == COTERIE_MATCH_NAMES) {
+    PetscCall(FindOwnNodes(own, finder, true, position));
+    PetscCall(LeaveDoubts(own, position, &doubts));
+  }
+  if ((*useNames = !doubts)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(FindOwnNodes(own, finder, false, position));
+  if (!settled && bothNamed) PetscCall(NamesFollowIds(own, others, position, &settled));
+  if (settled) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscMalloc1(own->layout->n, byName));
+  PetscCall(FindOwnNodes(own, finder, true, *byName));
+  PetscCall(ChooseWay(own, others, source, position, *byName, useNames));
+  if (*useNames) PetscCall(PetscArraycpy(position, *byName, own->layout->n));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -323,21 +453,15 @@ static PetscErrorCode Match(const CoterieNodeKeys *own, CoterieNodeFinder *finde
                             PetscInt position[], PetscInt *byName[])
 {
   const CoterieNodeKeys *others = &finder->keys;
-  bool         settled = own->matching == COTERIE_MATCH_IDS || !(own->names || others->names), useNames = false;
-  CoterieFault fault = {0};
-  char         digits[COTERIE_INTEGER_TEXT];
+  bool                   useNames = false;
+  CoterieFault           fault = {0};
+  char                   digits[COTERIE_INTEGER_TEXT];
 
   PetscFunctionBegin;
-  PetscCall(FindOwnNodes(own, finder, false, position));
-  if (!settled && own->names && others->names) PetscCall(NamesFollowIds(own, others, position, &settled));
-  if (!settled) {
-    PetscCall(PetscMalloc1(own->layout->n, byName));
-    PetscCall(FindOwnNodes(own, finder, true, *byName));
-    PetscCall(ChooseWay(own, others, source, position, *byName, &useNames));
-  }
-  if (useNames) PetscCall(PetscArraycpy(position, *byName, own->layout->n));
+  PetscCall(FindEitherWay(own, finder, source, position, byName, &useNames));
+  PetscCall(CoterieNodeFinderClear(finder));
   if ((useNames && own->names) || (own->bipartite && !others->bipartite))
-    PetscCall(MarkRepeats(own, useNames, own->bipartite && others->bipartite, position));
+    PetscCall(MarkRepeats(own->layout, others->layout, position));
   for (PetscInt i = 0; i < own->layout->n && !fault.found; i++) {
     if (position[i] != COTERIE_SEVERAL_NODES) continue;
     const CoterieString key = OwnKey(own, useNames && own->names, i, digits);

@@ -2,7 +2,6 @@
    otherwise. */
 #pragma once
 
-#include "core/map.h"
 #include "graph/graph.h"
 
 enum { COTERIE_NO_NODE = -1, COTERIE_SEVERAL_NODES = -2, COTERIE_EITHER_SIDE = -1 };
@@ -25,9 +24,9 @@ static inline CoterieNodeKeys CoterieGraphKeys(CoterieGraph graph)
 
 /* From words to positions. A word lies, as a hash of 128 bits, on the rank that the hash picks. */
 typedef struct {
-  bool          built, wholeNumbers;
-  CoterieMap    places;
-  CoterieBuffer entries;
+  bool                     built, wholeNumbers;
+  struct CoterieWordEntry *slots; /* an open hash table */
+  int64_t                  count, capacity;
 } CoterieWordIndex;
 
 /* Start from {keys}. The indexes are built when they are first needed. */

@@ -1,5 +1,6 @@
-/* WebGraph's BVGraph: NAME.graph, NAME.properties and, optionally, NAME.offsets. With the offsets, each rank decodes
-   the lists in an even share of the bits; without them, one rank decodes all. */
+/* WebGraph's BVGraph: NAME.graph, NAME.properties and, optionally, NAME.offsets. With the offsets, each thread of each
+   rank decodes the lists in an even share of the bits; without them, one decodes all. */
+#include "core/threads.h"
 #include "io/formats/format.h"
 #include "io/webgraph/lists.h"
 
@@ -8,8 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A rank first decodes the lists that its own may copy from. Beyond this many, one rank reads the file. */
-enum { MOST_EARLIER_LISTS = 1 << 10, ROUND_ITEMS = 1 << 19 };
+/* A share starts with the lists that its own may copy from. Beyond this many, one thread reads the file. */
+enum { MOST_EARLIER_LISTS = 1 << 10, ROUND_ITEMS = 1 << 17, CACHE_LINE = 64 };
 
 /* The densest published crawls take a quarter of a bit for an arc. */
 enum { MOST_ARCS_PER_BIT = 64 };
@@ -20,15 +21,29 @@ typedef struct {
   bool                      shared;
 } Header;
 
-/* A rank's share. It is followed by where each of the earlier lists starts, in bits. */
+/* A share. It is followed by where each of the earlier lists starts, in bits. */
 enum { FIRST_NODE, END_NODE, FIRST_BIT, END_BIT, SHARE_WORDS };
 
+/* One thread's work. */
 typedef struct {
-  CoterieReading    *reading;
-  Header             header;
-  char               path[PATH_MAX]; /* of the .graph */
-  int64_t           *share, node, arcs;
+  const int64_t     *share;
+  int64_t            node;
   CoterieListDecoder decoder;
+  CoterieListOutcome outcome; /* of the list of `node` */
+
+  /* What it has decoded in this round. */
+  int64_t       arcs, loneCount;
+  CoterieBuffer from, to, lone;
+  char          gap[CACHE_LINE]; /* before the next thread's */
+} Part;
+
+typedef struct {
+  CoterieReading *reading;
+  Header          header;
+  char            path[PATH_MAX]; /* of the .graph */
+  int             partCount;      /* the same on every rank */
+  Part           *parts;
+  int64_t        *shares, arcs;
 } WebGraph;
 
 void CoterieWebGraphSibling(const char path[], const char extension[], char sibling[PATH_MAX])
@@ -75,26 +90,27 @@ static void ReadHeader(WebGraph *web, CoterieFault *fault)
                      web->path, properties->nodes, properties->arcs, sibling);
   CoterieWebGraphSibling(web->path, "offsets", sibling);
   const int64_t earlierLists = properties->window * PetscMin(properties->longestChain, INT32_MAX);
-  web->header.shared = web->reading->input.size > 1 && earlierLists <= MOST_EARLIER_LISTS && !access(sibling, F_OK);
+  web->header.shared =
+      web->reading->input.size * web->partCount > 1 && earlierLists <= MOST_EARLIER_LISTS && !access(sibling, F_OK);
   web->header.earlierLists = web->header.shared ? earlierLists : 0;
 }
 
 /* On rank 0. The offsets are gaps, so finding any one takes a pass over those before it. */
 static void ShareOut(const WebGraph *web, int64_t recent[], int64_t shares[], CoterieFault *fault)
 {
-  const Header     *header = &web->header;
-  const PetscMPIInt size = web->reading->input.size;
-  const int64_t     nodes = header->properties.nodes, earlier = header->earlierLists, words = SHARE_WORDS + earlier;
-  char              path[PATH_MAX];
-  int64_t           bit = 0, rank = 0;
+  const Header *header = &web->header;
+  const int64_t count = (int64_t)web->reading->input.size * web->partCount;
+  const int64_t nodes = header->properties.nodes, earlier = header->earlierLists, words = SHARE_WORDS + earlier;
+  char          path[PATH_MAX];
+  int64_t       bit = 0, next = 0;
 
   CoterieWebGraphSibling(web->path, "offsets", path);
   CoterieBits offsets = {.file = fopen(path, "rb")};
   offsets.failed = !offsets.file;
   for (int64_t node = 0; node <= nodes && !offsets.failed && bit <= header->bits; node++) {
     bit += CoterieBitsRead(&offsets, header->properties.code[COTERIE_OFFSETS], (int)header->properties.zetaK);
-    for (; rank < size && (node == nodes || bit >= CoterieEvenStart(header->bits, rank, size)); rank++) {
-      int64_t *share = shares + rank * words;
+    for (; next < count && (node == nodes || bit >= CoterieEvenStart(header->bits, next, count)); next++) {
+      int64_t *share = shares + next * words;
 
       share[FIRST_NODE] = node;
       share[FIRST_BIT] = bit;
@@ -103,101 +119,151 @@ static void ShareOut(const WebGraph *web, int64_t recent[], int64_t shares[], Co
     }
     if (earlier) recent[node % earlier] = bit;
   }
-  for (rank = 0; rank < size; rank++) {
-    shares[rank * words + END_NODE] = rank + 1 < size ? shares[(rank + 1) * words + FIRST_NODE] : nodes;
-    shares[rank * words + END_BIT] = rank + 1 < size ? shares[(rank + 1) * words + FIRST_BIT] : bit;
+  for (next = 0; next < count; next++) {
+    shares[next * words + END_NODE] = next + 1 < count ? shares[(next + 1) * words + FIRST_NODE] : nodes;
+    shares[next * words + END_BIT] = next + 1 < count ? shares[(next + 1) * words + FIRST_BIT] : bit;
   }
   if (offsets.failed || bit > header->bits)
     CoterieFaultNote(fault, 0, "%s does not fit %s: one of the two is truncated or damaged", path, web->path);
   if (offsets.file) fclose(offsets.file);
 }
 
-static PetscErrorCode FindShare(WebGraph *web)
+static PetscErrorCode FindShares(WebGraph *web)
 {
   const CoterieInput *input = &web->reading->input;
   CoterieFault        fault = {0};
   int64_t            *shares = NULL, *recent = NULL;
 
   PetscFunctionBegin;
+  web->partCount = CoterieThreads();
+  PetscCall(CoterieAllreduce(input->comm, &web->partCount, 1, MPI_INT, MPI_MAX));
   if (!input->rank) ReadHeader(web, &fault);
   PetscCall(CoterieFaultRaise(input->comm, &fault, COTERIE_ERR_INPUT));
   PetscCallMPI(MPI_Bcast(&web->header, sizeof(Header), MPI_BYTE, 0, input->comm));
-  const int words = SHARE_WORDS + (int)web->header.earlierLists;
-  PetscCall(PetscCalloc1(words, &web->share));
+  const int words = SHARE_WORDS + (int)web->header.earlierLists, own = words * web->partCount;
+  PetscCall(PetscCalloc1(own, &web->shares));
+  PetscCall(PetscCalloc1(web->partCount, &web->parts));
+  for (int p = 0; p < web->partCount; p++) web->parts[p].share = web->shares + p * words;
   if (!web->header.shared) {
-    web->share[END_NODE] = input->rank ? 0 : web->header.properties.nodes;
+    web->shares[END_NODE] = input->rank ? 0 : web->header.properties.nodes;
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   if (!input->rank) {
-    PetscCall(PetscCalloc2((size_t)words * input->size, &shares, words, &recent));
+    PetscCall(PetscCalloc2((size_t)own * input->size, &shares, words, &recent));
     ShareOut(web, recent, shares, &fault);
   }
-  PetscCallMPI(MPI_Scatter(shares, words, MPI_INT64_T, web->share, words, MPI_INT64_T, 0, input->comm));
+  PetscCallMPI(MPI_Scatter(shares, own, MPI_INT64_T, web->shares, own, MPI_INT64_T, 0, input->comm));
   PetscCall(PetscFree2(shares, recent));
   PetscCall(CoterieFaultRaise(input->comm, &fault, COTERIE_ERR_INPUT));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The first of the earlier lists may copy from ones before them, and stay unknown. No list of the share needs those. */
-static PetscErrorCode Enter(WebGraph *web, CoterieFault *fault)
+/* A part's arcs are passed on once they fill a round, so the longest list may come on top. */
+static PetscErrorCode MakeRoom(Part *part, int64_t node)
 {
-  CoterieBits         *bits = &web->decoder.bits;
+  PetscFunctionBegin;
+  PetscCall(CoterieListMakeRoom(&part->decoder, node));
+  const size_t bytes = ROUND_ITEMS * sizeof(int64_t) + part->decoder.parts[0].capacity;
+  PetscCall(CoterieBufferReserve(&part->from, bytes));
+  PetscCall(CoterieBufferReserve(&part->to, bytes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The first of the earlier lists may copy from ones before them, and stay unknown. No list of the share needs those. */
+static PetscErrorCode Enter(const WebGraph *web, Part *part, CoterieFault *fault)
+{
+  CoterieBits         *bits = &part->decoder.bits;
   const int64_t        earlier = web->header.earlierLists;
   const CoterieBuffer *list;
-  CoterieListOutcome   outcome;
 
   PetscFunctionBegin;
-  web->node = web->share[FIRST_NODE];
+  part->node = part->share[FIRST_NODE];
+  if (part->node == part->share[END_NODE]) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CoterieListDecoderOpen(&web->header.properties, &part->decoder));
+  PetscCall(CoterieBufferReserve(&part->lone, ROUND_ITEMS * sizeof(int64_t)));
   if (!(bits->file = fopen(web->path, "rb"))) {
     CoterieFaultNote(fault, 0, "%s: %s", web->path, strerror(errno));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  for (int64_t back = PetscMin(earlier, web->node); back > 0; back--) {
-    CoterieBitsSeek(bits, web->share[SHARE_WORDS + earlier - back]);
-    PetscCall(CoterieListDecode(&web->decoder, web->node - back, &list, &outcome));
+  for (int64_t back = PetscMin(earlier, part->node); back > 0; back--) {
+    CoterieBitsSeek(bits, part->share[SHARE_WORDS + earlier - back]);
+    while (CoterieListDecode(&part->decoder, part->node - back, &list) == COTERIE_LIST_NEEDS_ROOM)
+      PetscCall(MakeRoom(part, part->node - back));
   }
-  CoterieBitsSeek(bits, web->share[FIRST_BIT]);
+  CoterieBitsSeek(bits, part->share[FIRST_BIT]);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* On a thread. Stops when the round is full, or at a list that it cannot decode. */
+static void DecodePart(Part *part)
+{
+  int64_t             *from = part->from.data, *to = part->to.data, *lone = part->lone.data;
+  const CoterieBuffer *list;
+
+  for (; part->arcs + part->loneCount < ROUND_ITEMS && part->node < part->share[END_NODE]; part->node++) {
+    if ((part->outcome = CoterieListDecode(&part->decoder, part->node, &list)) != COTERIE_LIST_DECODED) return;
+    const int64_t degree = CoterieBufferCount(list, int64_t), node = part->node, arcs = part->arcs;
+    for (int64_t i = 0; i < degree; i++) from[arcs + i] = node;
+    memcpy(to + arcs, list->data, list->size);
+    part->arcs += degree;
+    if (!degree) lone[part->loneCount++] = node;
+  }
+}
+
+static PetscErrorCode TakePart(WebGraph *web, Part *part, CoterieFault *fault)
+{
+  CoterieBuilder *builder = &web->reading->builder;
+  const int64_t   end = part->share[END_NODE];
+
+  PetscFunctionBegin;
+  if (part->outcome > COTERIE_LIST_NEEDS_ROOM || (web->arcs += part->arcs) > web->header.properties.arcs)
+    CoterieFaultNote(fault, part->node, "%s is truncated or damaged at node %" PRId64, web->path, part->node);
+  else if (part->node == end && part->decoder.bits.file && web->header.shared &&
+           CoterieBitsTell(&part->decoder.bits) != part->share[END_BIT])
+    CoterieFaultNote(fault, end, "%s does not fit its .offsets before node %" PRId64 ": one of the two is damaged",
+                     web->path, end);
+  if (part->arcs) PetscCall(CoterieBuilderAddEdges(builder, part->arcs, part->from.data, part->to.data, NULL));
+  for (int64_t i = 0; i < part->loneCount; i++)
+    PetscCall(CoterieBuilderAddNode(builder, ((const int64_t *)part->lone.data)[i]));
+  part->arcs = part->loneCount = 0;
+  if (part->outcome == COTERIE_LIST_NEEDS_ROOM) PetscCall(MakeRoom(part, part->node));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode DecodeSome(void *context, double *done, CoterieFault *fault)
 {
-  WebGraph            *web = context;
-  CoterieBuilder      *builder = &web->reading->builder;
-  const int64_t        first = web->share[FIRST_NODE], end = web->share[END_NODE];
-  const CoterieBuffer *list;
-  CoterieListOutcome   outcome = COTERIE_LIST_DECODED;
+  WebGraph *web = context;
+  int64_t   nodes = 0, left = 0;
+  bool      waited = true;
 
   PetscFunctionBegin;
-  *done = 1;
-  if (first == end) PetscFunctionReturn(PETSC_SUCCESS);
-  if (!web->decoder.bits.file) PetscCall(Enter(web, fault));
-  for (int64_t items = 0; items < ROUND_ITEMS && web->node < end && !fault->found; web->node++) {
-    PetscCall(CoterieListDecode(&web->decoder, web->node, &list, &outcome));
-    const int64_t degree = CoterieBufferCount(list, int64_t);
-    if (outcome != COTERIE_LIST_DECODED || (web->arcs += degree) > web->header.properties.arcs) {
-      CoterieFaultNote(fault, web->node, "%s is truncated or damaged at node %" PRId64, web->path, web->node);
-      break;
+  for (const int64_t goal = web->arcs + (int64_t)ROUND_ITEMS * web->partCount;
+       waited && web->arcs < goal && !fault->found;) {
+    COTERIE_PARALLEL_FOR_UNEVEN(1, web->header.bits)
+    for (int p = 0; p < web->partCount; p++) DecodePart(&web->parts[p]);
+    waited = false;
+    for (int p = 0; p < web->partCount; p++) {
+      waited |= web->parts[p].outcome == COTERIE_LIST_NEEDS_ROOM;
+      PetscCall(TakePart(web, &web->parts[p], fault));
     }
-    for (int64_t i = 0; i < degree; i++)
-      PetscCall(CoterieBuilderAddEdge(builder, web->node, ((const int64_t *)list->data)[i]));
-    if (!degree) PetscCall(CoterieBuilderAddNode(builder, web->node));
-    items += degree + 1;
   }
-  if (web->node < end) *done = (double)(web->node - first) / (double)(end - first);
-  else if (web->header.shared && CoterieBitsTell(&web->decoder.bits) != web->share[END_BIT])
-    CoterieFaultNote(fault, end, "%s does not fit its .offsets before node %" PRId64 ": one of the two is damaged",
-                     web->path, end);
+  for (const Part *part = web->parts; part < web->parts + web->partCount; part++) {
+    nodes += part->share[END_NODE] - part->share[FIRST_NODE];
+    left += part->share[END_NODE] - part->node;
+  }
+  *done = left ? (double)(nodes - left) / (double)nodes : 1;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode Decode(WebGraph *web)
 {
   CoterieReading *reading = web->reading;
+  CoterieFault    fault = {0};
 
   PetscFunctionBegin;
-  PetscCall(FindShare(web));
-  PetscCall(CoterieListDecoderOpen(&web->header.properties, &web->decoder));
+  PetscCall(FindShares(web));
+  for (int p = 0; p < web->partCount; p++) PetscCall(Enter(web, &web->parts[p], &fault));
+  PetscCall(CoterieFaultRaise(reading->comm, &fault, COTERIE_ERR_INPUT));
   reading->builder.declaresDirection = true;
   PetscCall(CoterieRunRounds(&reading->input, !web->header.shared, DecodeSome, web));
   PetscCall(CoterieAllreduce(reading->comm, &web->arcs, 1, MPI_INT64_T, MPI_SUM));
@@ -215,9 +281,17 @@ static PetscErrorCode ReadGraphFile(CoterieReading *reading)
   PetscFunctionBegin;
   CoterieWebGraphSibling(reading->input.name, "graph", web.path);
   const PetscErrorCode outcome = Decode(&web);
-  if (web.decoder.bits.file) fclose(web.decoder.bits.file);
-  PetscCall(CoterieListDecoderClose(&web.decoder));
-  PetscCall(PetscFree(web.share));
+  for (int p = 0; web.parts && p < web.partCount; p++) {
+    Part *part = &web.parts[p];
+
+    if (part->decoder.bits.file) fclose(part->decoder.bits.file);
+    PetscCall(CoterieListDecoderClose(&part->decoder));
+    PetscCall(CoterieBufferClear(&part->from));
+    PetscCall(CoterieBufferClear(&part->to));
+    PetscCall(CoterieBufferClear(&part->lone));
+  }
+  PetscCall(PetscFree(web.parts));
+  PetscCall(PetscFree(web.shares));
   PetscCall(outcome);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -3,7 +3,7 @@
 PetscErrorCode CoterieListDecoderOpen(const CoterieWebGraphProperties *properties, CoterieListDecoder *decoder)
 {
   PetscFunctionBegin;
-  *decoder = (CoterieListDecoder){.properties = properties};
+  *decoder = (CoterieListDecoder){.properties = properties, .degree = -1};
   PetscCall(PetscCalloc1(properties->window + 1, &decoder->recent));
   for (int64_t i = 0; i <= properties->window; i++) decoder->recent[i].node = -1;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -78,40 +78,55 @@ static int64_t ReadResiduals(CoterieListDecoder *decoder, int64_t node, int64_t 
 /* Merges list[0, middle) with list[middle, end). */
 static void Merge(const int64_t list[], int64_t middle, int64_t end, int64_t merged[])
 {
-  for (int64_t a = 0, b = middle, m = 0; m < end; m++)
-    merged[m] = b == end || (a < middle && list[a] < list[b]) ? list[a++] : list[b++];
+  int64_t a = 0, b = middle, m = 0;
+
+  while (a < middle && b < end) {
+    const bool first = list[a] < list[b];
+
+    merged[m++] = first ? list[a] : list[b];
+    a += first;
+    b += !first;
+  }
+  memcpy(merged + m, list + (a < middle ? a : b), (size_t)(end - m) * sizeof(*list));
 }
 
-PetscErrorCode CoterieListDecode(CoterieListDecoder *decoder, int64_t node, const CoterieBuffer **successors,
-                                 CoterieListOutcome *outcome)
+/* Few lists then have to wait. */
+PetscErrorCode CoterieListMakeRoom(CoterieListDecoder *decoder, int64_t node)
 {
-  const CoterieWebGraphProperties *properties = decoder->properties;
-  const int64_t                    degree = Read(decoder, COTERIE_OUTDEGREES), places = properties->window + 1;
-  const int64_t                    back = degree && properties->window ? Read(decoder, COTERIE_REFERENCES) : 0;
-  CoterieSuccessors               *own = &decoder->recent[node % places];
+  const size_t bytes = 2 * (decoder->degree + 128) * sizeof(int64_t);
 
   PetscFunctionBegin;
+  for (int p = 0; p < 2; p++) PetscCall(CoterieBufferReserve(&decoder->parts[p], bytes));
+  PetscCall(CoterieBufferReserve(&decoder->recent[node % (decoder->properties->window + 1)].successors, bytes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+CoterieListOutcome CoterieListDecode(CoterieListDecoder *decoder, int64_t node, const CoterieBuffer **successors)
+{
+  const CoterieWebGraphProperties *properties = decoder->properties;
+  const int64_t                    degree = decoder->degree < 0 ? Read(decoder, COTERIE_OUTDEGREES) : decoder->degree;
+  const int64_t                    places = properties->window + 1, place = node % places;
+  CoterieSuccessors               *own = &decoder->recent[place];
+
   *successors = &own->successors;
-  *outcome = COTERIE_LIST_DAMAGED;
-  if (decoder->bits.failed || degree > PetscMin(properties->nodes, properties->arcs) ||
-      back > PetscMin(node, properties->window))
-    PetscFunctionReturn(PETSC_SUCCESS);
-  const CoterieSuccessors *earlier = &decoder->recent[(node - back) % places];
-  if (back && earlier->node != node - back) {
-    *outcome = COTERIE_LIST_NEEDS_EARLIER;
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
-  for (int p = 0; p < 2; p++) PetscCall(CoterieBufferReserve(&decoder->parts[p], (degree + 1) * sizeof(int64_t)));
-  PetscCall(CoterieBufferReserve(&own->successors, own->successors.size = degree * sizeof(int64_t)));
+  if (decoder->bits.failed || degree > PetscMin(properties->nodes, properties->arcs)) return COTERIE_LIST_DAMAGED;
+  const size_t room =
+      PetscMin(own->successors.capacity, PetscMin(decoder->parts[0].capacity, decoder->parts[1].capacity));
+  decoder->degree = degree * sizeof(int64_t) < room ? -1 : degree;
+  if (decoder->degree >= 0) return COTERIE_LIST_NEEDS_ROOM;
+  const int64_t back = degree && properties->window ? Read(decoder, COTERIE_REFERENCES) : 0;
+  if (decoder->bits.failed || back > PetscMin(node, properties->window)) return COTERIE_LIST_DAMAGED;
+  const CoterieSuccessors *earlier = &decoder->recent[place - back + (back > place ? places : 0)];
+  if (back && earlier->node != node - back) return COTERIE_LIST_NEEDS_EARLIER;
+  own->successors.size = degree * sizeof(int64_t);
   int64_t      *parts = decoder->parts[0].data, *merged = decoder->parts[1].data;
   const int64_t copied = back ? CopyBlocks(decoder, &earlier->successors, degree, parts) : 0;
   const int64_t spanned = copied < 0 ? -1 : ReadIntervals(decoder, node, degree - copied, parts + copied),
                 known = copied + spanned;
   if (spanned < 0 || ReadResiduals(decoder, node, degree - known, merged + known) < 0 || decoder->bits.failed)
-    PetscFunctionReturn(PETSC_SUCCESS);
+    return COTERIE_LIST_DAMAGED;
   Merge(parts, copied, known, merged);
   Merge(merged, known, degree, own->successors.data);
   own->node = node;
-  *outcome = COTERIE_LIST_DECODED;
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return COTERIE_LIST_DECODED;
 }

@@ -15,15 +15,21 @@ typedef struct {
   CoterieBits                      bits;
   CoterieSuccessors               *recent; /* the list of node x is at x % (window + 1) */
   CoterieBuffer                    parts[2];
+  int64_t                          degree; /* of a list that waits for room; else -1 */
 } CoterieListDecoder;
 
-typedef enum { COTERIE_LIST_DECODED, COTERIE_LIST_NEEDS_EARLIER, COTERIE_LIST_DAMAGED } CoterieListOutcome;
+typedef enum {
+  COTERIE_LIST_DECODED,
+  COTERIE_LIST_NEEDS_ROOM,
+  COTERIE_LIST_NEEDS_EARLIER,
+  COTERIE_LIST_DAMAGED
+} CoterieListOutcome;
 
 /* The caller opens and closes bits.file. */
 PetscErrorCode CoterieListDecoderOpen(const CoterieWebGraphProperties *properties, CoterieListDecoder *decoder);
 PetscErrorCode CoterieListDecoderClose(CoterieListDecoder *decoder);
 
-/* Decodes the list at the bits' position, as int64_t in increasing order. Unless that succeeds, the position is
-   lost. */
-PetscErrorCode CoterieListDecode(CoterieListDecoder *decoder, int64_t node, const CoterieBuffer **successors,
-                                 CoterieListOutcome *outcome);
+/* Decodes the list at the bits' position, as int64_t in increasing order. It allocates nothing, so that threads can
+   call it: where the list needs room, make that, and call again. After any other failure, the position is lost. */
+CoterieListOutcome CoterieListDecode(CoterieListDecoder *decoder, int64_t node, const CoterieBuffer **successors);
+PetscErrorCode     CoterieListMakeRoom(CoterieListDecoder *decoder, int64_t node);
