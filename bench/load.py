@@ -2,10 +2,12 @@
 
 time    seconds until the graph is in memory, against igraph's and NetworKit's readers
 formats seconds on one core, two threads and two ranks, for files that hold the same graph in any format
+command seconds of each step of `detect` on one thread and on two, and its peak bytes above the idle program's
 memory  peak bytes of `detect --method dhnn` above the idle program's, on 1 and 4 ranks; --urls rewrites the ids first
 """
 
 import argparse
+import json
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -20,17 +22,31 @@ READERS = {"igraph": "igraph_read", "networkit": "networkit_read"}
 Rows = list[list[object]]
 
 
-def read(program: Path, graph: Path, ranks: int) -> Result:
+def detect(program: Path, graph: Path, options: list[str], ranks: int = 1, threads: int = 1) -> Result:
+    """On several ranks or on several threads, with a core for each."""
+    if ranks > 1:
+        return common.detect(program, graph, options, ranks)
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder) / "result.h5"
+        return dict(json.loads(common.pinned([program, "detect", graph, "--json", "-o", output, *options], threads)))
+
+
+def read(program: Path, graph: Path, ranks: int = 1, threads: int = 1) -> Result:
     """With -k 1 there is nothing to detect."""
-    summary = common.detect(program, graph, ["--method", "dhnn", "-k", 1], ranks)
+    summary = detect(program, graph, ["--method", "dhnn", "-k", "1"], ranks, threads)
     return {"seconds": summary["seconds"]["read"], "edges": summary["edges"]}
 
 
-def time(settings: argparse.Namespace, graph: Path, folder: Path) -> Rows:
-    contenders: dict[str, Callable[[], Result]] = {
-        "coterie": partial(read, settings.coterie, graph, 1),
-        "coterie, 2 ranks": partial(read, settings.coterie, graph, 2),
+def readings(program: Path, graph: Path) -> dict[str, Callable[[], Result]]:
+    return {
+        "coterie": partial(read, program, graph),
+        "coterie, 2 threads": partial(read, program, graph, threads=2),
+        "coterie, 2 ranks": partial(read, program, graph, ranks=2),
     }
+
+
+def time(settings: argparse.Namespace, graph: Path, folder: Path) -> Rows:
+    contenders = readings(settings.coterie, graph)
     for module, task in READERS.items():
         if common.has_module(settings.python, module):
             contenders[module] = partial(common.peer, [settings.python, PEERS, task, graph])
@@ -43,9 +59,26 @@ def time(settings: argparse.Namespace, graph: Path, folder: Path) -> Rows:
 
 
 def formats(settings: argparse.Namespace, graph: Path, folder: Path) -> Rows:
-    results = common.in_turn({str(n): partial(read, settings.coterie, graph, n) for n in (1, 2)}, settings.repeats)
-    one, two = (common.median(runs, "seconds") for runs in results.values())
-    return [[graph.name, results["1"][0]["edges"], one, two, common.ratio(one, two)]]
+    results = common.in_turn(readings(settings.coterie, graph), settings.repeats)
+    return [
+        [graph.name, results["coterie"][0]["edges"], *(common.median(runs, "seconds") for runs in results.values())]
+    ]
+
+
+def write_idle(folder: Path) -> Path:
+    path = folder / "idle.tsv"
+    path.write_text("0\t1\n")
+    return path
+
+
+def command(settings: argparse.Namespace, graph: Path, folder: Path) -> Rows:
+    idle = detect(settings.coterie, write_idle(folder), [])["peak_bytes"]
+    contenders = {str(count): partial(detect, settings.coterie, graph, [], threads=count) for count in (1, 2)}
+    rows: Rows = []
+    for threads, runs in common.in_turn(contenders, settings.repeats).items():
+        seconds = [common.median(runs, f"seconds.{step}") for step in ("read", "detect", "score", "write")]
+        rows.append([graph.name, threads, *seconds, (common.median(runs, "peak_bytes") - idle) / runs[0]["edges"]])
+    return rows
 
 
 def url(node: int) -> str:
@@ -64,8 +97,7 @@ def write_urls(graph: Path, path: Path) -> int:
 
 
 def memory(settings: argparse.Namespace, graph: Path, folder: Path) -> Rows:
-    idle_graph, name, id_bytes = folder / "idle.tsv", graph.name, 0
-    idle_graph.write_text("0\t1\n")
+    idle_graph, name, id_bytes = write_idle(folder), graph.name, 0
     if settings.urls:
         id_bytes = write_urls(graph, folder / "urls.tsv")
         graph, name = folder / "urls.tsv", f"{name}, URLs"
@@ -82,7 +114,8 @@ def memory(settings: argparse.Namespace, graph: Path, folder: Path) -> Rows:
 
 TABLES = {
     "time": (time, ["File", "Reader", "Edges", "Seconds", "Against coterie"]),
-    "formats": (formats, ["File", "Edges", "1 rank, s", "2 ranks, s", "Speed-up"]),
+    "formats": (formats, ["File", "Edges", "1 core, s", "2 threads, s", "2 ranks, s"]),
+    "command": (command, ["File", "Threads", "Read, s", "Detect, s", "Score, s", "Write, s", "Peak bytes an edge"]),
     "memory": (memory, ["File", "Ranks", "Edges", "Id bytes an edge", "Peak bytes an edge", "Largest rank, of one"]),
 }
 

@@ -24,7 +24,7 @@ void CoterieRowsGetBatch(const CoterieRows *rows, int64_t firstEntry, bool withE
     row = PetscMax(row, starting[e]);
     batch->edge[count] = (CoterieEdge){row, other};
     if (withEntries) batch->entry[count] = (uint16_t)e;
-    count += (other < row) | (other >= n);
+    count += (uint32_t)(other - row) >= (uint32_t)(n - row); /* below the row, or a ghost */
   }
   batch->count = count;
 }
