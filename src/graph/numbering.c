@@ -65,7 +65,8 @@ static PetscErrorCode FindDistinct(CoterieIntegers *lists[2], Seen *seen)
   seen->count = set.count;
   PetscCall(PetscMalloc1(set.count, &seen->id));
   CoterieKeySetList(&set, seen->id);
-  PetscCall(PetscCalloc1(set.count + 1, &seen->endCount));
+  PetscCall(PetscMalloc1(set.count + 1, &seen->endCount));
+  CoterieFill(seen->endCount, 0, (set.count + 1) * sizeof(int64_t));
   for (int l = 0; l < 2; l++) {
     PetscCall(CoterieIntegersAdmit(lists[l], set.count));
     ReplaceByPlaces(set, *lists[l], l ? NULL : seen->endCount);

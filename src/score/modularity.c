@@ -109,7 +109,8 @@ static PetscErrorCode MeasureExpected(const Degrees *degrees, const PetscInt lab
 
   PetscFunctionBegin;
   PetscCall(CoterieKeySetOfLabels(graph->n, labels, &set));
-  PetscCall(PetscCalloc1(set.count, &volume));
+  PetscCall(PetscMalloc1(set.count, &volume));
+  CoterieFill(volume, 0, set.count * sizeof(*volume));
   const int64_t alone = AddDegrees(*degrees, labels, set, volume);
   int64_t       count = set.count;
   if (graph->layout->size > 1) PetscCall(AddUpRanks(graph->comm, &set, &count, &volume));
