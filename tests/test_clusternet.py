@@ -159,13 +159,15 @@ def test_a_saved_model_keeps_the_numbers_of_its_training_run(coterie, ranks):
     features = coterie.write("features.txt", lines((node, *row * 1) for node, row in enumerate(planted.features, 1)))
     words = [*CLUSTERNET, "--features", features, "--soft"]
     trained = coterie.detect(planted.graph, *words, "-k", 4, "--epochs", 30, "--save-model", "model.h5").labels
-    for gone, thinned in ((None, 0), (1, 2), (3, 0)):
+    for gone, thinned in ((None, 0), (3, 0), (1, 2)):
         kept = {node for node, c in trained.items() if c != gone and (c != thinned or node > 30)}
         part = coterie.write("part.txt", lines(edge for edge in planted.edges if kept.issuperset(edge)))
         applied = coterie.detect(part, *words, "--model", "model.h5", ranks=ranks)
         exported = dict(map(int, row.split()) for row in coterie("export", applied.path).stdout.splitlines())
         assert exported == applied.labels and (applied["soft"].argmax(axis=1) == applied.community).all()
         assert np.mean([trained[node] == c for node, c in exported.items()]) > 0.9
+        assert applied.summary["communities"] == len(set(exported.values()))
+    coterie("report", applied.path)
 
 
 def test_a_model_needs_the_same_features_and_no_training_options(coterie):

@@ -93,6 +93,15 @@ def test_many_communities_are_found_with_few_candidates(coterie):
         assert short["trace/loss"] == pytest.approx(alone["trace/loss"][:4], abs=2e-4)
 
 
+def test_a_large_graph_that_is_in_order_resumes_in_it(coterie):
+    ring = coterie.write("ring.txt", lines((u, (u + step) % 17000) for u in range(17000) for step in (1, 2, 5)))
+    words = (ring, *NOCD, "--epochs", 10, "--hidden", 4)
+    whole, kept = collect_checkpoints(coterie, *words)
+    assert whole.summary["few_candidates"]
+    resumed = coterie.detect(*words, "--checkpoint", kept[-1], "--resume", ranks=2)
+    assert resumed["trace/loss"] == pytest.approx(whole["trace/loss"], abs=2e-4)
+
+
 def test_few_candidates_resume(coterie):
     words = (*overlapping(coterie), *NOCD, "--batch-size", 10000)
     whole, kept = collect_checkpoints(coterie, *words)

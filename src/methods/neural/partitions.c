@@ -52,12 +52,14 @@ static PetscErrorCode Normalize(CoterieGraph graph, CoterieGraph *normalized)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Each step of fitting the resolution starts from the last partition, so on a large graph a fast search is enough. */
 PetscErrorCode CoterieFinePartition(CoterieGraph graph, CoterieDevice device, PetscInt k, uint64_t seed,
                                     PetscInt labels[], PetscInt *count)
 {
+  const bool                      large = graph->layout->N >= CoterieNeuralTuning.reorderedNodes;
   const CoterieMultilevelSettings settings = {.goal = {.resolution = 1},
                                               .fitsResolution = true,
-                                              .effort = COTERIE_EFFORT_DEFAULT,
+                                              .effort = large ? COTERIE_EFFORT_FAST : COTERIE_EFFORT_DEFAULT,
                                               .seed = seed,
                                               .k = k,
                                               .allowsPieces = true,

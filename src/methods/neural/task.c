@@ -1,6 +1,7 @@
 #include "methods/neural/task.h"
 
 #include "core/monitor.h"
+#include "core/threads.h"
 #include "graph/reorder.h"
 #include "methods/neural/edges.h"
 #include "methods/neural/partitions.h"
@@ -58,6 +59,26 @@ static PetscErrorCode Resume(CoterieTask *task)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Whether most edges join nodes that lie close together already, as in a crawl. */
+static PetscErrorCode IsInOrder(CoterieGraph graph, int32_t *inOrder)
+{
+  const CoterieRows *rows = graph->rows;
+  int64_t            surplus = 0;
+
+  PetscFunctionBegin;
+  COTERIE_PARALLEL_FOR_UNEVEN(COTERIE_ROW_GRAIN, rows->offset[rows->n], reduction(+ : surplus))
+  for (CoterieLocal i = 0; i < rows->n; i++) {
+    for (int64_t e = rows->offset[i]; e < rows->offset[i + 1]; e++) {
+      const int64_t distance = CoterieRowsPosition(rows, rows->neighbor[e]) - CoterieRowsPosition(rows, i);
+
+      surplus += PetscAbs(distance) < CoterieNeuralTuning.reorderedNodes / 4 ? 1 : -1;
+    }
+  }
+  PetscCall(CoterieAllreduce(graph->comm, &surplus, 1, MPI_INT64_T, MPI_SUM));
+  *inOrder = surplus > 0;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Reorder(CoterieTask *task, const PetscInt group[])
 {
   CoterieGraph before = task->graph;
@@ -78,6 +99,18 @@ static PetscErrorCode Reorder(CoterieTask *task, const PetscInt group[])
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode CoterieTaskChooseK(CoterieTask *task)
+{
+  PetscInt *group;
+
+  PetscFunctionBegin;
+  if (task->k) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(FindGroups(task, task->seed, &group));
+  PetscCall(CoterieCountMainCommunities(task->graph, group, CoterieNeuralTuning.mostChosen, &task->k));
+  PetscCall(PetscFree(group));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode CoterieTaskOpen(CoterieTask *task)
 {
   PetscInt *group = NULL;
@@ -86,11 +119,19 @@ PetscErrorCode CoterieTaskOpen(CoterieTask *task)
   PetscCall(CoteriePhaseBegin("nn.prepare"));
   task->graph = task->given;
   if (CoterieBundleCount(task->resumed)) PetscCall(Resume(task));
-  const bool reordered = IsLarge(task) && !task->onePass, grouped = reordered && !CoterieBundleCount(task->resumed);
+  if (CoterieBundleFind(task->resumed, "task/keeps_order"))
+    PetscCall(
+        CoterieBundleGet(task->given->comm, task->resumed, "task/keeps_order", COTERIE_INT32, 1, 0, &task->keepsOrder));
+  else if (task->isShort && IsLarge(task) && !CoterieBundleCount(task->resumed))
+    PetscCall(IsInOrder(task->given, &task->keepsOrder));
+  const bool reordered = IsLarge(task) && !task->onePass && !task->keepsOrder,
+             grouped = reordered && !CoterieBundleCount(task->resumed);
 
   if (task->observed < 1) PetscCall(Observe(task));
-  if (!task->k || grouped) PetscCall(FindGroups(task, task->seed, &group));
-  if (!task->k) PetscCall(CoterieCountMainCommunities(task->graph, group, CoterieNeuralTuning.mostChosen, &task->k));
+  if (grouped) PetscCall(FindGroups(task, task->seed, &group));
+  if (grouped && !task->k)
+    PetscCall(CoterieCountMainCommunities(task->graph, group, CoterieNeuralTuning.mostChosen, &task->k));
+  if (!task->isShort) PetscCall(CoterieTaskChooseK(task));
   if (reordered) PetscCall(Reorder(task, grouped ? group : NULL));
   PetscCall(PetscFree(group));
   if (task->features && task->graph != task->given) {
@@ -119,7 +160,8 @@ PetscErrorCode CoterieTaskSave(const CoterieTask *task, CoterieBundle *state)
 {
   PetscFunctionBegin;
   PetscCall(CoterieBundleAppend(state, "task/k", COTERIE_INT32, COTERIE_REPLICATED, 1, 0, &task->k));
-  if (IsLarge(task))
+  PetscCall(CoterieBundleAppend(state, "task/keeps_order", COTERIE_INT32, COTERIE_REPLICATED, 1, 0, &task->keepsOrder));
+  if (IsLarge(task) && !task->keepsOrder)
     PetscCall(CoterieBundleAppend(state, "task/target", COTERIE_PETSC_INT, COTERIE_DISTRIBUTED, task->given->n, 0,
                                   task->target));
   PetscFunctionReturn(PETSC_SUCCESS);

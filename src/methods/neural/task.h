@@ -16,8 +16,10 @@ typedef struct {
   CoterieStart           start;
   bool                   overlaps; /* the start may put a node in two communities */
   bool                   onePass;  /* nothing is trained, so a faster order would not pay */
+  bool                   isShort;  /* training is, so a graph in a fair order keeps it; K may be left open */
   int32_t                k;        /* 0 to have it chosen */
 
+  int32_t         keepsOrder;
   CoterieGraph    graph;  /* the given one, or a copy: the observed edges, or a large graph in a faster order */
   PetscInt       *target; /* for a copy, the position there of each own node of the given graph */
   CoterieDomain   domain;
@@ -31,6 +33,9 @@ typedef struct {
 /* All are collective. */
 PetscErrorCode CoterieTaskOpen(CoterieTask *task);
 PetscErrorCode CoterieTaskClose(CoterieTask *task);
+
+/* Where K is still 0, takes it from leiden's partition. */
+PetscErrorCode CoterieTaskChooseK(CoterieTask *task);
 
 /* Adds to a checkpoint what CoterieTaskOpen() needs to set the same task up again: K and the order of the nodes. */
 PetscErrorCode CoterieTaskSave(const CoterieTask *task, CoterieBundle *state);

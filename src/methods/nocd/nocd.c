@@ -114,9 +114,11 @@ static PetscErrorCode Run(CoterieDetector detector, CoterieTask *task, CoteriePa
     task->onePass = true;
   }
   if (CoterieBundleCount(task->resumed)) form = CoterieBundleFind(task->resumed, "kept/strengths") ? ALL : FEW;
+  task->isShort = form != ALL;
   PetscCall(CoterieTaskOpen(task));
   if (form != ALL && !CoterieBundleCount(task->resumed))
     PetscCall(FindFineStart(task, (PetscInt)CoterieOptionInteger(given, "k"), &form));
+  PetscCall(CoterieTaskChooseK(task));
   PetscCall((form == FEW ? CoterieNocdFew : CoterieNocdAll)(detector, task, partition));
   PetscCall(CoteriePartitionNote(partition, "k", task->k));
   PetscCall(CoteriePartitionNote(partition, "few_candidates", form == FEW));
