@@ -124,15 +124,17 @@ static PetscErrorCode Check(CoterieBuilder *builder, CoterieEdgeArrays *edges)
 static CoterieEdgeSurvey Survey(const CoterieBuilder *builder, const CoterieEdgeArrays *edges)
 {
   const bool weighted = edges->weights.type && !builder->ignoreWeights;
-  int64_t    lowest = INT64_MAX, highest = INT64_MIN, listed = 0, loops = 0;
+  int64_t    lowest = INT64_MAX, highest = INT64_MIN, listed = 0, loops = 0, falls = 0;
   uint64_t   balance = 0;
 
-  COTERIE_PARALLEL_FOR(edges->targets.count, reduction(min : lowest) reduction(max : highest) reduction(+ : listed, loops, balance))
+  COTERIE_PARALLEL_FOR(edges->targets.count, reduction(min : lowest) reduction(max : highest) reduction(+ : listed, loops, falls, balance))
   for (int64_t b = 0; b < CoterieEdgeBatchCount(edges); b++) {
     CoterieEdgeBatch batch;
 
     CoterieEdgeBatchLoad(edges, b, &batch);
     listed += batch.count;
+    int64_t previous =
+        b && edges->sources.type ? CoterieColumnInteger(&edges->sources, b * COTERIE_BATCH_EDGES - 1) : 0;
     for (int64_t e = 0; e < batch.count; e++) {
       const int64_t from = batch.from[e], to = batch.to[e], low = PetscMin(from, to), high = PetscMax(from, to);
       const struct {
@@ -141,12 +143,14 @@ static CoterieEdgeSurvey Survey(const CoterieBuilder *builder, const CoterieEdge
       } edge = {(uint64_t)low << 32 | (uint32_t)high, weighted ? batch.weight[e] : 1};
 
       loops += from == to;
+      falls += from < previous;
+      previous = from;
       lowest = PetscMin(lowest, low);
       highest = PetscMax(highest, high);
       balance += (uint64_t)((from < to) - (to < from)) * XXH3_64bits(&edge, sizeof(edge));
     }
   }
-  return (CoterieEdgeSurvey){lowest, highest, listed, !balance, loops > 0};
+  return (CoterieEdgeSurvey){lowest, highest, listed, !balance, loops > 0, !falls};
 }
 
 static PetscErrorCode CheckRange(const CoterieBuilder *builder, int64_t nodes, const CoterieEdgeSurvey *survey)

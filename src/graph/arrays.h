@@ -21,6 +21,7 @@ typedef struct {
   int64_t listed;
   bool    mirrored; /* each listing has a twin in the other direction, with the same weight */
   bool    loops;
+  bool    bySource; /* the sources never fall */
 } CoterieEdgeSurvey;
 
 /* Not collective. Item `i` of a column of integers, and a run of any numbers as doubles. */

@@ -1,16 +1,24 @@
 /* Reading a caller's columns. Their items need not be aligned. */
 #include "core/parse.h"
+#include "core/vectorized.h"
 #include "graph/arrays.h"
 
-#define WIDEN(Type)                                                                                                    \
+#define WIDEN_BY(Type, step)                                                                                           \
   for (int64_t i = 0; i < count; i++) {                                                                                \
     Type value;                                                                                                        \
                                                                                                                        \
-    memcpy(&value, values + i * stride, sizeof(value));                                                                \
+    memcpy(&value, values + i * (step), sizeof(value));                                                                \
     wide[i] = value;                                                                                                   \
   }
 
-static void LoadIntegers(const CoterieColumn *column, int64_t first, int64_t count, int64_t wide[])
+/* A loop over items that lie side by side vectorises. */
+#define WIDEN(Type)                                                                                                    \
+  {                                                                                                                    \
+    if (stride == sizeof(Type)) WIDEN_BY(Type, sizeof(Type))                                                           \
+    else WIDEN_BY(Type, stride)                                                                                        \
+  }
+
+COTERIE_VECTORIZED static void LoadIntegers(const CoterieColumn *column, int64_t first, int64_t count, int64_t wide[])
 {
   const int64_t stride = column->stride;
   const char   *values = (const char *)column->values + first * stride;
@@ -19,7 +27,7 @@ static void LoadIntegers(const CoterieColumn *column, int64_t first, int64_t cou
   else WIDEN(int64_t)
 }
 
-void CoterieColumnLoadReals(const CoterieColumn *column, int64_t first, int64_t count, double wide[])
+COTERIE_VECTORIZED void CoterieColumnLoadReals(const CoterieColumn *column, int64_t first, int64_t count, double wide[])
 {
   const int64_t stride = column->stride;
   const char   *values = (const char *)column->values + first * stride;
@@ -33,10 +41,12 @@ void CoterieColumnLoadReals(const CoterieColumn *column, int64_t first, int64_t 
 
 int64_t CoterieColumnInteger(const CoterieColumn *column, int64_t i)
 {
-  int64_t value;
+  const char *item = (const char *)column->values + i * column->stride;
+  int32_t     narrow;
+  int64_t     wide;
 
-  LoadIntegers(column, i, 1, &value);
-  return value;
+  if (column->type == COTERIE_COLUMN_INT32) return *(int32_t *)memcpy(&narrow, item, sizeof(narrow));
+  return *(int64_t *)memcpy(&wide, item, sizeof(wide));
 }
 
 CoterieString CoterieColumnText(const CoterieColumn *column, int64_t i, char digits[COTERIE_INTEGER_TEXT])
@@ -62,9 +72,13 @@ static void LoadRows(const CoterieColumn *offsets, int64_t first, int64_t count,
     if (CoterieColumnInteger(offsets, middle) <= first) row = middle;
     else past = middle;
   }
-  for (int64_t i = 0; i < count; row++) {
-    for (const int64_t end = PetscMin(CoterieColumnInteger(offsets, row + 1) - first, count); i < end; i++)
-      rows[i] = row;
+  /* Marking where rows start, and adding up, takes no branch that depends on a row's length. */
+  memset(rows, 0, count * sizeof(*rows));
+  for (int64_t next = row + 1, start; (start = CoterieColumnInteger(offsets, next) - first) < count; next++)
+    rows[start]++;
+  for (int64_t i = 0; i < count; i++) {
+    row += rows[i];
+    rows[i] = row;
   }
 }
 

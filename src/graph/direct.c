@@ -3,13 +3,13 @@
 
    Each thread owns a run of the rows, reads the batches that touch it, and takes its own entries. Entries thus keep the
    order of the input, and the rows of a sorted input need no sorting. Where the input lists both directions, each
-   listing is one entry, and otherwise two. */
+   listing is one entry, and otherwise two. Both directions in the order of their sources are the rows already. */
 #include "core/threads.h"
 #include "graph/arrays.h"
 #include "graph/assemble.h"
 
 /* Without a declared count, ids may have this many gaps for each listing. */
-enum { IDS_PER_LISTING = 4, AHEAD = 16 };
+enum { IDS_PER_LISTING = 4 };
 
 typedef struct {
   int64_t first, end;
@@ -69,6 +69,7 @@ static void PickEntries(const Filling *f, const CoterieEdgeBatch *batch, Span ow
 
 static void CountEntries(Filling *f, const Entries *entries)
 {
+  for (int64_t e = 0; e < entries->count; e++) __builtin_prefetch(&f->cursor[entries->row[e]], 1);
   for (int64_t e = 0; e < entries->count; e++) f->cursor[entries->row[e]]++;
 }
 
@@ -77,15 +78,15 @@ static void PlaceEntries(Filling *f, const Entries *entries)
 {
   int64_t place[2 * COTERIE_BATCH_EDGES];
 
-  for (int64_t e = 0; e < entries->count; e++) place[e] = f->cursor[entries->row[e]]++;
+  for (int64_t e = 0; e < entries->count; e++) __builtin_prefetch(&f->cursor[entries->row[e]], 1);
   for (int64_t e = 0; e < entries->count; e++) {
-    if (e + AHEAD < entries->count) __builtin_prefetch(&f->rows.column[place[e + AHEAD]], 1);
+    place[e] = f->cursor[entries->row[e]]++;
+    __builtin_prefetch(&f->rows.column[place[e]], 1);
+    if (f->weighted) __builtin_prefetch(&f->rows.weight[place[e]], 1);
+  }
+  for (int64_t e = 0; e < entries->count; e++)
     f->rows.column[place[e]] = f->position ? f->position[entries->column[e]] : entries->column[e];
-  }
-  for (int64_t e = 0; f->weighted && e < entries->count; e++) {
-    if (e + AHEAD < entries->count) __builtin_prefetch(&f->rows.weight[place[e + AHEAD]], 1);
-    f->rows.weight[place[e]] = entries->weight[e];
-  }
+  for (int64_t e = 0; f->weighted && e < entries->count; e++) f->rows.weight[place[e]] = entries->weight[e];
 }
 
 static void VisitEntries(Filling *f, void (*visit)(Filling *, const Entries *))
@@ -145,24 +146,57 @@ static PetscErrorCode NumberNodes(Filling *f, CoterieIds *ids)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode FillRows(Filling *f, CoterieIds *ids)
+/* Each listing stays where it is. A row's entries may lie in several batches. */
+static void CopyEntries(Filling *f)
+{
+  COTERIE_PARALLEL_FOR(f->edges->targets.count)
+  for (int64_t b = 0; b < CoterieEdgeBatchCount(f->edges); b++) {
+    const int64_t    first = b * COTERIE_BATCH_EDGES;
+    CoterieEdgeBatch batch;
+    int              runEnd[COTERIE_BATCH_EDGES], runs = 0;
+
+    CoterieEdgeBatchLoad(f->edges, b, &batch);
+    for (int e = 0; e < batch.count; e++) f->rows.column[first + e] = (PetscInt)batch.to[e];
+    for (int e = 0; f->weighted && e < batch.count; e++) f->rows.weight[first + e] = fabs(batch.weight[e]);
+    for (int e = 1; e < batch.count; e++) {
+      runEnd[runs] = e;
+      runs += batch.from[e] != batch.from[e - 1];
+    }
+    runEnd[runs++] = (int)batch.count;
+    for (int r = 0, start = 0; r < runs; start = runEnd[r++]) {
+      if (r && r < runs - 1) f->cursor[batch.from[start]] = runEnd[r] - start;
+      else CoterieSharedAdd(&f->cursor[batch.from[start]], runEnd[r] - start);
+    }
+  }
+}
+
+static PetscErrorCode FillRows(Filling *f, const CoterieEdgeSurvey *survey, CoterieIds *ids)
 {
   CoterieGlobalRows *rows = &f->rows;
+  const int64_t      entries = f->mirrored ? survey->listed : 2 * survey->listed;
+  const bool         areRows = f->mirrored && survey->bySource && survey->listed == f->edges->targets.count;
 
   PetscFunctionBegin;
-  PetscCall(PetscMalloc1(CoterieEdgeBatchCount(f->edges), &f->touched));
   PetscCall(PetscCalloc1(f->idCount, &f->cursor));
-  FindTouched(f);
-  VisitEntries(f, CountEntries);
-  PetscCall(NumberNodes(f, ids));
-  const int64_t entries = CoterieScan(f->idCount, f->cursor);
-  PetscCall(PetscMalloc1(rows->n + 1, &rows->offset));
   PetscCall(PetscMalloc1(entries, &rows->column));
   if (f->weighted) PetscCall(PetscMalloc1(entries, &rows->weight));
+  if (areRows) CopyEntries(f);
+  else {
+    PetscCall(PetscMalloc1(CoterieEdgeBatchCount(f->edges), &f->touched));
+    FindTouched(f);
+    VisitEntries(f, CountEntries);
+  }
+  PetscCall(NumberNodes(f, ids));
+  PetscCall(PetscMalloc1(rows->n + 1, &rows->offset));
+  rows->offset[rows->n] = CoterieScan(f->idCount, f->cursor);
+  CoterieAssert(rows->offset[rows->n] == entries);
   COTERIE_PARALLEL_FOR(rows->n)
   for (CoterieLocal i = 0; i < rows->n; i++) rows->offset[i] = f->cursor[ids->number ? ids->number[i] : i];
-  rows->offset[rows->n] = entries;
-  VisitEntries(f, PlaceEntries);
+  if (!areRows) VisitEntries(f, PlaceEntries);
+  else if (f->position) {
+    COTERIE_PARALLEL_FOR(entries)
+    for (int64_t e = 0; e < entries; e++) rows->column[e] = f->position[rows->column[e]];
+  }
   PetscCall(PetscFree(f->touched));
   PetscCall(PetscFree(f->cursor));
   PetscCall(PetscFree(f->position));
@@ -217,7 +251,7 @@ PetscErrorCode CoterieBuilderFinishDirectly(CoterieBuilder *builder, const Coter
   CoterieIds         ids = {0};
 
   PetscFunctionBegin;
-  PetscCall(FillRows(&f, &ids));
+  PetscCall(FillRows(&f, survey, &ids));
   PetscCall(MergeRows(builder, survey->loops, &f, &origin));
   const PetscErrorCode outcome = CoterieGraphCreateFromRows(builder->comm, &f.rows, graph);
   if (outcome) PetscCall(CoterieIdsClear(&ids));
