@@ -79,6 +79,16 @@ def test_an_edge_of_weight_zero_connects_nothing(coterie, ranks):
     assert (shape["components"], shape["isolated"]) == (2, 1)
 
 
+def test_a_result_with_as_many_other_ids_is_matched_by_id(coterie, ranks):
+    def triangles(name, first):
+        rows = (f"{t + a} {t + b}\n" for t in range(first, first + 30, 3) for a, b in [(0, 1), (1, 2), (0, 2)])
+        return coterie.write(name, "".join(rows))
+
+    result = coterie.detect(triangles("early.txt", 0))
+    assert coterie.json("score", "early.txt", result.path, ranks=ranks)["coverage"] == 1
+    assert coterie.json("score", triangles("late.txt", 3), result.path, ranks=ranks)["coverage"] == pytest.approx(0.9)
+
+
 @pytest.mark.slow
 def test_a_large_cover_matches_itself(coterie):
     graph, cover = shared("large/com-dblp.ungraph.txt.gz"), shared("large/com-dblp.top5000.cmty.txt.gz")

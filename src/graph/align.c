@@ -1,6 +1,7 @@
 #include "graph/align.h"
 
 #include "core/sort.h"
+#include "core/threads.h"
 #include "graph/match.h"
 
 enum { IDS_AT_ONCE = 1 << 18 };
@@ -10,14 +11,40 @@ typedef struct {
   double  weight;
 } Entry;
 
+/* Whether the ids are the graph's own distinct integers, as in a result of the same graph. */
+static PetscErrorCode HasSameNumbers(CoterieGraph graph, const CoterieIds *ids, PetscLayout layout, bool *same)
+{
+  int64_t *number;
+
+  PetscFunctionBegin;
+  *same = graph->ids.kind == COTERIE_IDS_SIGNED && ids->kind == COTERIE_IDS_SIGNED && !graph->bipartite &&
+          layout->N == graph->layout->N;
+  if (!*same) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscMalloc1(graph->n, &number));
+  PetscCall(CoterieRedistribute(graph->comm, sizeof(*number), layout->n, ids->number, graph->n, number));
+  bool differs = graph->n && memcmp(number, graph->ids.number, graph->n * sizeof(*number)) != 0;
+  PetscCall(PetscFree(number));
+  PetscCall(CoterieAny(graph->comm, &differs));
+  *same = !differs;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode CoterieGraphMatchIds(CoterieGraph graph, const CoterieIds *ids, PetscLayout layout, PetscInt position[],
                                     int64_t *matched)
 {
   CoterieText wanted = {0};
   int64_t     most = graph->n;
   char        digits[COTERIE_INTEGER_TEXT];
+  bool        same = false;
 
   PetscFunctionBegin;
+  PetscCall(HasSameNumbers(graph, ids, layout, &same));
+  if (same) {
+    COTERIE_PARALLEL_FOR(graph->n)
+    for (CoterieLocal i = 0; i < graph->n; i++) position[i] = graph->layout->rstart + i;
+    *matched = layout->N;
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
   PetscCall(CoterieAllreduce(graph->comm, &most, 1, MPI_INT64_T, MPI_MAX));
   for (int64_t done = 0; done < most; done += IDS_AT_ONCE) {
     wanted.bytes.size = wanted.ends.size = 0;
