@@ -10,8 +10,12 @@
 #include "multilevel/search/start.h"
 
 /* `size` counts entries and nodes. Small graphs get more starts and cycles, since they cost no time there. */
-static CoteriePlan PlanFor(const CoterieTuning *tuning, CoterieEffort effort, double size)
+static CoteriePlan PlanFor(const CoterieTuning *tuning, CoterieEffort effort, const CoterieObjective *objective,
+                           double size)
 {
+  const bool isModularity = CoterieScalesWithGraph(objective), isCpm = objective->kind == COTERIE_CPM;
+  const bool large = size > tuning->largeSize, midSized = large && size <= tuning->strictSize;
+
   if (effort == COTERIE_EFFORT_FAST)
     return (CoteriePlan){.starts = 1, .cycles = 1, .tolerance = 10 * tuning->tolerance};
   if (effort == COTERIE_EFFORT_DEFAULT) {
@@ -21,10 +25,15 @@ static CoteriePlan PlanFor(const CoterieTuning *tuning, CoterieEffort effort, do
     return (CoteriePlan){.starts = PetscMax(always, ifWeak),
                          .optionalStarts = PetscMax(ifWeak - always, 0),
                          .onlyBestGoesOn = always == 1,
-                         .cycles = (int)PetscClipInterval(1e6 / size, tuning->cycles, 4),
-                         .coarseCycles = size > tuning->replicatedSize ? (int)tuning->coarseCycles : 0,
+                         .cycles = (int)PetscClipInterval(tuning->largeSize / size, 2, 4),
+
                          .tolerance = tuning->tolerance,
-                         .leastLateGain = size > 5e5 ? tuning->leastLateGain : -INFINITY};
+                         .leastLateGain = !large         ? -INFINITY
+                                          : isModularity ? tuning->leastLateModularity
+                                                         : tuning->leastLateGain,
+                         .repeatsCoarse = isModularity && large,
+                         .startsStrictly = isCpm ? large : isModularity && midSized && !objective->isSigned,
+                         .noisySweeps = isCpm && size <= tuning->strictSize ? (int)tuning->cpmNoisySweeps : 0};
   }
   return (CoteriePlan){.starts = (int)PetscClipInterval(1e7 / size, 4, COTERIE_MOST_STARTS - 1),
                        .cycles = 4,
@@ -40,7 +49,7 @@ PetscErrorCode CoterieMultilevelEstimate(CoterieEffort effort, double size, doub
 
   PetscFunctionBegin;
   PetscCall(CoterieTuningGet(&tuning));
-  const CoteriePlan plan = PlanFor(&tuning, effort, size);
+  const CoteriePlan plan = PlanFor(&tuning, effort, &(CoterieObjective){.kind = COTERIE_MODULARITY}, size);
   *cycles = plan.starts + (plan.onlyBestGoesOn ? 1 : plan.starts) * (plan.cycles - 1) + 4.0 * plan.generations;
   *solutions = plan.starts;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -63,7 +72,7 @@ double CoterieMultilevelDeviceBytes(double nodes, double entries, double ghosts,
 
 static CoteriePlan MakePlan(const CoterieProblem *problem, const CoterieMultilevelSettings *settings)
 {
-  CoteriePlan plan = PlanFor(&problem->tuning, settings->effort,
+  CoteriePlan plan = PlanFor(&problem->tuning, settings->effort, &problem->objective,
                              2 * (double)problem->graph->edges + (double)problem->graph->layout->N);
 
   if (!settings->start) return plan;

@@ -1,5 +1,6 @@
 #include "multilevel/steps.h"
 
+#include "multilevel/level/labels.h"
 #include "multilevel/search/cycle.h"
 #include "multilevel/search/merge.h"
 #include "multilevel/search/pieces.h"
@@ -7,10 +8,10 @@
 
 enum { MOST_SWEEPS = 50 };
 
-/* The labels lie this far apart, so that their owners are on all ranks. The nodes with -1 share one more. */
+/* The labels lie this far apart. The nodes with -1 share one more. */
 static PetscInt Stride(const CoterieProblem *problem, int32_t count)
 {
-  return PetscMax(problem->graph->layout->N / ((PetscInt)count + 1), 1);
+  return CoterieLabelStride(&problem->level, (PetscInt)count + 1);
 }
 
 static PetscErrorCode Import(const CoterieProblem *problem, int32_t count, const int32_t label[], PetscInt *imported[])

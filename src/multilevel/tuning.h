@@ -6,10 +6,11 @@
 typedef struct {
   double replicatedSize, entriesPerRank, keptEntryShare, leastMergedShare;
   double blockCost, fewestBlocks, subrounds, settledSubrounds, firstSubrounds, hubSubrounds;
-  double leastGainShare, trustedPenalty, firstGrowth, strictDepth, refineDepth, coarseCycles, leastCoarseGain, cycles;
-  double busyShare, calmShare, staleShare, cachedChange;
-  double tolerance, lastToleranceShare, fadedShare, strictness;
-  double leastLateGain, weakModularity, weakBudget, smallBudget;
+  double trustedPenalty, firstGrowth, busyShare, calmShare, staleShare, cachedChange;
+  double tolerance, lastToleranceShare, leastGainShare, fadedShare;
+  double strictness, cpmStrictness, largeSize, strictSize;
+  double repeatedEntryShare, leastCoarseGain, leastLateGain, leastLateModularity;
+  double weakModularity, unsureShare, weakBudget, randomShare, noisySweeps, cpmNoisySweeps, noise, smallBudget;
   double deviceBatch;
 } CoterieTuning;
 

@@ -1,4 +1,5 @@
 /* leiden: the multilevel engine as a method. multilevel/multilevel.h gives its guarantees, cost and sources. */
+#include "graph/shelf.h"
 #include "methods/leiden/update.h"
 #include "methods/leiden/upgrade.h"
 #include "methods/method.h"
@@ -174,7 +175,12 @@ static PetscErrorCode Detect(CoterieDetector detector, CoterieGraph graph, Coter
   PetscCall(PetscMalloc1(graph->n + 1, &start));
   if (IsRepairable(&settings)) PetscCall(CoterieSketchRows(graph, &settings, &sketch));
   PetscErrorCode failure = ChooseStart(&watch, graph, sketch, start, &settings);
-  if (!failure) failure = CoterieMultilevelSolve(graph, &settings, &result);
+  if (!failure) {
+    const CoterieShelf shelf = CoterieGraphShelve(graph);
+
+    failure = CoterieMultilevelSolve(graph, &settings, &result);
+    CoterieGraphRestore(graph, shelf);
+  }
   if (!failure) failure = watch.failure;
   if (!failure && sketch && !result.verdict)
     PetscCall(CoterieBundleAppend(&partition->details, "nodes/sketch", COTERIE_FLOAT32, COTERIE_DISTRIBUTED, graph->n,

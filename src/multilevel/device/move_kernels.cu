@@ -186,6 +186,7 @@ COTERIE_DEVICE void VisitAs(CoterieView view, const CoterieMoverArrays *m, Coter
   gains = CoterieTeamSum(team, gains);
   if (team.lane) return;
   visit->moves = moves;
+  visit->firstMove = visit->firstSlot;
   visit->gain = gains;
 }
 

@@ -89,7 +89,7 @@ static PetscErrorCode Open(CoterieMover *mover)
   mover->arrays.rows = mirror->arrays;
   PetscCall(Allocate(mover, w));
   PetscCall(CoterieDeviceChangesOpen(w->rows, CoterieMembershipSize(level->sizeCount), &w->changes));
-  PetscCall(CoterieDeviceTotalsOpen(DeviceOf(mover), CoterieLevelComm(level), CoterieLevelNodes(level),
+  PetscCall(CoterieDeviceTotalsOpen(DeviceOf(mover), CoterieLevelComm(level), mover->arrays.decider.labels,
                                     2 * level->sizeCount, (int64_t)LABELS_MET_PER_NODE * level->rows->n, &w->totals));
   mover->arrays.totals = w->totals.table;
   PetscFunctionReturn(PETSC_SUCCESS);

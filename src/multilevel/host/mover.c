@@ -14,6 +14,7 @@ typedef struct {
   CoterieTotals    totals;
   bool             hasTotals;
   CoterieBuffer    slots, changed;
+  int64_t          moveCount;
 } Work;
 
 static int64_t OwnEntries(const CoterieMover *mover)
@@ -29,7 +30,8 @@ static PetscErrorCode Open(CoterieMover *mover)
   PetscFunctionBegin;
   PetscCall(PetscNew(&w));
   mover->work = w;
-  PetscCall(CoterieLinksPoolOpen(CoterieLevelNodes(level), level->longestRow, OwnEntries(mover), true, &w->pool));
+  mover->arrays.moveCount = &w->moveCount;
+  PetscCall(CoterieLinksPoolOpen(mover->arrays.decider.labels, level->longestRow, OwnEntries(mover), true, &w->pool));
   PetscCall(PetscMalloc1(level->rows->n + level->rows->ghostCount + 1, &mover->arrays.woken));
   if (level->rows->layout->size > 1) PetscCall(PetscCalloc1(level->rows->n + 1, &mover->arrays.changed));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -82,7 +84,7 @@ static PetscErrorCode CountTotals(CoterieMover *mover, bool caches, double *larg
   if (w->hasTotals) {
     CoterieTotalsDropProxies(&w->totals);
     CoterieFill(w->totals.table.value, 0, w->totals.table.ownCount * 2 * count * sizeof(int64_t));
-  } else PetscCall(CoterieTotalsOpen(CoterieLevelComm(level), CoterieLevelNodes(level), 2 * count, &w->totals));
+  } else PetscCall(CoterieTotalsOpen(CoterieLevelComm(level), a->decider.labels, 2 * count, &w->totals));
   w->hasTotals = true;
   PetscCall(CoterieAddUpSizes(level, &a->decider.objective, a->decider.memberships, CoterieMembershipSize(count),
                               &w->totals, &a->decider.allBoundaries));
@@ -136,14 +138,6 @@ static PetscErrorCode Visit(CoterieMover *mover, int64_t first, int64_t end)
   return PETSC_SUCCESS;
 }
 
-static int64_t CountMoves(const CoterieMover *mover)
-{
-  int64_t count = 0;
-
-  for (int64_t v = CoterieFirstVisit(mover), end = CoterieEndVisit(mover); v < end; v++) count += mover->visit[v].moves;
-  return count;
-}
-
 /* Compiles an inlined step apart for a simple objective. Its first argument is the objective, or a copy of it with what
    the compiler should know. */
 #define BY_OBJECTIVE(a, step, ...)                                                                                     \
@@ -155,7 +149,7 @@ static int64_t CountMoves(const CoterieMover *mover)
 
 static inline void PrefetchTotals(const CoterieMoverArrays *a, const CoterieVisit *visit)
 {
-  for (const CoterieMove *move = a->move + visit->firstSlot, *end = move + visit->moves; move < end; move++) {
+  for (const CoterieMove *move = a->move + visit->firstMove, *end = move + visit->moves; move < end; move++) {
     CoterieTotalsPrefetch(&a->totals, CoterieMembershipOf(&a->decider, move->node)->label);
     if (move->to != COTERIE_NEW_COMMUNITY) CoterieTotalsPrefetch(&a->totals, move->to);
   }
@@ -185,7 +179,7 @@ static PetscErrorCode Propose(CoterieMover *mover)
 {
   Work *const               w = mover->work;
   CoterieMoverArrays *const a = &mover->arrays;
-  const int64_t             moves = CountMoves(mover), first = CoterieFirstVisit(mover), end = CoterieEndVisit(mover);
+  const int64_t             moves = *a->moveCount, first = CoterieFirstVisit(mover), end = CoterieEndVisit(mover);
 
   PetscFunctionBegin;
   PetscCall(CoterieTotalsReserve(&w->totals, 2 * moves));
@@ -216,7 +210,7 @@ static PetscErrorCode Check(CoterieMover *mover)
   const CoterieMoverArrays *a = &mover->arrays;
   const int64_t             records = CoterieRecordCount(&w->totals.post, &w->totals.post.received);
 
-  COTERIE_PARALLEL_FOR_UNEVEN(SETTLING_GRAIN, STEPS_OF_MOVE * CountMoves(mover))
+  COTERIE_PARALLEL_FOR_UNEVEN(SETTLING_GRAIN, STEPS_OF_MOVE * *a->moveCount)
   for (int64_t v = CoterieFirstVisit(mover); v < CoterieEndVisit(mover); v++) BY_OBJECTIVE(a, CheckVisit, &a->visit[v]);
   COTERIE_PARALLEL_FOR(records)
   for (int64_t r = 0; r < records; r++)
@@ -231,7 +225,7 @@ static PetscErrorCode Settle(CoterieMover *mover)
   const CoterieMoverArrays *a = &mover->arrays;
   int64_t                   tally[COTERIE_TALLY_SUMS] = {0};
 
-  COTERIE_PARALLEL_FOR_UNEVEN(SETTLING_GRAIN, STEPS_OF_MOVE * CountMoves(mover), reduction(+ : tally))
+  COTERIE_PARALLEL_FOR_UNEVEN(SETTLING_GRAIN, STEPS_OF_MOVE * *a->moveCount, reduction(+ : tally))
   for (int64_t v = CoterieFirstVisit(mover); v < CoterieEndVisit(mover); v++) {
     if (!a->visit[v].moves) continue;
     if (a->scrutiny != COTERIE_TRUST) PrefetchTotals(a, &a->visit[v]);
@@ -239,6 +233,7 @@ static PetscErrorCode Settle(CoterieMover *mover)
     if (a->scrutiny == COTERIE_THIN) CoterieDropRefused(a, &a->visit[v]);
   }
   for (int s = 0; s < COTERIE_TALLY_SUMS; s++) mover->tally[s] += tally[s];
+  if (a->scrutiny != COTERIE_THIN) *a->moveCount = 0;
   return PETSC_SUCCESS;
 }
 

@@ -120,7 +120,7 @@ COTERIE_INLINED void VisitNodes(int weightSize, int sizeCount, bool simple, bool
   const CoterieView        view = CoterieViewOf(sizeCount, simple, &a, visit);
   const PetscInt          *group = grouped ? a.decider.rules.group : NULL;
   const int64_t            firstEntry = a.rows.offset[view.first];
-  CoterieMove *const       moves = a.move + visit->firstSlot;
+  CoterieMove              moves[COTERIE_MOST_BLOCK_NODES];
   int64_t                  moveCount = 0, packedEntries = 0, gains = 0;
 
   if (grouped && !group) __builtin_unreachable();
@@ -146,6 +146,10 @@ COTERIE_INLINED void VisitNodes(int weightSize, int sizeCount, bool simple, bool
   }
   visit->moves = (CoterieLocal)moveCount;
   visit->gain = gains;
+  if (!moveCount) return;
+  /* Packed, the few moves of a settled level touch little memory. */
+  visit->firstMove = (CoterieLocal)CoterieAtomicAdd(a.moveCount, moveCount);
+  memcpy(a.move + visit->firstMove, moves, moveCount * sizeof(*moves));
 }
 
 COTERIE_VECTORIZED void CoterieVisitBlock(const CoterieMoverArrays *arrays, CoterieLinksPool *pool, CoterieVisit *visit)

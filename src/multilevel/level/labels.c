@@ -3,7 +3,7 @@
 #include "core/threads.h"
 #include "core/totals.h"
 
-enum { NODES_AHEAD = 16, CHUNK = 1 << 14 };
+enum { NODES_AHEAD = 16, CHUNK = 1 << 14, FREE_LABELS = 256, NODES_PER_FREE_LABEL = 256 };
 
 /* A rank's mark for a label. The marks of all ranks add up without running into each other. */
 #define UNLINKED_MARK INT64_C(1)
@@ -23,15 +23,31 @@ PetscErrorCode CoterieLabelAlone(const CoterieLevel *level, PetscInt *label[])
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode CoterieBoundLabels(const CoterieLevel *level, const PetscInt label[], PetscInt *bound)
+{
+  const PetscInt nodes = CoterieLevelNodes(level);
+  PetscInt       highest = 0;
+
+  PetscFunctionBegin;
+  COTERIE_PARALLEL_FOR(level->rows->n / 4, reduction(max : highest))
+  for (CoterieLocal i = 0; i < level->rows->n; i++) highest = PetscMax(highest, label[i]);
+  PetscCall(CoterieAllreduce(CoterieLevelComm(level), &highest, 1, MPIU_INT, MPI_MAX));
+  CoterieAssert(highest < PetscMax(nodes, 1));
+  *bound = (PetscInt)PetscMin((int64_t)highest + FREE_LABELS + nodes / NODES_PER_FREE_LABEL, nodes);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* Each label's owner learns whether it is in use and, if `tellsLinked`, whether a node of it has an entry or a pin. */
 static PetscErrorCode MarkLabels(const CoterieLevel *level, const PetscInt label[], bool tellsLinked,
                                  CoterieTotals *totals)
 {
   const int64_t *offset = level->rows->offset;
   const bool    *pinned = level->pinned;
+  PetscInt       bound;
 
   PetscFunctionBegin;
-  PetscCall(CoterieTotalsOpen(CoterieLevelComm(level), CoterieLevelNodes(level), 1, totals));
+  PetscCall(CoterieBoundLabels(level, label, &bound));
+  PetscCall(CoterieTotalsOpen(CoterieLevelComm(level), bound, 1, totals));
   for (int64_t first = 0, end; first < level->rows->n; first = end) {
     PetscCall(CoterieTotalsReserveRun(totals, level->rows->n, first, &end));
     const CoterieTotalsTable table = totals->table;

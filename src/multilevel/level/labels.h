@@ -13,10 +13,15 @@ PetscErrorCode CoterieNumberLabels(const CoterieLevel *level, PetscInt label[], 
 /* Collective. */
 PetscErrorCode CoterieCountLabels(const CoterieLevel *level, const PetscInt label[], PetscInt *count);
 
-/* Labels below `count` are multiplied by this, so that their totals have owners on all ranks. */
+/* Collective. A number above all the labels, and at most the level's nodes. It leaves some labels free, and sizes the
+   communities' totals. */
+PetscErrorCode CoterieBoundLabels(const CoterieLevel *level, const PetscInt label[], PetscInt *bound);
+
+/* Labels below `count` are multiplied by this. That leaves free ones between them, on every rank, and gives each
+   community's totals a cache line of their own. */
 static inline PetscInt CoterieLabelStride(const CoterieLevel *level, PetscInt count)
 {
-  return level->replicated ? 1 : PetscMax(CoterieLevelNodes(level) / PetscMax(count, 1), 1);
+  return level->replicated ? 1 : PetscClipInterval(CoterieLevelNodes(level) / PetscMax(count, 1), 1, 4);
 }
 
 /* Not collective. */

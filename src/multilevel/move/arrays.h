@@ -15,8 +15,8 @@
 /* One block's part in a sub-round. Each of its nodes has a slot in the sub-round's arrays. */
 typedef struct {
   CoterieLocal first, count, firstSlot;
-  CoterieLocal moves; /* that the visit chose; they are in its first slots */
-  int64_t      gain;  /* of those moves, by the cached totals */
+  CoterieLocal moves, firstMove; /* those that the visit chose, among all of the sub-round */
+  int64_t      gain;             /* of those moves, by the cached totals */
 } CoterieVisit;
 
 /* What a sub-round did. */
@@ -45,9 +45,10 @@ typedef struct {
   bool            wakes;
   CoterieScrutiny scrutiny;
   CoterieVisit   *visit;     /* of the whole sweep */
-  char           *tentative; /* by slot, as are the next two */
+  char           *tentative; /* by slot */
   CoterieMove    *move;
-  bool           *refused;
+  bool           *refused;   /* for each move */
+  int64_t        *moveCount; /* on the CPU. A GPU gives each visit the moves of its own slots. */
 } CoterieMoverArrays;
 
 COTERIE_DECISION int64_t CoterieCountGain(const CoterieObjective *objective, double gain)
@@ -79,7 +80,7 @@ COTERIE_DECISION void CoterieMoveTentatively(CoterieView view, const CoterieDeci
   CoterieMembership *own = CoterieSeen(view, move->node);
 
   if (move->to != COTERIE_NEW_COMMUNITY) own->label = move->to;
-  else own->label = (PetscInt)CoterieRandomBelow(d->seed, d->first + move->node, 1, d->nodes);
+  else own->label = (PetscInt)CoterieRandomBelow(d->seed, d->first + move->node, 1, d->labels);
   for (int s = 0; s < view.sizeCount; s++) {
     const bool shrinks = !view.simple && s == COTERIE_BOUNDARY && CoterieHasBoundary(&d->objective);
 

@@ -20,12 +20,12 @@ COTERIE_MOVE_STEP CoterieProposal CoterieProposalOf(const CoterieObjective *obje
                                                     const CoterieVisit *visit, CoterieLocal m)
 {
   const int             count = objective->sizeCount;
-  const CoterieMove    *move = &a->move[visit->firstSlot + m];
+  const CoterieMove    *move = &a->move[visit->firstMove + m];
   const CoterieProposal proposal = {
       move, a->decider.size + (int64_t)move->node * count,
       CoterieMembershipAt(a->decider.memberships, count, move->node),
       CoterieMembershipAt(a->tentative, count, visit->firstSlot + (move->node - visit->first)),
-      &a->refused[visit->firstSlot + m]};
+      &a->refused[visit->firstMove + m]};
 
   return proposal;
 }
@@ -151,7 +151,7 @@ COTERIE_MOVE_STEP void CoterieDropRefused(const CoterieMoverArrays *a, CoterieVi
   CoterieLocal kept = 0;
 
   for (CoterieLocal m = 0; m < visit->moves; m++) {
-    if (!a->refused[visit->firstSlot + m]) a->move[visit->firstSlot + kept++] = a->move[visit->firstSlot + m];
+    if (!a->refused[visit->firstMove + m]) a->move[visit->firstMove + kept++] = a->move[visit->firstMove + m];
   }
   visit->moves = kept;
 }

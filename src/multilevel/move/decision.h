@@ -5,6 +5,7 @@
    a choice depends neither on the order of a row nor on which rank, thread or device holds it. */
 #pragma once
 
+#include "core/random.h"
 #include "core/vectorized.h"
 #include "multilevel/level/link.h"
 #include "multilevel/move/rules.h"
@@ -36,11 +37,13 @@ typedef struct {
 typedef struct {
   CoterieObjective objective;
   CoterieMoveRules rules;
-  uint64_t         seed;         /* of the sweep */
-  PetscInt         first, nodes; /* the position of own node 0, and the level's number of nodes */
-  const int64_t   *size;         /* of each own node */
-  char            *memberships;  /* of each own node and ghost, as they were when the sub-round began */
-  const int64_t   *exactTotal;   /* by label, on a replicated level, whose memberships are labels alone */
+  uint64_t         seed;        /* of the sweep */
+  double           noise;       /* the largest loss at which a node may move in it */
+  PetscInt         first;       /* the position of own node 0 */
+  PetscInt         labels;      /* all are below this */
+  const int64_t   *size;        /* of each own node */
+  char            *memberships; /* of each own node and ghost, as they were when the sub-round began */
+  const int64_t   *exactTotal;  /* by label, on a replicated level, whose memberships are labels alone */
   int64_t          allBoundaries;
 } CoterieDecider;
 
@@ -123,15 +126,18 @@ COTERIE_DECISION CoterieLoneNode CoterieLeave(bool simple, const CoterieDecider 
 /* What a move must beat: the gain of staying, or infinity where the rules forbid leaving. `others` are the totals of
    the node's community without it. */
 COTERIE_DECISION double CoterieThreshold(bool simple, const CoterieDecider *d, const CoterieLoneNode *lone,
-                                         const double others[], int64_t link)
+                                         const double others[], const CoterieMove *move)
 {
+  const int64_t link = move->linkFrom;
+  const double  slack = d->noise > 0 ? d->noise * CoterieRandomUniform(d->seed, d->first + move->node, 4) : 0;
+
   if (d->rules.group || d->rules.keepCount) {
     const bool alone = others[0] <= 0 && others[1] <= 0 && others[2] <= 0 && others[3] <= 0;
 
     if (d->rules.group ? link || !alone : alone) return INFINITY;
   }
-  if (simple) return (double)link - lone->penalty[0] * others[0];
-  return CoterieJoinGain(&d->objective, lone, others, (double)link) + CoterieLeastGain(&d->objective);
+  if (simple) return (double)link - lone->penalty[0] * others[0] - slack;
+  return CoterieJoinGain(&d->objective, lone, others, (double)link) + CoterieLeastGain(&d->objective) - slack;
 }
 
 COTERIE_DECISION double CoterieBoundedGain(bool simple, const CoterieDecider *d, const CoterieLoneNode *lone,
@@ -169,6 +175,8 @@ COTERIE_DECISION bool CoterieChoiceBegin(CoterieView view, const CoterieDecider 
   const CoterieMove        leaving = {node, COTERIE_NEW_COMMUNITY, inside, 0};
   double                   others[COTERIE_MOST_SIZES] = {0};
 
+  /* A node of the graph itself gains no bits by leaving a community that holds all its neighbours. */
+  if (!view.simple && !outside && d->rules.finest && !view.exact && CoterieHasBoundary(&d->objective)) return false;
   choice->move = leaving;
   for (int s = 0; s < view.sizeCount; s++) {
     if (view.exact) others[s] = (double)(d->exactTotal[(int64_t)own->label * view.sizeCount + s] - size[s]);
@@ -176,7 +184,7 @@ COTERIE_DECISION bool CoterieChoiceBegin(CoterieView view, const CoterieDecider 
   }
   if (!view.simple && CoterieHasBoundary(&d->objective)) others[COTERIE_BOUNDARY] += 2 * (double)inside;
   choice->lone = CoterieLeave(view.simple, d, &leaving);
-  choice->threshold = CoterieThreshold(view.simple, d, &choice->lone, others, inside);
+  choice->threshold = CoterieThreshold(view.simple, d, &choice->lone, others, &leaving);
   return choice->threshold < (view.simple ? (double)outside : CoterieLargestGain(&d->objective, (double)outside));
 }
 
@@ -223,6 +231,5 @@ COTERIE_DECISION double CoterieMoveGain(bool simple, const CoterieDecider *d, co
 {
   const CoterieLoneNode lone = CoterieLeave(simple, d, move);
 
-  return CoterieBoundedGain(simple, d, &lone, to, move->linkTo) -
-         CoterieThreshold(simple, d, &lone, from, move->linkFrom);
+  return CoterieBoundedGain(simple, d, &lone, to, move->linkTo) - CoterieThreshold(simple, d, &lone, from, move);
 }

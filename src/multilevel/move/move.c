@@ -2,6 +2,7 @@
 #include "multilevel/move/move.h"
 
 #include "core/threads.h"
+#include "multilevel/level/labels.h"
 #include "multilevel/move/sweep.h"
 
 #define SAVED "multilevel/mover/"
@@ -110,6 +111,7 @@ PetscErrorCode CoterieMoverOpen(const CoterieLevel *level, const CoterieObjectiv
                                 CoterieMover *mover)
 {
   const CoterieRows *rows = level->rows;
+  PetscInt           bound = CoterieLevelNodes(level);
 
   PetscFunctionBegin;
   CoterieAssert(level->blocks.start && objective->sizeCount == level->sizeCount);
@@ -119,16 +121,16 @@ PetscErrorCode CoterieMoverOpen(const CoterieLevel *level, const CoterieObjectiv
       PetscMalloc((rows->n + rows->ghostCount + 1) * CoterieMembershipSize(level->sizeCount), &mover->memberships));
   PetscCall(PetscMalloc1(rows->n + 1, &mover->active));
   PetscCall(PetscMalloc1(level->blocks.count, &mover->visit));
+  if (!rules->alone) PetscCall(CoterieBoundLabels(level, label, &bound));
   const double largestSize = SetMemberships(mover, label);
   if (saved) PetscCall(Load(mover, saved));
-  mover->arrays =
-      (CoterieMoverArrays){.rows = CoterieLevelRowsOf(level),
-                           .decider = {*objective, *rules, .first = rows->layout->rstart, .nodes = rows->layout->N,
-                                       .size = level->size, .memberships = mover->memberships},
-                           .pinned = level->pinned,
-                           .cachedChange = (float)level->tuning->cachedChange,
-                           .active = mover->active,
-                           .visit = mover->visit};
+  mover->arrays = (CoterieMoverArrays){.rows = CoterieLevelRowsOf(level),
+                                       .decider = {*objective, *rules, .first = rows->layout->rstart, .labels = bound,
+                                                   .size = level->size, .memberships = mover->memberships},
+                                       .pinned = level->pinned,
+                                       .cachedChange = (float)level->tuning->cachedChange,
+                                       .active = mover->active,
+                                       .visit = mover->visit};
   PetscCall(mover->steps->open(mover));
   PetscCall(CoterieMoverPrepare(mover, saved != NULL, largestSize));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -8,7 +8,7 @@
 #include "core/bundle.h"
 #include "multilevel/move/mover.h"
 
-/* With `saved`, which CoterieMoverSave() filled, it goes on from there and ignores the labels. */
+/* With `saved`, which CoterieMoverSave() filled, it goes on from there. The labels must be those that it began with. */
 PetscErrorCode CoterieMoverOpen(const CoterieLevel *level, const CoterieObjective *objective,
                                 const CoterieMoveRules *rules, const PetscInt label[], const CoterieBundle *saved,
                                 CoterieMover *mover);

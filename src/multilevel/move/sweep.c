@@ -176,9 +176,9 @@ static bool HasFaded(const CoterieMover *mover, double gained)
   const CoterieLevel   *level = mover->level;
   const bool            condensing =
       gained > mover->lastGain && (double)mover->moved > level->tuning->calmShare * (double)CoterieLevelNodes(level);
-  const bool leavesRest = !d->rules.settled && CoterieScalesWithGraph(&d->objective);
 
-  return !condensing && gained < PetscMax(d->rules.tolerance, leavesRest ? level->tuning->fadedShare * mover->gain : 0);
+  return !condensing &&
+         gained < PetscMax(d->rules.tolerance, d->rules.settled ? 0 : level->tuning->fadedShare * mover->gain);
 }
 
 /* Neighbours that move together each misjudge the link between them, so boundaries drift even when moves are checked.
@@ -189,6 +189,15 @@ static bool TotalsAreStale(const CoterieMover *mover)
   return (double)mover->staleEntries > mover->level->tuning->staleShare * (double)mover->level->entries;
 }
 
+/* A node's links to two random communities differ by about the root of their number. The noise falls from a share of
+   that to 0, as in annealing. */
+static double FirstNoise(const CoterieLevel *level)
+{
+  const double entries = (double)PetscMax(level->entries, 1);
+
+  return level->tuning->noise * sqrt(entries / (double)CoterieLevelNodes(level)) * (double)level->linkWeight / entries;
+}
+
 PetscErrorCode CoterieMoverSweep(CoterieMover *mover)
 {
   CoterieMoverArrays *const arrays = &mover->arrays;
@@ -197,7 +206,8 @@ PetscErrorCode CoterieMoverSweep(CoterieMover *mover)
   const int                 subrounds = CountSubrounds(mover);
   const double              busyCount = level->tuning->busyShare * (double)CoterieLevelNodes(level);
   const bool                isLast = mover->sweeps + 1 >= rules.mostSweeps;
-  bool                      wakesAll = StartsFromScratch(mover) && rules.alone;
+  const int64_t             noisyLeft = PetscMax(rules.noisySweeps - mover->sweeps, 0);
+  bool                      wakesAll = noisyLeft || (StartsFromScratch(mover) && rules.alone);
   bool                      givesUp = false;
   int64_t                   gain = 0;
 
@@ -208,6 +218,7 @@ PetscErrorCode CoterieMoverSweep(CoterieMover *mover)
     PetscCall(mover->steps->publish(mover));
   }
   arrays->decider.seed = CoterieSubseed(rules.seed, mover->sweeps);
+  arrays->decider.noise = noisyLeft ? FirstNoise(level) * (double)noisyLeft / rules.noisySweeps : 0;
   /* Only a check can tell that a new community's label is free. */
   arrays->decider.rules.startsNone |= !mover->checks;
   PetscCall(DealBlocks(mover, subrounds));
@@ -227,7 +238,7 @@ PetscErrorCode CoterieMoverSweep(CoterieMover *mover)
   arrays->decider.rules = rules;
 
   const double gained = (double)gain / COTERIE_GAIN_UNIT;
-  mover->done = isLast || givesUp || !mover->moved || HasFaded(mover, gained);
+  mover->done = isLast || givesUp || (!noisyLeft && (!mover->moved || HasFaded(mover, gained)));
   mover->sweeps++;
   mover->lastGain = gained;
   mover->gain += gained;

@@ -3,6 +3,7 @@
 #include "core/sum.h"
 #include "core/threads.h"
 #include "multilevel/level/communities.h"
+#include "multilevel/level/labels.h"
 
 enum { CHUNK = 1 << 14 };
 
@@ -65,9 +66,11 @@ static PetscErrorCode Evaluate(const CoterieLevel *level, const CoterieObjective
   CoterieTotals totals;
   int64_t       boundaries, inside;
   double        cost;
+  PetscInt      bound;
 
   PetscFunctionBegin;
-  PetscCall(CoterieTotalsOpen(comm, CoterieLevelNodes(level), level->sizeCount, &totals));
+  PetscCall(CoterieBoundLabels(level, solution->community, &bound));
+  PetscCall(CoterieTotalsOpen(comm, bound, level->sizeCount, &totals));
   PetscCall(CoterieAddUpSizes(level, objective, solution->community, sizeof(PetscInt), &totals, &boundaries));
   PetscCall(SumCosts(comm, objective, &totals.table, &cost));
   PetscCall(CoterieTotalsClose(&totals));

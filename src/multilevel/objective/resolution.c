@@ -20,3 +20,15 @@ double CoterieFitResolution(const CoterieProblem *problem, const CoterieSolution
   const double within = inside / expected, between = (1 - inside) / (1 - expected);
   return neutral * (within - between) / log(within / between);
 }
+
+/* For modularity, a graph with a hundredth of all possible edges counts as dense, and gets no higher resolution. */
+CoterieObjective CoterieStricter(const CoterieLevel *level, const CoterieObjective *objective)
+{
+  const double     sparseness = PetscSqr((double)CoterieLevelNodes(level)) / (double)PetscMax(level->entries, 1);
+  CoterieObjective stricter = *objective;
+
+  if (objective->kind == COTERIE_CPM) stricter.resolution *= level->tuning->cpmStrictness;
+  if (objective->kind == COTERIE_MODULARITY && objective->resolution > 0)
+    stricter.resolution *= PetscClipInterval(sparseness / 100 / objective->resolution, 1, level->tuning->strictness);
+  return stricter;
+}

@@ -51,7 +51,7 @@ static PetscErrorCode ReachCount(CoterieSearch *search, uint64_t seed, CoterieSo
     }
     raised.resolution = PetscMax(raised.resolution, CoterieNeutralResolution(&search->problem) / 4) *
                         PetscClipInterval((double)k / (double)count, 2, LARGEST_RAISE);
-    PetscCall(CoterieSearchAfresh(search, &raised, CoterieSubseed(seed, raise), solution));
+    PetscCall(CoterieSearchAfresh(search, &raised, false, CoterieSubseed(seed, raise), solution));
     PetscCall(Split(search, solution, &count));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -88,7 +88,7 @@ static PetscErrorCode Fit(CoterieSearch *search, PetscInt mostLinked, uint64_t s
     PetscCall(MergeDown(search, mostLinked, &candidate));
     const double before = solution->quality;
     PetscCall(CoterieSolutionKeepBetter(solution, &candidate));
-    if (solution->quality - before < search->plan.leastLateGain) break;
+    if (solution->quality - before < PetscMin(search->plan.leastLateGain, search->problem.tuning.leastLateGain)) break;
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -114,7 +114,7 @@ static PetscErrorCode FitAroundHubs(CoterieSearch *search, PetscInt mostLinked, 
 
   PetscFunctionBegin;
   raised.resolution = HUB_RAISE * PetscMax(raised.resolution, 1);
-  PetscCall(CoterieSearchAfresh(search, &raised, seed, solution));
+  PetscCall(CoterieSearchAfresh(search, &raised, false, seed, solution));
   PetscCall(Split(search, solution, &count));
   PetscCall(CoterieMergeCommunities(&search->problem.level, &raised, spare, mostLinked, solution, &count));
   PetscCall(Fit(search, mostLinked, seed, solution));

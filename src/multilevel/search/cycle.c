@@ -9,7 +9,8 @@
    2011). What that gains, the late gain, tells how much the early decisions got wrong.
 
    Most of a cycle's time goes to the finest level, and most of what another cycle would gain lies on the coarser ones.
-   So the first coarse level may be given further cycles of its own, before the way up goes on to the finest. */
+   So the first level that is much smaller may get a second cycle of its own, before the way up goes on to the finest.
+ */
 #include "multilevel/search/cycle.h"
 
 #include "core/monitor.h"
@@ -17,6 +18,7 @@
 #include "multilevel/level/contract.h"
 #include "multilevel/level/labels.h"
 #include "multilevel/objective/quality.h"
+#include "multilevel/objective/resolution.h"
 
 enum { MOST_LEVELS = 64 };
 
@@ -30,33 +32,29 @@ typedef struct {
   int     depth;
   bool    alone, settled; /* as in the rules, for the labels that the level starts from */
   bool    skipsMove;
-  bool    mayRepeat;   /* no finer level gets the coarse cycles */
-  bool    revisits;    /* uncoarsening moves its nodes, so its entries are kept */
-  int64_t leftOut;     /* nodes that finer levels had finished with */
-  int64_t keptGroups;  /* of the last level that joins the hierarchy */
-  int64_t keptEntries; /* of the last level that is revisited */
+  bool    revisits;        /* uncoarsening moves its nodes, so its entries are kept */
+  double  repeatedEntries; /* the first level with fewer gets a second cycle; 0 once one has it */
+  int64_t leftOut;         /* nodes that finer levels had finished with */
+  int64_t keptGroups;      /* of the last level that joins the hierarchy */
+  int64_t keptEntries;     /* of the last level that is revisited */
 } Place;
-
-/* How many times the resolution refinement uses. A graph with a hundredth of all possible edges counts as dense. */
-static double Strictness(const CoterieLevel *level, double resolution)
-{
-  const double sparseness = PetscSqr((double)CoterieLevelNodes(level)) / (double)PetscMax(level->entries, 1);
-
-  return resolution > 0 ? PetscClipInterval(sparseness / 100 / resolution, 1, level->tuning->strictness) : 1;
-}
 
 static PetscErrorCode Move(const CoterieCycle *cycle, const CoterieLevel *level, Place place, Stage stage,
                            PetscInt label[], double *gain)
 {
-  CoterieMoveRules rules = cycle->rules;
+  const bool             isFirst = !place.depth && stage == COARSENING, isLast = !place.depth && stage == UNCOARSENING;
+  CoterieMoveRules       rules = cycle->rules;
+  const CoterieObjective objective =
+      isFirst && cycle->startsStrictly ? CoterieStricter(level, cycle->objective) : *cycle->objective;
 
   rules.seed = CoterieRandom(rules.seed, place.depth, stage);
   rules.alone = stage == COARSENING && place.alone;
   rules.settled = stage == UNCOARSENING || place.settled;
   rules.finest = !place.depth;
+  if (!isFirst) rules.noisySweeps = 0;
   if (stage == UNCOARSENING) rules.leastGain = rules.tolerance * level->tuning->leastGainShare;
-  if (stage == UNCOARSENING && rules.finest) rules.tolerance *= level->tuning->lastToleranceShare;
-  return CoterieMoveNodes(cycle->journal, level, cycle->objective, &rules, label, gain);
+  if (isLast) rules.tolerance *= level->tuning->lastToleranceShare;
+  return CoterieMoveNodes(cycle->journal, level, &objective, &rules, label, gain);
 }
 
 /* The nodes of the next level. Those from `linked` to `count` have no entries, and are finished. */
@@ -88,12 +86,10 @@ static PetscErrorCode Refine(const CoterieCycle *cycle, const CoterieLevel *leve
                                   .mostSweeps = 1,
                                   .alone = true,
                                   .group = community};
-  CoterieObjective       objective = *cycle->objective;
+  const CoterieObjective objective = place.depth ? *cycle->objective : CoterieStricter(level, cycle->objective);
   double                 gain;
 
   PetscFunctionBegin;
-  if (place.depth <= level->tuning->strictDepth && CoterieScalesWithGraph(&objective))
-    objective.resolution *= Strictness(level, objective.resolution);
   PetscCall(CoterieLabelAlone(level, &parts->of));
   PetscCall(CoterieMoveNodes(cycle->journal, level, &objective, &rules, parts->of, &gain));
   PetscCall(Number(cycle, level, parts->of, &parts->count, &parts->linked));
@@ -108,7 +104,7 @@ static PetscErrorCode ChooseParts(const CoterieCycle *cycle, const CoterieLevel 
 
   PetscFunctionBegin;
   *parts = (Parts){0};
-  if (cycle->refines || place.depth >= level->tuning->refineDepth) {
+  if (cycle->refines) {
     PetscCall(Refine(cycle, level, place, *community, parts));
     if (!MergesTooLittle(level, parts, level->tuning->leastMergedShare)) {
       PetscCall(Number(cycle, level, *community, &count, &parts->communities));
@@ -153,7 +149,7 @@ static PetscErrorCode SolveCoarser(const CoterieCycle *cycle, CoterieLevel *leve
   Place next = {.depth = place.depth + 1,
                 .alone = !carries,
                 .settled = carries,
-                .mayRepeat = place.mayRepeat,
+                .repeatedEntries = place.repeatedEntries,
                 .leftOut = groups - parts->linked,
                 .keptGroups = addsGrouping ? groups : place.keptGroups,
                 .keptEntries = place.revisits ? level->entries : place.keptEntries};
@@ -214,30 +210,33 @@ static PetscErrorCode SolveReplica(const CoterieCycle *cycle, const CoterieLevel
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Adds to `lateGain` that of this level and the coarser ones, unless they get the coarse cycles. */
+/* A cycle from a coarse level, and another that refines if the first one's late gain calls for it. */
+static PetscErrorCode DescendTwice(const CoterieCycle *cycle, CoterieLevel *level, Place place,
+                                   CoterieSolution *solution)
+{
+  CoterieCycle second = *cycle;
+  double       lateGain = 0;
+
+  PetscFunctionBegin;
+  place.repeatedEntries = 0;
+  PetscCall(Descend(cycle, level, place, solution, &lateGain));
+  if (lateGain < level->tuning->leastCoarseGain || cycle->journal->verdict) PetscFunctionReturn(PETSC_SUCCESS);
+  second.rules.seed = CoterieSubseed(cycle->rules.seed, 0);
+  second.refines = true;
+  place.alone = false;
+  place.settled = place.skipsMove = true;
+  PetscCall(Descend(&second, level, place, solution, &lateGain));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Adds to `lateGain` that of this level and the coarser ones, unless they get a cycle of their own. */
 static PetscErrorCode Solve(const CoterieCycle *cycle, CoterieLevel *level, Place place, CoterieSolution *solution,
                             double *lateGain)
 {
-  CoterieCycle again = *cycle;
-  double       gain = 0;
-
-  PetscFunctionBegin;
-  if (CoterieLevelIsSmall(level)) PetscCall(SolveReplica(cycle, level, place, solution, lateGain));
-  else if (!place.mayRepeat || !place.revisits || !place.depth)
-    PetscCall(Descend(cycle, level, place, solution, lateGain));
-  else {
-    place.mayRepeat = false;
-    PetscCall(Descend(cycle, level, place, solution, &gain));
-    place.alone = false;
-    place.settled = place.skipsMove = again.refines = true;
-    for (int c = 0; c < cycle->coarseCycles && gain >= cycle->leastLateGain && !cycle->journal->verdict; c++) {
-      PetscCall(PetscInfo(NULL, "coarse cycle after late gain %g\n", gain));
-      again.rules.seed = CoterieSubseed(cycle->rules.seed, c);
-      gain = 0;
-      PetscCall(Descend(&again, level, place, solution, &gain));
-    }
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
+  if (CoterieLevelIsSmall(level)) return SolveReplica(cycle, level, place, solution, lateGain);
+  if (place.revisits && (double)level->entries < place.repeatedEntries)
+    return DescendTwice(cycle, level, place, solution);
+  return Descend(cycle, level, place, solution, lateGain);
 }
 
 PetscErrorCode CoterieCycleRun(const CoterieCycle *cycle, const CoterieLevel *level, CoterieSolution *solution)
@@ -245,7 +244,8 @@ PetscErrorCode CoterieCycleRun(const CoterieCycle *cycle, const CoterieLevel *le
   const Place  first = {.alone = cycle->rules.alone,
                         .settled = cycle->rules.settled,
                         .skipsMove = cycle->skipsFirstMove,
-                        .mayRepeat = cycle->coarseCycles > 0,
+                        .repeatedEntries =
+                           cycle->repeatsCoarse ? level->tuning->repeatedEntryShare * (double)level->entries : 0,
                         .revisits = true,
                         .keptGroups = CoterieLevelNodes(level)};
   CoterieLevel borrowed = *level;

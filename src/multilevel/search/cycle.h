@@ -12,10 +12,8 @@ typedef struct {
   bool refines;
   bool skipsFirstMove; /* the labels come from a cycle, which ended with moving these nodes */
   bool skipsUncoarsening;
-
-  /* The first coarse level gets up to this many more cycles, each after one whose uncoarsening gained enough. */
-  int    coarseCycles;
-  double leastLateGain;
+  bool startsStrictly; /* its first moving uses the stricter objective of refinement */
+  bool repeatsCoarse;  /* a coarse level may get a second cycle */
 } CoterieCycle;
 
 /* Collective. Improves solution->community, whose ghosts it fills in, and sets the rest. */

@@ -3,7 +3,7 @@
 #include "core/random.h"
 #include "multilevel/level/labels.h"
 
-enum { MOST_SWEEPS = 50 };
+enum { MOST_SWEEPS = 100 };
 
 CoterieCycle CoterieSearchCycle(CoterieSearch *search, uint64_t seed)
 {
@@ -14,8 +14,8 @@ CoterieCycle CoterieSearchCycle(CoterieSearch *search, uint64_t seed)
       .refines = true};
 }
 
-PetscErrorCode CoterieSearchAfresh(CoterieSearch *search, const CoterieObjective *objective, uint64_t seed,
-                                   CoterieSolution *solution)
+PetscErrorCode CoterieSearchAfresh(CoterieSearch *search, const CoterieObjective *objective, bool strictly,
+                                   uint64_t seed, CoterieSolution *solution)
 {
   const CoterieLevel *level = &search->problem.level;
   CoterieCycle        cycle = CoterieSearchCycle(search, seed);
@@ -24,8 +24,8 @@ PetscErrorCode CoterieSearchAfresh(CoterieSearch *search, const CoterieObjective
   cycle.objective = objective;
   cycle.rules.settled = false;
   cycle.rules.alone = !search->alone;
-  cycle.coarseCycles = search->plan.coarseCycles;
-  cycle.leastLateGain = search->problem.tuning.leastCoarseGain;
+  cycle.repeatsCoarse = search->plan.repeatsCoarse;
+  cycle.startsStrictly = strictly;
   cycle.refines = search->plan.refinesFirst;
   *solution = (CoterieSolution){0};
   PetscCall(CoterieLabelAlone(level, &solution->community));

@@ -12,10 +12,12 @@ typedef struct {
   int    optionalStarts; /* how many of them are made only where the communities are weak */
   bool   onlyBestGoesOn; /* after the first cycle of each */
   int    cycles;         /* at most, for each start */
-  int    coarseCycles;   /* at most, on the first coarse level of a start */
+  int    noisySweeps;    /* with which each later cycle begins, at least */
   int    generations;    /* recombinations of the starts' solutions */
   double tolerance;      /* local moving ends when a sweep gains less than this */
-  double leastLateGain;  /* a start ends when uncoarsening gains less than this */
+  double leastLateGain;  /* a start with clear communities ends when uncoarsening gains less than this */
+  bool   repeatsCoarse;  /* in a start's first cycle */
+  bool   startsStrictly; /* the first start does */
   bool   refinesFirst;   /* in a start's first cycle too */
 } CoteriePlan;
 
@@ -36,9 +38,9 @@ typedef struct CoterieSearch {
 /* Not collective. The settings of a cycle that refines, and starts from a solution. */
 CoterieCycle CoterieSearchCycle(CoterieSearch *search, uint64_t seed);
 
-/* A cycle from nodes that are alone, for this objective. */
-PetscErrorCode CoterieSearchAfresh(CoterieSearch *search, const CoterieObjective *objective, uint64_t seed,
-                                   CoterieSolution *solution);
+/* A cycle from nodes that are alone, for this objective. `strictly` is as in the cycle. */
+PetscErrorCode CoterieSearchAfresh(CoterieSearch *search, const CoterieObjective *objective, bool strictly,
+                                   uint64_t seed, CoterieSolution *solution);
 
 /* Up to `cycles` more cycles from a solution of any level, each of which is kept if it is better. The solution
    has the late gain of the last. */

@@ -83,7 +83,7 @@ static PetscErrorCode StepResolution(CoterieSearch *search, uint64_t seed, Outco
   PetscFunctionBegin;
   if (!search->settings->fitsResolution) *outcome = STAGE_ENDED;
   else if (!search->step) {
-    PetscCall(CoterieSearchAfresh(search, &search->problem.objective, seed, &first));
+    PetscCall(CoterieSearchAfresh(search, &search->problem.objective, false, seed, &first));
     *solution = first;
   } else {
     const double fitted = CoterieFitResolution(&search->problem, solution);
@@ -123,16 +123,24 @@ static PetscErrorCode StartFromLabels(CoterieSearch *search, uint64_t seed, Cote
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Whether a solution's communities are weak, and its last cycle found at least this share of their quality late. */
+static bool IsWeak(const CoterieSearch *search, const CoterieSolution *solution, double lateShare)
+{
+  const double quality = solution->quality + search->problem.loopQuality;
+
+  return CoterieScalesWithGraph(&search->problem.objective) && quality < search->problem.tuning.weakModularity &&
+         solution->lateGain >= lateShare * quality;
+}
+
 static bool WantsAnotherStart(CoterieSearch *search)
 {
-  const CoteriePlan *plan = &search->plan;
+  const CoteriePlan     *plan = &search->plan;
+  const CoterieSolution *best = CoterieSearchBest(search);
 
   if (search->step >= plan->starts) return false;
-  if (!CoterieSearchBest(search)->community) return true;
-  const double quality = CoterieSearchBest(search)->quality + search->problem.loopQuality;
-  const bool   weak =
-      CoterieScalesWithGraph(&search->problem.objective) && quality < search->problem.tuning.weakModularity;
-  return !search->journal.verdict && search->step < plan->starts - (weak ? 0 : plan->optionalStarts);
+  if (!best->community) return true;
+  const bool unsure = IsWeak(search, best, search->problem.level.replicated ? 0 : search->problem.tuning.unsureShare);
+  return !search->journal.verdict && search->step < plan->starts - (unsure ? 0 : plan->optionalStarts);
 }
 
 static PetscErrorCode StepStarts(CoterieSearch *search, uint64_t seed, Outcome *outcome)
@@ -143,23 +151,31 @@ static PetscErrorCode StepStarts(CoterieSearch *search, uint64_t seed, Outcome *
   if (!WantsAnotherStart(search)) *outcome = STAGE_ENDED;
   else if (search->solution[search->step].community) *outcome = SKIPPED;
   else if (!search->step && search->start) PetscCall(StartFromLabels(search, seed, &first));
-  else PetscCall(CoterieSearchAfresh(search, &search->problem.objective, seed, &first));
+  else
+    PetscCall(CoterieSearchAfresh(search, &search->problem.objective,
+                                  search->plan.startsStrictly && search->step == Competes(search, 0), seed, &first));
   if (first.community) search->solution[search->step] = first;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode StepCycles(CoterieSearch *search, uint64_t seed, Outcome *outcome)
 {
-  const CoteriePlan *plan = &search->plan;
-  const int          s = (int)(search->step % plan->starts);
+  const CoteriePlan   *plan = &search->plan;
+  const CoterieTuning *tuning = &search->problem.tuning;
+  const int            s = (int)(search->step % plan->starts);
   const bool       chosen = !plan->onlyBestGoesOn || Competes(search, s) || s == BestFrom(search, Competes(search, 0));
   CoterieSolution *solution = &search->solution[s];
   CoterieCycle     cycle = CoterieSearchCycle(search, seed);
 
   PetscFunctionBegin;
-  cycle.skipsFirstMove = true;
+  cycle.rules.noisySweeps = plan->noisySweeps;
+  /* The user's start has an infinite late gain, and is not shaken. */
+  if (isfinite(solution->lateGain) && IsWeak(search, solution, tuning->randomShare))
+    cycle.rules.noisySweeps = (int)tuning->noisySweeps;
+  cycle.skipsFirstMove = !cycle.rules.noisySweeps || search->problem.level.replicated;
+  const bool promises = solution->lateGain >= plan->leastLateGain || IsWeak(search, solution, 0);
   if (search->step >= (int64_t)plan->starts * (plan->cycles - 1) || search->journal.verdict) *outcome = STAGE_ENDED;
-  else if (!solution->community || !chosen || solution->lateGain < plan->leastLateGain) *outcome = SKIPPED;
+  else if (!solution->community || !chosen || !promises) *outcome = SKIPPED;
   else PetscCall(CoterieSearchImprove(cycle, &search->problem.level, 1, solution));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
