@@ -15,8 +15,6 @@ from typing import Any
 Result = dict[str, Any]
 Word = str | int | float | Path
 
-THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
-
 
 def parser(description: str | None) -> argparse.ArgumentParser:
     """The arguments that every benchmark takes."""
@@ -36,7 +34,7 @@ def first_cores(count: int) -> list[int]:
 
 def output_of(command: Sequence[Word], threads: int) -> str:
     words = [str(word) for word in command]
-    environment = os.environ | dict.fromkeys(THREAD_VARIABLES, str(threads))
+    environment = os.environ | {"OMP_NUM_THREADS": str(threads)}
     done = subprocess.run(words, env=environment, capture_output=True, text=True, check=False)
     if done.returncode:
         raise SystemExit(f"{' '.join(words)} ended with status {done.returncode}:\n{done.stderr}")

@@ -1,180 +1,146 @@
-"""leiden against igraph, NetworKit, GVE-Leiden and Vite: time, modularity and memory, on graphs without self-loops.
+"""leiden against GVE-Leiden, igraph, NetworKit and another build of coterie: time, modularity and memory.
 
-Each graph's results are kept in the work folder, and the tables cover all that are there.
+The graphs are those of graphs.py, or any others: GVE-Leiden reads only Matrix Market files. Each graph's results are
+kept in the work folder, and the tables cover all that are there.
 """
 
 import argparse
 import json
 import re
+import shlex
 import statistics
+import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TypeAlias
 
 import common
-import h5py
-import numpy as np
-import numpy.typing as npt
+import graphs
 from common import Result, Word
 
-Ends: TypeAlias = npt.NDArray[np.int64]
 OURS = ("default", "fast")
 
 
-def read_entries(program: Path, graph: Path, scratch: Path) -> tuple[Ends, Ends]:
-    """Both directions of each edge, in row order, without self-loops and the nodes that have no other edge."""
-    common.pinned([program, "convert", graph, "--unweighted", "-o", scratch, "--force"])
-    with h5py.File(scratch) as file:
-        degree, column = np.diff(file["graph/offset"][:]), file["graph/neighbor"][:]
-    number = np.cumsum(degree > 0) - 1
-    return np.repeat(number, degree), number[column]
-
-
-def write_pairs(path: Path, header: str, first: Ends, second: Ends) -> None:
-    with path.open("w") as file:
-        file.write(header)
-        for start in range(0, len(first), 1 << 20):
-            pairs = np.column_stack([first[start : start + (1 << 20)], second[start : start + (1 << 20)]])
-            file.write("%d %d\n" * len(pairs) % tuple(pairs.ravel().tolist()))
-
-
-def prepare(program: Path, graph: Path, stem: Path) -> None:
-    """The same graph as an edge list, a Matrix Market file, Vite's binary file and coterie's."""
-    native = stem.with_suffix(".h5")
-    if native.exists():
-        return
-    row, column = read_entries(program, graph, stem.with_suffix(".raw.h5"))
-    nodes, once = int(row[-1]) + 1, row > column
-    write_pairs(stem.with_suffix(".txt"), "", column[once], row[once])
-    banner = f"%%MatrixMarket matrix coordinate pattern symmetric\n{nodes} {nodes} {len(row) // 2}\n"
-    write_pairs(stem.with_suffix(".mtx"), banner, row[once] + 1, column[once] + 1)
-    with stem.with_suffix(".vite").open("wb") as file:
-        np.concatenate([[nodes, len(row), 0], np.cumsum(np.bincount(row))]).astype(np.int64).tofile(file)
-        np.rec.fromarrays([column.astype(np.int64), np.ones(len(row))]).tofile(file)
-    common.pinned([program, "convert", stem.with_suffix(".txt"), "-o", native])
-    stem.with_suffix(".raw.h5").unlink()
-
-
-def measured(command: list[Word], cores: int, threads: int | None = None) -> tuple[str, Result]:
-    """A peer's output, its wall time and, by GNU time, the peak memory of its largest process."""
+def measured(command: list[Word], cores: int) -> tuple[str, Result]:
+    """A command's output, its wall time and, by GNU time, its peak memory. It has a thread on each core."""
     start = time.perf_counter()
-    output = common.pinned(["/usr/bin/time", "-o", "/dev/stdout", "-a", "-f", "\npeak %M", *command], cores, threads)
+    output = common.pinned(["/usr/bin/time", "-o", "/dev/stdout", "-a", "-f", "\npeak %M", *command], cores)
     text, _, kibibytes = output.rpartition("\npeak ")
     return text, {"wall": time.perf_counter() - start, "peak": 1024 * int(kibibytes)}
 
 
-def run_ours(program: Path, stem: Path, effort: str, cores: int) -> Result:
-    summary = common.detect(program, stem.with_suffix(".txt"), ["--effort", effort], cores)
-    return summary | {"detect": summary["seconds"]["detect"], "peak": summary["peak_bytes"]}
+def run_coterie(program: Path, graph: Path, options: list[str], cores: int, seed: int) -> Result:
+    with tempfile.TemporaryDirectory() as folder:
+        words: list[Word] = ["detect", graph, "--json", "--seed", seed, "-o", Path(folder) / "result.h5", *options]
+        output, result = measured([program, *words], cores)
+    summary = json.loads(output)
+    quality = summary.get("quality", summary["modularity"])
+    return result | {"detect": summary["seconds"]["detect"], "modularity": quality, "edges": summary["edges"]}
 
 
-def run_python(python: Path, stem: Path, method: str, cores: int) -> Result:
-    output, result = measured(
-        [python, Path(__file__).with_name("leiden_peers.py"), method, stem.with_suffix(".txt")], cores
-    )
+def run_python(settings: argparse.Namespace, graph: Path, method: str, cores: int, _: int) -> Result:
+    text = settings.work / f"{graph.stem}.txt"
+    if not text.exists():
+        graphs.write_pairs(text, "", graphs.read(settings.coterie, graph, settings.work / "scratch.h5"))
+    output, result = measured([settings.python, Path(__file__).with_name("leiden_peers.py"), method, text], cores)
     return result | dict(json.loads(output.splitlines()[-1]))
 
 
-def run_gve(program: Path, stem: Path, cores: int) -> Result:
-    """Its program also runs Louvain, which is taken off the wall time."""
-    output, result = measured([program, stem.with_suffix(".mtx"), 1, 0], cores)
+def run_gve(program: Path, graph: Path, cores: int, _: int) -> Result:
+    """Its program may also run Louvain, which is taken off the wall time."""
+    output, result = measured([program, graph, 1, 0], cores)
     lines = re.findall(r"\{([\d.]+)ms,.* (-?[\d.]+) modularity.*\} (\w+)StaticOmp", output)
     runs = {name: (float(milliseconds) / 1000, float(q)) for milliseconds, q, name in lines}
-    return result | {
-        "detect": runs["leiden"][0],
-        "modularity": runs["leiden"][1],
-        "wall": result["wall"] - runs["louvain"][0],
+    seconds, modularity = runs["leiden"]
+    return result | {"detect": seconds, "modularity": modularity, "wall": result["wall"] - runs.get("louvain", [0])[0]}
+
+
+def contenders(settings: argparse.Namespace, graph: Path) -> dict[str, Callable[[int], Result]]:
+    """Each takes a seed, which only coterie uses."""
+    options = shlex.split(settings.options)
+    runs: dict[str, Callable[[int, int], Result]] = {
+        effort: partial(run_coterie, settings.coterie, graph, [*options, "--effort", effort]) for effort in OURS
     }
-
-
-def run_vite(program: Path, stem: Path, cores: int) -> Result:
-    output, result = measured([*common.launcher(cores), program, "-f", stem.with_suffix(".vite")], cores, threads=1)
-    seconds = float(re.findall(r"Average total time \(secs.\): (\S+)", output)[-1])
-    return result | {"detect": seconds, "modularity": max(map(float, re.findall(r"Modularity: ([^,]+),", output)))}
-
-
-def contenders(options: argparse.Namespace, stem: Path) -> dict[str, Callable[[], Result]]:
-    runs: dict[str, Callable[[int], Result]] = {
-        effort: partial(run_ours, options.coterie, stem, effort) for effort in OURS
-    }
+    if settings.other:
+        runs["other"] = partial(run_coterie, settings.other, graph, options)
+    if settings.gve:
+        runs["GVE-Leiden"] = partial(run_gve, settings.gve, graph)
     for module, method in ("igraph", "igraph"), ("networkit", "PLM"), ("networkit", "ParallelLeiden"):
-        if common.has_module(options.python, module):
-            runs[method] = partial(run_python, options.python, stem, method)
-    if options.gve:
-        runs["GVE-Leiden"] = partial(run_gve, options.gve, stem)
-    if options.vite:
-        runs["Vite"] = partial(run_vite, options.vite, stem)
+        if common.has_module(settings.python, module):
+            runs[method] = partial(run_python, settings, graph, method)
     return {
         f"{name}/{cores}": partial(run, cores)
         for name, run in runs.items()
-        for cores in (1, 2)
-        if name not in options.without and f"{name}/{cores}" not in options.without and (name, cores) != ("igraph", 2)
+        for cores in settings.cores
+        if not {name, f"{name}/{cores}"} & set(settings.without) and (name != "igraph" or cores == 1)
     }
 
 
-def print_tables(results: dict[str, dict[str, list[Result]]]) -> None:
+def print_tables(results: dict[str, dict[str, list[Result]]], core_counts: list[int]) -> None:
     def value(graph: str, name: str, cores: int, key: str) -> float | None:
-        runs = results[graph].get(f"{name}/{1 if name == 'igraph' else cores}")  # igraph has one thread
+        runs = results[graph].get(f"{name}/{cores}")
         return common.median(runs, key) if runs else None
 
-    def both(graph: str, name: str, key: str) -> str:
-        return " / ".join(common.cell(value(graph, name, cores, key)) for cores in (1, 2))
+    def by_cores(graph: str, name: str, key: str) -> str:
+        return " / ".join(common.cell(value(graph, name, cores, key)) for cores in core_counts)
 
     def score(graph: str, name: str) -> str | None:
-        modularity = value(graph, name, 1, "modularity")
-        return None if modularity is None else f"{modularity:.4f}"
+        runs = results[graph].get(f"{name}/{core_counts[0]}")
+        return f"{statistics.mean(run['modularity'] for run in runs):.5f}" if runs else None
 
     def speedup(ours: str, peer: str, cores: int) -> str:
         pairs = [(value(graph, peer, cores, "detect"), value(graph, ours, cores, "detect")) for graph in results]
         ratios = [theirs / own for theirs, own in pairs if theirs and own]
-        return f"{statistics.geometric_mean(ratios):.1f}×" if ratios else "–"
+        return f"{statistics.geometric_mean(ratios):.2f}×" if ratios else "–"
 
     def bytes_per_edge(graph: str, name: str) -> float | None:
-        peak, edges = value(graph, name, 1, "peak"), value(graph, "default", 1, "edges")
+        peak, edges = value(graph, name, core_counts[0], "peak"), value(graph, "default", core_counts[0], "edges")
         return peak / edges if peak and edges else None
 
     names = list(dict.fromkeys(key.split("/")[0] for runs in results.values() for key in runs))
     views: dict[str, Callable[[str, str], object]] = {
-        "Seconds of detection, 1 / 2 cores": partial(both, key="detect"),
-        "Seconds of the whole command": partial(both, key="wall"),
-        "Modularity": score,
+        f"Seconds of detection, {' / '.join(map(str, core_counts))} cores": partial(by_cores, key="detect"),
+        "Seconds of the whole command": partial(by_cores, key="wall"),
+        "Mean quality": score,
         "Peak bytes per edge": bytes_per_edge,
     }
     for title, view in views.items():
-        print(common.table([title, *results], [[name, *(view(graph, name) for graph in results)] for name in names]))
+        print(common.table([title, *names], [[graph, *(view(graph, name) for name in names)] for graph in results]))
     peers = [name for name in names if name not in OURS]
-    rows = [[ours, *(f"{speedup(ours, peer, 1)} / {speedup(ours, peer, 2)}" for peer in peers)] for ours in OURS]
+    rows = [
+        [ours, *(" / ".join(speedup(ours, peer, cores) for cores in core_counts) for peer in peers)]
+        for ours in OURS
+        if ours in names
+    ]
     print(common.table(["Times faster, geometric mean", *peers], rows))
 
 
-def measure(runs: dict[str, Callable[[], Result]], repeats: int, path: Path) -> None:
-    """Saves after each run, so that a peer that fails loses no other. coterie's short runs, the noisiest, get more."""
+def measure(runs: dict[str, Callable[[int], Result]], repeats: int, path: Path) -> None:
+    """Saves after each run, so that a peer that fails loses no other. Short runs, the noisiest, are made five times."""
     results: dict[str, list[Result]] = {}
-    for repeat in range(repeats + 2):
+    for repeat in range(max(repeats, 5)):
         for name, run in runs.items():
-            if repeat < repeats or (name.startswith(OURS) and results[name][0]["wall"] < 5):
-                results.setdefault(name, []).append(run())
+            if repeat < repeats or results[name][0]["detect"] < 1.5:
+                results.setdefault(name, []).append(run(repeat))
                 path.write_text(json.dumps(results))
 
 
 def main() -> None:
     parser = common.parser(__doc__)
     parser.add_argument("graphs", nargs="*", type=Path)
-    parser.add_argument("--work", type=Path, required=True, help="a folder for the converted graphs and the results")
+    parser.add_argument("--work", type=Path, required=True, help="a folder for the results")
     parser.add_argument("--gve", type=Path, help="GVE-Leiden's program, taking its thread count from OMP_NUM_THREADS")
-    parser.add_argument("--vite", type=Path, help="Vite's graphClustering")
-    parser.add_argument("--without", nargs="*", default=[], help="contenders to leave out, such as Vite or Vite/2")
-    parser.add_argument("--prepare-only", action="store_true", help="convert the graphs, and time nothing")
-    options = parser.parse_args()
-    options.work.mkdir(parents=True, exist_ok=True)
-    for graph in options.graphs:
-        stem = options.work / graph.name.split(".")[0]
-        prepare(options.coterie, graph, stem)
-        if not options.prepare_only:
-            measure(contenders(options, stem), options.repeats, stem.with_suffix(".json"))
-    print_tables({path.stem: json.loads(path.read_text()) for path in sorted(options.work.glob("*.json"))})
+    parser.add_argument("--other", type=Path, help="another build of coterie")
+    parser.add_argument("--options", default="", help="for detect, as one word")
+    parser.add_argument("--cores", type=int, nargs="+", default=[1, 2])
+    parser.add_argument("--without", nargs="*", default=[], help="contenders to leave out, such as fast or other/2")
+    settings = parser.parse_args()
+    settings.work.mkdir(parents=True, exist_ok=True)
+    for graph in settings.graphs:
+        measure(contenders(settings, graph), settings.repeats, settings.work / f"{graph.stem}.json")
+    results = {path.stem: json.loads(path.read_text()) for path in sorted(settings.work.glob("*.json"))}
+    print_tables(results, settings.cores)
 
 
 if __name__ == "__main__":
