@@ -1,5 +1,5 @@
 /* Whether a partition is still near the best cannot be seen from the new graph alone, short of a full search. So a
-   result keeps a sketch of each row: the sum of its weights, each with a sign that a hash of the neighbour's id
+   result keeps a sketch of each row: the sum of its weights, each with a sign that a hash of the neighbour's name or id
    decides. The square of a sketch's change estimates the sum of the squares of the weights' changes (Alon, Matias and
    Szegedy 1996).
 
@@ -41,10 +41,12 @@ static uint64_t HashSettings(CoterieGraph graph, const CoterieMultilevelSettings
 static int8_t SignOf(CoterieGraph graph, CoterieLocal node, uint64_t seed)
 {
   const int64_t number = graph->ids.number ? graph->ids.number[node] : graph->layout->rstart + node;
+  CoterieString key = {(const char *)&number, sizeof(number)};
 
-  if (graph->ids.kind != COTERIE_IDS_TEXT) return XXH3_64bits_withSeed(&number, sizeof(number), seed) >> 63 ? 1 : -1;
-  const CoterieString id = CoterieTextGet(&graph->ids.text, node);
-  return XXH3_64bits_withSeed(id.bytes, id.length, seed) >> 63 ? 1 : -1;
+  if (graph->ids.kind == COTERIE_IDS_TEXT) key = CoterieTextGet(&graph->ids.text, node);
+  /* A name lasts where the ids are dealt out anew, as in each month's crawl. */
+  if (graph->hasNames && CoterieTextGet(&graph->names, node).length) key = CoterieTextGet(&graph->names, node);
+  return XXH3_64bits_withSeed(key.bytes, key.length, seed) >> 63 ? 1 : -1;
 }
 
 /* Weights count as shares of the total, on which the optimum depends. */
