@@ -199,6 +199,7 @@ static CoterieCost Cost(const CoterieOptions *given, const CoterieWorkload *work
 {
   const double entryBytes = sizeof(PetscInt) + (work->weighted ? 8 : 4);
   const double cacheMisses = 1 + log10(PetscMax(1, (work->nodes + work->ghosts) / 5e5));
+  const double ghostShare = PetscMin(1, work->ghosts / PetscMax(work->nodes, 1));
   double       cycles = 1;
   int          solutions = 1;
 
@@ -207,8 +208,9 @@ static CoterieCost Cost(const CoterieOptions *given, const CoterieWorkload *work
                                   &solutions);
   if (CoterieOptionIs(given, "resolution", "auto") || CoterieOptionIs(given, "objective", "map")) cycles *= 2.5;
   /* This is for a graph without communities, whose contractions merge few edges and send most of them away. */
-  return (CoterieCost){work->entries * (1.3 * entryBytes + (work->weighted ? 8 : 0) + (work->ghosts > 0 ? 12 : 0)) +
-                           work->nodes * (50 + 12.0 * solutions) + 36 * work->ghosts,
+  return (CoterieCost){work->entries * (1.5 * entryBytes + (work->weighted ? 8 : 0) + 4 * ghostShare) +
+                           work->nodes * (38 + 12.0 * solutions) +
+                           (work->ghosts > 0 ? 15 * work->nodes + 44 * work->ghosts + 1e7 : 0),
                        cycles * 3e-8 * cacheMisses * (work->entries + 4 * work->nodes + work->ghosts), 0};
 }
 
