@@ -1,11 +1,12 @@
 """Files that earlier releases wrote still open. The expected values are what those releases went on to give."""
 
+import lzma
 import shutil
 
 import pytest
 from harness import INPUTS, ROOT, Result, shared
 
-FIRST = ROOT / "tests" / "fixtures" / "0.1"
+FIRST, SECOND = (ROOT / "tests" / "fixtures" / release for release in ("0.1", "0.2"))
 KARATE, LESMIS = INPUTS / "karate.tsv", INPUTS / "lesmis.csv"
 FEATURES = ("--features", FIRST / "karate.features.tsv")
 
@@ -43,6 +44,12 @@ def test_a_checkpoint_resumes_with_the_defaults_that_it_had(coterie, ranks, meth
     assert summary[key] == pytest.approx(value, abs=1e-3)
 
 
+def test_a_search_of_the_second_release_resumes(coterie, ranks):
+    shutil.copy(SECOND / "lesmis.leiden.checkpoint", "saved.h5")
+    summary = coterie.detect(LESMIS, "--checkpoint", "saved.h5", "--resume", ranks=ranks).summary
+    assert summary["modularity"] == pytest.approx(0.566688, abs=1e-6)
+
+
 def test_a_result_finds_its_graph_although_the_first_row_is_now_doubted(coterie):
     rows = "0,1\n" + "".join(f"{u},{v}\n" for u in range(1, 13) for v in range(1, u))
     coterie.write("graph.csv", rows.replace(",", " "))
@@ -74,3 +81,18 @@ def test_the_stored_checkpoints(coterie):
         shutil.copyfile(shared(f"stored/{method}.checkpoint"), "saved.h5")
         summary = coterie.detect(shared(graph), "--method", method, "--checkpoint", "saved.h5", "--resume").summary
         assert summary["modularity"] > 0.886 if method == "leiden" else summary["stop_reason"] == "epoch_limit"
+
+
+def test_the_stored_samples_of_the_second_release(coterie, ranks):
+    graph, result = shared("stored/0.2/directed.h5"), shared("stored/0.2/trusted.h5")
+    assert coterie.json("info", graph, ranks=ranks)["checksum"] == "adc9d4ad5c672c66"
+    assert coterie("export", result, ranks=ranks).stdout == shared("stored/0.2/trusted.tsv").read_text()
+    coterie("report", result, "--graph", graph, ranks=ranks)
+
+
+@pytest.mark.slow
+def test_the_stored_search_of_the_second_release(coterie):
+    with lzma.open(shared("stored/0.2/leiden.checkpoint.xz")) as packed, open("saved.h5", "wb") as saved:
+        shutil.copyfileobj(packed, saved)
+    words = ("--checkpoint", "saved.h5", "--resume")
+    assert coterie.detect(shared("large/soc-Slashdot0902.txt.gz"), *words, ranks=2).summary["modularity"] > 0.35
