@@ -26,7 +26,6 @@ static CoteriePlan PlanFor(const CoterieTuning *tuning, CoterieEffort effort, co
                          .optionalStarts = PetscMax(ifWeak - always, 0),
                          .onlyBestGoesOn = always == 1,
                          .cycles = (int)PetscClipInterval(tuning->largeSize / size, 2, 4),
-
                          .tolerance = tuning->tolerance,
                          .leastLateGain = !large         ? -INFINITY
                                           : isModularity ? tuning->leastLateModularity
@@ -159,13 +158,18 @@ PetscErrorCode CoterieMultilevelSolve(CoterieGraph graph, const CoterieMultileve
                                       CoterieMultilevelResult *result)
 {
   CoterieSearch search;
+  MPI_Comm      self;
 
   PetscFunctionBegin;
   PetscCall(CoterieGoalCheck(graph, &settings->goal));
   PetscCall(CoteriePhaseBegin("multilevel.open"));
   PetscCall(Open(graph, settings, &search));
   PetscCall(CoteriePhaseEnd("multilevel.open"));
+  /* PETSc keeps its duplicate of a communicator only while someone holds it, and each small level would make another.
+   */
+  PetscCall(PetscCommDuplicate(PETSC_COMM_SELF, &self, NULL));
   PetscCall(CoterieSearchRun(&search));
+  PetscCall(PetscCommDestroy(&self));
   CoterieSolution *best = CoterieSearchBest(&search);
   const bool       abandoned = search.journal.verdict == COTERIE_ABANDON, found = best->community && !abandoned;
   *result = (CoterieMultilevelResult){.verdict = search.journal.verdict};
