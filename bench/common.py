@@ -46,24 +46,24 @@ def pinned(command: Sequence[Word], cores: int = 1, threads: int | None = None) 
     return output_of(["taskset", "-c", ",".join(map(str, first_cores(cores))), *command], threads or cores)
 
 
-def launcher(ranks: int) -> list[Word]:
-    """Open MPI's command for one rank on each core. Ranks beyond the cores, as for memory figures, run unbound."""
-    placement = ["core"] if ranks <= len(os.sched_getaffinity(0)) else ["none", "--oversubscribe"]
+def launcher(ranks: int, threads: int = 1) -> list[Word]:
+    """Open MPI's command for one rank on each core. Ranks with threads, or beyond the cores, run unbound."""
+    placement = ["core"] if threads == 1 and ranks <= len(os.sched_getaffinity(0)) else ["none", "--oversubscribe"]
     return ["mpirun", "-n", ranks, "--bind-to", *placement]
 
 
-def coterie(program: Path, arguments: Sequence[Word], ranks: int = 1) -> Result:
+def coterie(program: Path, arguments: Sequence[Word], ranks: int = 1, threads: int = 1) -> Result:
     """The summary of a coterie command, and under "wall" its seconds with start-up. Adds --json."""
     command = [program, arguments[0], "--json", *arguments[1:]]
     start = time.perf_counter()
-    output = pinned(command) if ranks == 1 else output_of([*launcher(ranks), *command], threads=1)
+    output = pinned(command, threads) if ranks == 1 else output_of([*launcher(ranks, threads), *command], threads)
     return {**json.loads(output), "wall": time.perf_counter() - start}
 
 
-def detect(program: Path, graph: Path, options: Sequence[Word] = (), ranks: int = 1) -> Result:
+def detect(program: Path, graph: Path, options: Sequence[Word] = (), ranks: int = 1, threads: int = 1) -> Result:
     """The summary of `coterie detect`, whose result file is thrown away."""
     with tempfile.TemporaryDirectory() as folder:
-        return coterie(program, ["detect", graph, "-o", Path(folder) / "result.h5", *options], ranks)
+        return coterie(program, ["detect", graph, "-o", Path(folder) / "result.h5", *options], ranks, threads)
 
 
 def peer(command: Sequence[Word], cores: int = 1) -> Result:

@@ -1,10 +1,11 @@
 """A GPU against the CPU beside it, and against PyTorch on the same GPU.
 
-engine    the default method's seconds on each device; it fails if a checksum differs
+engine    the default method's seconds on all cores, and on the GPU; it fails if a checksum differs
 networks  milliseconds an epoch of ClusterNet and NOCD, and the loss on each device; PyTorch needs the graph as text
 """
 
 import argparse
+import os
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -22,9 +23,10 @@ def engine(settings: argparse.Namespace) -> None:
     differing = []
     for graph in settings.graphs:
         for ranks in settings.ranks:
+            threads = max(len(os.sched_getaffinity(0)) // ranks, 1)
             contenders = {
-                "cpu": partial(common.detect, settings.coterie, graph, [], ranks),
-                "gpu": partial(common.detect, settings.coterie, graph, ON_GPU, ranks),
+                "cpu": partial(common.detect, settings.coterie, graph, [], ranks, threads),
+                "gpu": partial(common.detect, settings.coterie, graph, ON_GPU, ranks, threads),
             }
             runs = common.in_turn(contenders, settings.repeats)
             cpu, gpu = (common.median(runs[device], "seconds.detect") for device in contenders)
