@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.18)
 project(
   coterie
-  VERSION 0.2.0
+  VERSION 0.3.0
   DESCRIPTION "Community detection for graphs too big for one machine"
   LANGUAGES C)
 
