@@ -49,6 +49,17 @@ class Contest:
 
         self.contenders[name] = run
 
+    def add_threaded(self, name: str, method: str, threads: int) -> None:
+        """One split on one rank, whose threads have a core each."""
+        words: list[common.Word] = [self.settings.coterie, "detect", self.graph, "--unweighted", "--json", "--force"]
+        words += ["--method", method, "-k", 2, "-o", self.edge_list.with_name("result.h5")]
+
+        def run() -> Result:
+            summary = common.peer(words, threads)
+            return summary | {"seconds": summary["seconds"]["detect"]}
+
+        self.contenders[name] = run
+
     def add_peer(self, name: str, module: str, task: str, value: float) -> None:
         if module not in self.settings.without and common.has_module(self.settings.python, module):
             run = partial(common.peer, [self.settings.python, PEERS, task, self.edge_list, value])
@@ -88,11 +99,13 @@ def speed(contest: Contest) -> Rows:
     for method in METHODS:
         contest.add_method(method, method, 2)
         contest.add_method(f"{method}, 2 ranks", method, 2, ranks=2)
+        contest.add_threaded(f"{method}, 2 threads", method, 2)
     seconds, scores = contest.run(contest.settings.repeats)
     rows: Rows = []
-    for name in (name for name in seconds if not name.endswith("ranks")):
-        one, two = seconds[name], seconds.get(f"{name}, 2 ranks")
-        ratios = [common.ratio(one, seconds["spectral"]), two, common.ratio(one, two)]
+    for name in (name for name in seconds if ", 2 " not in name):
+        one = seconds[name]
+        ratios = [common.ratio(one, seconds["spectral"])]
+        ratios += [common.ratio(one, seconds.get(f"{name}, 2 {workers}")) for workers in ("ranks", "threads")]
         rows.append([contest.name, name, scores[name], one, *ratios])
     return rows
 
@@ -141,7 +154,7 @@ TABLES = {
         ["Graph", "Eigenvector", *(f"`{m} -k 2`" for m in METHODS), "igraph", *(f"`{m}`" for m in METHODS)],
     ),
     "rules": (rules, ["Graph", *(f"`{rule}`, {start}" for rule in RULES for start in STARTS), "Defaults"]),
-    "speed": (speed, ["Graph", "Method", "Q", "1 core, s", "Against `spectral`", "2 ranks, s", "Speed-up"]),
+    "speed": (speed, ["Graph", "Method", "Q", "1 core, s", "Against `spectral`", "Gain of 2 ranks", "Of 2 threads"]),
     "many": (many, ["Graph", "Method", "Q", "Seconds", "Faster than igraph"]),
 }
 
@@ -152,7 +165,7 @@ def main() -> None:
     parser.add_argument("table", choices=[*TABLES, "growth"])
     parser.add_argument("graphs", type=Path, nargs="*", help="graphs with integer ids and no self-loops")
     parser.add_argument("--without", action="append", default=[], choices=["scipy", "igraph"], help="skip a peer")
-    settings = parser.parse_args()
+    settings = parser.parse_intermixed_args()
     if settings.table == "growth":
         with tempfile.TemporaryDirectory() as folder:
             print(common.table(["Graph", *(f"`{m}`" for m in METHODS)], growth(settings, Path(folder))))
