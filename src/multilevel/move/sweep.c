@@ -190,12 +190,13 @@ static bool TotalsAreStale(const CoterieMover *mover)
 }
 
 /* A node's links to two random communities differ by about the root of their number. The noise falls from a share of
-   that to 0, as in annealing. */
-static double FirstNoise(const CoterieLevel *level)
+   that to 0, as in annealing. The scale of gains keeps a few huge weights from drowning all others in noise. */
+static double FirstNoise(const CoterieLevel *level, const CoterieObjective *objective)
 {
   const double entries = (double)PetscMax(level->entries, 1);
+  const double typicalLink = PetscMin((double)level->linkWeight, 2 / objective->gainScale) / entries;
 
-  return level->tuning->noise * sqrt(entries / (double)CoterieLevelNodes(level)) * (double)level->linkWeight / entries;
+  return level->tuning->noise * sqrt(entries / (double)CoterieLevelNodes(level)) * typicalLink;
 }
 
 PetscErrorCode CoterieMoverSweep(CoterieMover *mover)
@@ -218,7 +219,8 @@ PetscErrorCode CoterieMoverSweep(CoterieMover *mover)
     PetscCall(mover->steps->publish(mover));
   }
   arrays->decider.seed = CoterieSubseed(rules.seed, mover->sweeps);
-  arrays->decider.noise = noisyLeft ? FirstNoise(level) * (double)noisyLeft / rules.noisySweeps : 0;
+  arrays->decider.noise =
+      noisyLeft ? FirstNoise(level, &arrays->decider.objective) * (double)noisyLeft / rules.noisySweeps : 0;
   /* Only a check can tell that a new community's label is free. */
   arrays->decider.rules.startsNone |= !mover->checks;
   PetscCall(DealBlocks(mover, subrounds));
