@@ -174,3 +174,10 @@ def test_text_is_written_alike_on_all_teams(coterie):
         written.append(Path("out.tsv").read_text())
     assert all(text == written[0] for text in written)
     assert written[0].splitlines()[-len(rows) :] == rows
+
+
+def test_a_total_beside_the_columns_of_the_ends_is_no_edge(coterie):
+    rows = "".join(f"link,{i},{i * i % 17 + 20}\n" for i in range(12))
+    assert "'Total', seems to be a total" in coterie.refuses(
+        "info", coterie.write("graph.csv", f"kind,source,target\n{rows}Total,66,300\n")
+    )

@@ -170,10 +170,12 @@ static PetscErrorCode TakeRow(EdgeList *list, CoterieLines *lines)
     return CoterieLinesRefuse(
         lines, "the row has %d fields, and an edge here has at most %d; quote a name that holds the separator",
         row->count, layout->widest);
+  const CoterieString title =
+      CoterieLinesAtEnd(lines) && CoterieIsOneOf(row->field[0], "total|total:|sum") ? row->field[0] : from;
   if ((layout->spelling == COTERIE_SPELLING_INTEGERS || !to.length) && CoterieLinesAtEnd(lines) &&
-      (CoterieIsOneOf(from, "total|total:|sum|count|rows|edges") || CoterieIsOneOf(to, "rows|rows)|edges")))
+      (CoterieIsOneOf(title, "total|total:|sum|count|rows|edges") || CoterieIsOneOf(to, "rows|rows)|edges")))
     return CoterieLinesRefuse(lines, "the last row, '%.*s', seems to be a total; remove it, or make it a comment",
-                              COTERIE_STRING(from));
+                              COTERIE_STRING(title));
   if (list->tidiesIds) {
     from = TidyId((char *)from.bytes, from.length);
     to = TidyId((char *)to.bytes, to.length);
