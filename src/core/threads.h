@@ -1,7 +1,7 @@
 /* Loops on all of a rank's threads, with OpenMP.
 
    PETSc's allocator and error stack are not thread-safe. So allocate before a loop, with scratch memory for each of
-   CoterieThreads() threads, and call neither PetscCall() nor MPI inside it.
+   CoterieThreads() threads, and call neither PetscCall() nor MPI inside it. core/growing.h is the one exception.
 
    No result may depend on the number of threads. Integers may be added in any order, by a reduction clause or
    atomically. Reals are added up in chunks that the data decides, and the chunks' sums are then added in order. */

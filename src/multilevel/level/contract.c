@@ -288,6 +288,7 @@ PetscErrorCode CoterieLevelContract(const CoterieLevel *fine, const CoterieObjec
   PetscFunctionBegin;
   PetscCall(CoteriePhaseBegin("multilevel.contract"));
   PetscCall(CoterieRowsUpdateGhosts(fine->rows, sizeof(PetscInt), coarse));
+  PetscCall(CoterieRowsResetHalo(fine->rows)); /* the peak of memory comes next */
   PetscCall(CoterieLocalPartsCreate(fine->rows->layout, coarse, count, &parts));
   PetscCall(MakePartialRows(fine, &nodes, coarse, count, &parts, &rows));
   if (fine->rows->layout->size > 1) {
