@@ -25,7 +25,7 @@ static inline void CoterieCounterOpen(CoterieCounter *counter, int64_t sums[])
 
 static inline void CoterieCounterRelease(CoterieCounter *counter, int64_t s)
 {
-  if (counter->slot[s].held) CoterieSharedAdd(&counter->sums[counter->slot[s].place], counter->slot[s].held);
+  if (counter->slot[s].held) CoterieAtomicAdd(&counter->sums[counter->slot[s].place], counter->slot[s].held);
   counter->slot[s].held = 0;
 }
 
@@ -57,8 +57,8 @@ static inline void CoterieCounterClose(CoterieCounter *counter)
 }
 
 /* Lowers an integer that threads share to `value`, if it is higher. */
-#define CoterieSharedLower(at, value)                                                                                  \
-  for (__typeof__(*(at)) seen_ = CoterieSharedLoad(at);                                                                \
+#define CoterieAtomicLower(at, value)                                                                                  \
+  for (__typeof__(*(at)) seen_ = CoterieAtomicLoad(at);                                                                \
        (value) < seen_ && !__atomic_compare_exchange_n(at, &seen_, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED);)  \
   continue
 

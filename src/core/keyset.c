@@ -62,7 +62,7 @@ COTERIE_INLINED void MarkRun(const CoterieKeySet set, const CoterieIntegers keys
     const uint64_t key = (uint64_t)CoterieIntegersGet(&keys, i), distance = key - (uint64_t)set.low;
     const uint32_t bit = (uint32_t)(key - (uint64_t)first >= (uint64_t)n) << distance % 32;
 
-    if (distance <= set.span && bit & ~CoterieSharedLoad(&set.words[distance / 32].present))
+    if (distance <= set.span && bit & ~CoterieAtomicLoad(&set.words[distance / 32].present))
       __atomic_fetch_or(&set.words[distance / 32].present, bit, __ATOMIC_RELAXED);
   }
 }

@@ -7,7 +7,7 @@
    atomically. Reals are added up in chunks that the data decides, and the chunks' sums are then added in order. */
 #pragma once
 
-#include "core/base.h"
+#include "core/atomic.h"
 
 #include <coterie/threads.h>
 #include <omp.h>
@@ -65,8 +65,3 @@ int64_t CoterieScan(int64_t count, int64_t values[]);
 /* memset() and memcpy() on all threads, which also share the cost of fresh pages. With 0 bytes, a block may be NULL. */
 void CoterieFill(void *block, int byte, size_t bytes);
 void CoterieCopy(void *to, const void *from, size_t bytes);
-
-/* Atomic operations on integers that order nothing else. Those that change a value return the one before. */
-#define CoterieSharedAdd(at, value)   __atomic_fetch_add(at, value, __ATOMIC_RELAXED)
-#define CoterieSharedLoad(at)         __atomic_load_n(at, __ATOMIC_RELAXED)
-#define CoterieSharedStore(at, value) __atomic_store_n(at, value, __ATOMIC_RELAXED)

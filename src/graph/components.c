@@ -145,11 +145,11 @@ static int64_t ShareLowest(const CoterieRows *rows, const CoterieLocal root[], P
   CoterieCopy(ofTree, lowest, n * sizeof(PetscInt));
   COTERIE_PARALLEL_FOR(total - n)
   for (CoterieLocal i = n; i < total; i++) {
-    if (root[i] < n) CoterieSharedLower(&ofTree[root[i]], lowest[i]);
+    if (root[i] < n) CoterieAtomicLower(&ofTree[root[i]], lowest[i]);
   }
   COTERIE_PARALLEL_FOR(n)
   for (CoterieLocal i = 0; i < n; i++) {
-    if (changed && lowest[i] != ofTree[root[i]]) changed[CoterieSharedAdd(&count, 1)] = i;
+    if (changed && lowest[i] != ofTree[root[i]]) changed[CoterieAtomicAdd(&count, 1)] = i;
     lowest[i] = ofTree[root[i]];
   }
   return count;

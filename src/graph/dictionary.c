@@ -33,7 +33,7 @@ static uint64_t *NextSlot(const CoterieDictionary *dictionary, uint64_t *slot)
 /* Fills a free slot and returns 0, or returns what the slot holds. */
 static inline uint64_t Claim(uint64_t *slot, uint64_t value)
 {
-  uint64_t held = CoterieSharedLoad(slot);
+  uint64_t held = CoterieAtomicLoad(slot);
 
   if (!held) __atomic_compare_exchange_n(slot, &held, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
   return held;
@@ -93,7 +93,7 @@ static void LookUpGroup(const CoterieDictionary *dictionary, const Batch *batch,
     __builtin_prefetch(Home(dictionary, hash[i]));
   }
   for (int i = 0; i < count; i++) {
-    guess[i] = (uint32_t)CoterieSharedLoad(Home(dictionary, hash[i]));
+    guess[i] = (uint32_t)CoterieAtomicLoad(Home(dictionary, hash[i]));
     if (guess[i] > batch->known) guess[i] = 0;
     if (guess[i]) __builtin_prefetch((const int64_t *)dictionary->words.ends.data + guess[i] - 1);
   }

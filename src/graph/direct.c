@@ -165,7 +165,7 @@ static void CopyEntries(Filling *f)
     runEnd[runs++] = (int)batch.count;
     for (int r = 0, start = 0; r < runs; start = runEnd[r++]) {
       if (r && r < runs - 1) f->cursor[batch.from[start]] = runEnd[r] - start;
-      else CoterieSharedAdd(&f->cursor[batch.from[start]], runEnd[r] - start);
+      else CoterieAtomicAdd(&f->cursor[batch.from[start]], runEnd[r] - start);
     }
   }
 }

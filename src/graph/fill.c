@@ -61,7 +61,7 @@ COTERIE_VECTORIZED static bool PlaceBatch(const Filling *filling, const Batch *b
   if (omp_get_num_threads() > 1) {
     for (int b = 0; b < count; b++) __builtin_prefetch(&rows.offset[row[b] - first], 1);
     for (int b = 0; b < count; b++) {
-      place[b] = CoterieSharedAdd(&rows.offset[row[b] - first], 1);
+      place[b] = CoterieAtomicAdd(&rows.offset[row[b] - first], 1);
       __builtin_prefetch(&rows.column[place[b]], 1);
     }
   } else {

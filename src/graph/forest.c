@@ -9,7 +9,7 @@ enum { SAMPLED_LENGTH = 8, MAIN_TREE_STRIDE = 8, BATCH_ROWS = COTERIE_BATCH_ENTR
 
 static inline CoterieLocal Grandparent(const CoterieLocal parent[], CoterieLocal node)
 {
-  return CoterieSharedLoad(&parent[CoterieSharedLoad(&parent[node])]);
+  return CoterieAtomicLoad(&parent[CoterieAtomicLoad(&parent[node])]);
 }
 
 /* `skipped` starts at the batch's first entry. */
@@ -33,7 +33,7 @@ static void JoinBatch(const PetscInt group[], const bool skipped[], CoterieEdgeB
     kept[b] = above != Grandparent(parent, edge[b].row);
   }
   for (int b = 0, apart = CoterieKeepEdges(connecting, kept, edge); b < apart; b++) {
-    if (CoterieSharedLoad(&parent[edge[b].row]) != CoterieSharedLoad(&parent[edge[b].neighbor]))
+    if (CoterieAtomicLoad(&parent[edge[b].row]) != CoterieAtomicLoad(&parent[edge[b].neighbor]))
       CoterieForestJoin(parent, edge[b].row, edge[b].neighbor);
   }
 }
@@ -45,8 +45,8 @@ static void Flatten(CoterieLocal count, CoterieLocal parent[])
   for (CoterieLocal i = 0; i < count; i++) {
     CoterieLocal root = Grandparent(parent, i);
 
-    for (CoterieLocal above; (above = CoterieSharedLoad(&parent[root])) != root;) root = above;
-    CoterieSharedStore(&parent[i], root);
+    for (CoterieLocal above; (above = CoterieAtomicLoad(&parent[root])) != root;) root = above;
+    CoterieAtomicStore(&parent[i], root);
   }
 }
 
@@ -95,7 +95,7 @@ static void JoinRest(const CoterieRows *rows, const PetscInt group[], const Cote
     batch.count = 0;
     for (CoterieLocal i = (CoterieLocal)first; i < PetscMin(first + BATCH_ROWS, rows->n); i++) {
       if (group && group[i] < 0) continue;
-      if (CoterieSharedLoad(&parent[i]) == mainRoot[group ? CoterieKeySetFind(groups, group[i]) : 0]) continue;
+      if (CoterieAtomicLoad(&parent[i]) == mainRoot[group ? CoterieKeySetFind(groups, group[i]) : 0]) continue;
       for (int64_t e = rows->offset[i]; e < rows->offset[i + 1];) {
         const int length = (int)PetscMin(rows->offset[i + 1] - e, COTERIE_BATCH_ENTRIES - batch.count);
 
@@ -128,7 +128,7 @@ static PetscErrorCode JoinBySampling(const CoterieRows *rows, const PetscInt gro
   for (int64_t i = 0; i < rows->n; i += MAIN_TREE_STRIDE) {
     if (parent[i] == i || (group && group[i] < 0)) continue;
     CoterieLocal *root = &mainRoot[group ? CoterieKeySetFind(&groups, group[i]) : 0];
-    if (CoterieSharedLoad(root) < 0) CoterieSharedStore(root, parent[i]);
+    if (CoterieAtomicLoad(root) < 0) CoterieAtomicStore(root, parent[i]);
   }
   JoinRest(rows, group, &groups, mainRoot, parent);
   PetscCall(PetscFree(mainRoot));

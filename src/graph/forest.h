@@ -8,10 +8,10 @@
 static inline CoterieLocal CoterieForestRoot(CoterieLocal parent[], CoterieLocal node)
 {
   for (;;) {
-    const CoterieLocal above = CoterieSharedLoad(&parent[node]), beyond = CoterieSharedLoad(&parent[above]);
+    const CoterieLocal above = CoterieAtomicLoad(&parent[node]), beyond = CoterieAtomicLoad(&parent[above]);
 
     if (above == beyond) return above;
-    CoterieSharedStore(&parent[node], beyond);
+    CoterieAtomicStore(&parent[node], beyond);
     node = beyond;
   }
 }

@@ -72,14 +72,14 @@ typedef struct {
 static inline void Release(const Recent *recent, Group group[])
 {
   if (recent->label < 0) return;
-  CoterieSharedAdd(&group[recent->group].size, recent->part.size);
-  CoterieSharedLower(&group[recent->group].first, recent->part.first);
+  CoterieAtomicAdd(&group[recent->group].size, recent->part.size);
+  CoterieAtomicLower(&group[recent->group].first, recent->part.first);
 }
 
 /* Offers a group its second label, and returns the one that it has. */
 static inline PetscInt SettleSecond(Group *group, PetscInt second)
 {
-  PetscInt settled = CoterieSharedLoad(&group->second);
+  PetscInt settled = CoterieAtomicLoad(&group->second);
 
   if (settled == NO_SECOND &&
       __atomic_compare_exchange_n(&group->second, &settled, second, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
@@ -123,7 +123,7 @@ static void CountItems(const Items items, int64_t start, int64_t end, Grouping *
       }
     }
     if (strayCount)
-      memcpy(strayItem + CoterieSharedAdd(&grouping->strayCount, strayCount), strays, strayCount * sizeof(*strays));
+      memcpy(strayItem + CoterieAtomicAdd(&grouping->strayCount, strayCount), strays, strayCount * sizeof(*strays));
   }
   for (int r = 0; r < RECENT_GROUPS; r++) Release(&recents[r], group);
 }

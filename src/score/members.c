@@ -187,7 +187,7 @@ static void AddUpRun(const CoterieMembers *members, int worker, Run run, Coterie
   sums.loops = 0;
   sums.count = 0;
   AddRows(members, run, &sums);
-  pieces += CoterieSharedAdd(listed, sums.touchedCount);
+  pieces += CoterieAtomicAdd(listed, sums.touchedCount);
   for (CoterieLocal t = 0; t < sums.touchedCount; t++) {
     const CoterieLocal other = sums.touched[t];
     const double       unit = PetscMin(members->unit[run.group], members->unit[other]);
@@ -226,7 +226,7 @@ PetscErrorCode CoterieMembersAddUp(const CoterieMembers *members, int64_t count,
   const int64_t runCount = CoterieBufferCount(&runs, Run), grain = runCount / (64 * members->workers) + 1;
   COTERIE_PARALLEL_FOR(WorkOf(members))
   for (int w = 0; w < members->workers; w++) {
-    for (int64_t first; (first = CoterieSharedAdd(&nextRun, grain)) < runCount;) {
+    for (int64_t first; (first = CoterieAtomicAdd(&nextRun, grain)) < runCount;) {
       for (int64_t r = first; r < PetscMin(first + grain, runCount); r++)
         AddUpRun(members, w, ((const Run *)runs.data)[r], pieces->data, &listed);
     }

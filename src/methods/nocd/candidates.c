@@ -177,14 +177,14 @@ static void AddToGroups(const CoterieLocal group[], const float values[], double
 
     if (!(values[v] > 0)) continue; /* also a NaN, which the loss reports */
     if (open[slot].group != group[v]) {
-      if (open[slot].sum) CoterieSharedAdd(&total[open[slot].group], open[slot].sum);
+      if (open[slot].sum) CoterieAtomicAdd(&total[open[slot].group], open[slot].sum);
       open[slot].group = group[v];
       open[slot].sum = 0;
     }
     open[slot].sum += (int64_t)(scale * values[v]);
   }
   for (int slot = 0; slot < OPEN_SUMS; slot++) {
-    if (open[slot].sum) CoterieSharedAdd(&total[open[slot].group], open[slot].sum);
+    if (open[slot].sum) CoterieAtomicAdd(&total[open[slot].group], open[slot].sum);
   }
 }
 

@@ -71,10 +71,10 @@ PetscErrorCode CoterieLabelingCountLinked(CoterieLabeling *labels, int32_t *link
   COTERIE_PARALLEL_FOR_UNEVEN(COTERIE_ROW_GRAIN, graph->rows->offset[graph->n])
   for (CoterieLocal i = 0; i < graph->n; i++) {
     if (of[i] < 0) continue;
-    for (int64_t e = graph->rows->offset[i]; e < graph->rows->offset[i + 1] && !CoterieSharedLoad(&touches[of[i]]);
+    for (int64_t e = graph->rows->offset[i]; e < graph->rows->offset[i + 1] && !CoterieAtomicLoad(&touches[of[i]]);
          e++) {
       if (of[graph->rows->neighbor[e]] != of[i] && CoterieGraphWeight(graph, e) > 0)
-        CoterieSharedStore(&touches[of[i]], true);
+        CoterieAtomicStore(&touches[of[i]], true);
     }
   }
   PetscCall(CountMarked(graph->comm, labels->count, touches, linked));

@@ -66,14 +66,14 @@ static PetscErrorCode AddUpParts(CoterieGraph graph, CoterieBuffer *sorted, Cote
 /* Adds nodes to a set that other threads may be adding to. */
 static void AddShared(CoterieSet *set, const CoterieSet *part)
 {
-  int64_t first = CoterieSharedLoad(&set->first);
+  int64_t first = CoterieAtomicLoad(&set->first);
 
   while (part->first < first &&
          !__atomic_compare_exchange_n(&set->first, &first, part->first, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
     continue;
-  CoterieSharedAdd(&set->all.nodes, part->all.nodes);
-  CoterieSharedAdd(&set->all.volume, part->all.volume);
-  CoterieSharedAdd(&set->all.entries, part->all.entries);
+  CoterieAtomicAdd(&set->all.nodes, part->all.nodes);
+  CoterieAtomicAdd(&set->all.volume, part->all.volume);
+  CoterieAtomicAdd(&set->all.entries, part->all.entries);
 }
 
 /* The large sets are few, so a small table gathers most of a chunk's nodes before they reach the shared totals. */

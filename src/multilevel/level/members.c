@@ -44,7 +44,7 @@ static void TakePlaces(int64_t rows, const PetscInt group[], int64_t groups, int
   for (int64_t r = 0; r < rows; r++) {
     if (r + ROWS_AHEAD < rows) __builtin_prefetch(&count[PetscMin(group[r + ROWS_AHEAD], groups)], 1);
     if (group[r] < groups)
-      place[r] = (CoterieLocal)(shared ? CoterieSharedAdd(&count[group[r]], 1) : count[group[r]]++);
+      place[r] = (CoterieLocal)(shared ? CoterieAtomicAdd(&count[group[r]], 1) : count[group[r]]++);
   }
 }
 
