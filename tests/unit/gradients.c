@@ -188,8 +188,8 @@ static PetscErrorCode Check(const Sample *sample, Loss kind, bool differences)
   PetscCall(CopyGradients(together->gcn, found, &unused));
   Expect(largest > fmin(1e-3, 0.02 / sample->nodes), "%s: the gradient vanishes, so nothing is tested",
          lossNames[kind]);
-  Expect(fabs(loss - expectedLoss) <= 1e-6 * (1 + fabs(loss)), "%s: loss %.9g, on one rank %.9g", lossNames[kind], loss,
-         expectedLoss);
+  Expect(fabs(loss - expectedLoss) <= rounding / 20 * (1 + fabs(loss)), "%s: loss %.9g, on one rank %.9g",
+         lossNames[kind], loss, expectedLoss);
   for (int i = 0; i < COTERIE_GCN_PARAMETERS; i++) {
     const CoterieParameter *p = &together->gcn->parameter[i];
     const int64_t first = p->spread == COTERIE_DISTRIBUTED ? together->fixture.graph->layout->rstart * p->width : 0;

@@ -16,7 +16,7 @@ static PetscErrorCode Check(int64_t spacing, bool weighted)
   PetscCall(CoterieBuilderOpen(PETSC_COMM_WORLD, "a tree with one loop", &builder));
   for (int64_t i = 0; i < NODES; i++) {
     PetscCall(CoterieBuilderAddEdge(&builder, i * spacing - 5, i / 3 * spacing - 5));
-    if (weighted) PetscCall(CoterieBuilderSetWeight(&builder, 0.5));
+    if (weighted) PetscCall(CoterieBuilderSetWeight(&builder, 0.3));
   }
   PetscCall(CoterieBuilderFinish(&builder, &graph));
   PetscCall(PetscArraycpy(id, graph->ids.number, graph->n));
