@@ -168,6 +168,12 @@ def test_a_time_limit_keeps_the_guarantees(coterie, options):
     assert "-k" not in options or result.summary["communities"] == 40
 
 
+def test_a_time_limit_holds_for_the_refinement_too(coterie):
+    words = (save(coterie, awkward_edges(0, 400)), "--time-limit", 1e-9)
+    hurried = coterie.detect(*words, "--refine", *DISTRIBUTED).summary
+    assert hurried["modularity"] < 0.8 * coterie.detect(words[0], *DISTRIBUTED).summary["modularity"]
+
+
 @pytest.mark.parametrize("method", ["spectral", "dhnn", "propagate"])
 @pytest.mark.parametrize("k", [[], ["-k", 8]])
 def test_refine_never_loses(coterie, method, k):

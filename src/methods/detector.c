@@ -216,6 +216,7 @@ static PetscErrorCode Refine(CoterieDetector detector, CoterieGraph graph, Petsc
       .seed = unrefined->seed,
       .k = k,
       .start = unrefined->community,
+      .deadline = detector->deadline,
       .device = detector->device};
   PetscCall(CreatePartition(detector, graph, &refined));
   refined->unrefined = unrefined;
@@ -228,6 +229,9 @@ static PetscErrorCode Refine(CoterieDetector detector, CoterieGraph graph, Petsc
   PetscCall(PetscFree(seeded));
   if (failure) PetscCall(CoteriePartitionDestroy(partition));
   PetscCall(failure);
+  bool late = detector->deadline > 0 && MPI_Wtime() > detector->deadline;
+  PetscCall(CoterieAny(detector->comm, &late));
+  if (late) refined->stopReason = "time_limit";
   PetscCall(CoterieModularity(graph, unrefined->community, unrefined->resolution, &before));
   PetscCall(CoteriePartitionNote(refined, "modularity_before_refine", before));
   refined->seconds = unrefined->seconds + MPI_Wtime() - start;
@@ -245,9 +249,11 @@ PetscErrorCode CoterieDetectorNameCommunities(CoterieDetector detector, CoterieP
 PetscErrorCode CoterieDetectorApply(CoterieDetector detector, CoterieGraph graph, CoteriePartition *partition)
 {
   const double  start = MPI_Wtime();
+  const double  limit = CoterieOptionReal(&detector->options, "time-limit");
   const int64_t k = CoterieOptionInteger(&detector->options, "k");
 
   PetscFunctionBegin;
+  detector->deadline = limit > 0 ? start + limit : 0;
   PetscCall(CoterieDetectorCheckOptions(detector));
   PetscCall(CoterieDetectorCheckInputs(detector, graph));
   PetscCall(CoterieDetectorCheckGraph(detector, graph));
@@ -272,26 +278,17 @@ PetscErrorCode CoterieDetectorApply(CoterieDetector detector, CoterieGraph graph
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoterieDetectorPoll(CoterieDetector detector, bool *expired, bool *due)
+PetscErrorCode CoterieDetectorCheckpointDue(CoterieDetector detector, bool *due)
 {
-  enum { EXPIRED, STOP, INTERVAL, FLAGS };
-  bool flags[FLAGS] = {*expired, CoterieStopRequestedHere(),
-                       MPI_Wtime() - detector->lastCheckpoint >= detector->checkpointEvery};
+  enum { STOP, INTERVAL, FLAGS };
+  bool flags[FLAGS] = {CoterieStopRequestedHere(), MPI_Wtime() - detector->lastCheckpoint >= detector->checkpointEvery};
 
   PetscFunctionBegin;
   PetscCall(CoterieAllreduce(detector->comm, flags, FLAGS, MPI_C_BOOL, MPI_LOR));
   PetscCheck(!flags[STOP] || detector->saveCheckpoint, detector->comm, COTERIE_ERR_STOPPED,
              "stopped on request, with no checkpoint to write");
-  *expired = flags[EXPIRED];
   *due = detector->saveCheckpoint && (flags[STOP] || flags[INTERVAL]);
   PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode CoterieDetectorCheckpointDue(CoterieDetector detector, bool *due)
-{
-  bool expired = false;
-
-  return CoterieDetectorPoll(detector, &expired, due);
 }
 
 PetscErrorCode CoterieDetectorCheckpoint(CoterieDetector detector, CoterieBundle *state)

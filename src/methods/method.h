@@ -95,7 +95,8 @@ struct _p_CoterieDetector {
   CoterieCheckpointFunction *saveCheckpoint; /* NULL for no checkpoints */
   void                      *checkpointContext;
   double                     checkpointEvery, lastCheckpoint; /* seconds */
-  CoterieBundle              resumed;                         /* the state to go on from; empty on a fresh run */
+  double                     deadline; /* when --time-limit ends the run in hand, by MPI_Wtime(); 0 for never */
+  CoterieBundle              resumed;  /* the state to go on from; empty on a fresh run */
 };
 
 /* Not collective. Under auto it is the CPU, until the GPU code has been shown to gain on a GPU. */
@@ -135,10 +136,6 @@ PetscErrorCode CoterieDetectorCheckDevice(CoterieDetector detector, CoterieGraph
    clears the bundle, and fails with COTERIE_ERR_STOPPED if the run was asked to stop. */
 PetscErrorCode CoterieDetectorCheckpointDue(CoterieDetector detector, bool *due);
 PetscErrorCode CoterieDetectorCheckpoint(CoterieDetector detector, CoterieBundle *state);
-
-/* Collective. As CoterieDetectorCheckpointDue(). In the same reduction `expired`, such as this rank's view of a
-   deadline, becomes true everywhere if it is true anywhere. */
-PetscErrorCode CoterieDetectorPoll(CoterieDetector detector, bool *expired, bool *due);
 
 /* Logically collective. For whoever loads the inputs: frees what an option's file gave, keeps a copy of the partition
    that an option names, or records that the option's present file is loaded. */

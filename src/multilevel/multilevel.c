@@ -86,15 +86,16 @@ static CoteriePlan MakePlan(const CoterieProblem *problem, const CoterieMultilev
 
 static PetscErrorCode Poll(void *context, CoterieVerdict *verdict)
 {
-  const CoterieSearch *search = context;
-  bool                 stop;
+  const CoterieSearch             *search = context;
+  const CoterieMultilevelSettings *settings = search->settings;
+  bool                             expired = settings->deadline > 0 && MPI_Wtime() > settings->deadline, stop = false;
 
   PetscFunctionBegin;
-  if (search->settings->poll) PetscCall(search->settings->poll(search->settings->pollContext, search, verdict));
-  else {
-    PetscCall(CoterieStopRequested(search->problem.graph->comm, &stop));
-    if (stop) *verdict = COTERIE_ABANDON;
-  }
+  if (settings->deadline > 0) PetscCall(CoterieAny(search->problem.graph->comm, &expired));
+  if (settings->poll) PetscCall(settings->poll(settings->pollContext, search, verdict));
+  else PetscCall(CoterieStopRequested(search->problem.graph->comm, &stop));
+  if (stop) *verdict = COTERIE_ABANDON;
+  else if (expired && *verdict == COTERIE_GO_ON) *verdict = COTERIE_HURRY;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -29,7 +29,8 @@ typedef struct {
   const PetscInt *start;        /* a label for each own node, -1 for none; NULL on all ranks or on none */
   CoterieStartUse startUse;
   bool            keepsHierarchy;
-  CoterieDevice   device; /* NULL for the CPU, which gives the same labels */
+  double          deadline; /* by MPI_Wtime(), after which the search hurries to its end; 0 for none */
+  CoterieDevice   device;   /* NULL for the CPU, which gives the same labels */
 
   CoteriePollFunction *poll; /* if NULL, a request to stop is an error */
   void                *pollContext;

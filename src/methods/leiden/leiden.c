@@ -49,19 +49,19 @@ static PetscErrorCode Check(const CoterieOptions *given)
 
 typedef struct {
   CoterieDetector detector;
-  double          deadline;
-  CoterieBundle   carried; /* what each checkpoint holds beside the engine's state */
-  PetscErrorCode  failure; /* kept until the engine has freed its memory */
+
+  CoterieBundle  carried; /* what each checkpoint holds beside the engine's state */
+  PetscErrorCode failure; /* kept until the engine has freed its memory */
 } Watch;
 
 static PetscErrorCode Poll(void *context, const CoterieMultilevelState *state, CoterieVerdict *verdict)
 {
   Watch        *watch = context;
   CoterieBundle bundle = {0};
-  bool          expired = MPI_Wtime() > watch->deadline, due = false;
+  bool          due = false;
 
   PetscFunctionBegin;
-  watch->failure = CoterieDetectorPoll(watch->detector, &expired, &due);
+  watch->failure = CoterieDetectorCheckpointDue(watch->detector, &due);
   if (!watch->failure && due) {
     PetscCall(CoterieBundleCopy(&watch->carried, "", &bundle));
     PetscCall(CoterieMultilevelSave(state, &bundle));
@@ -69,7 +69,6 @@ static PetscErrorCode Poll(void *context, const CoterieMultilevelState *state, C
     PetscCall(CoterieBundleClear(&bundle));
   }
   if (watch->failure) *verdict = COTERIE_ABANDON;
-  else if (expired) *verdict = COTERIE_HURRY;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -92,6 +91,7 @@ static CoterieMultilevelSettings ReadSettings(CoterieDetector detector, CoterieP
       .keepsHierarchy = true,
       .device = detector->device,
       .poll = Poll,
+      .deadline = detector->deadline,
       .saves = detector->saveCheckpoint != NULL};
 }
 
@@ -160,8 +160,8 @@ static PetscErrorCode KeepResult(CoterieGraph graph, const CoterieMultilevelSett
 
 static PetscErrorCode Detect(CoterieDetector detector, CoterieGraph graph, CoteriePartition partition)
 {
-  const double              limit = CoterieOptionReal(&detector->options, "time-limit");
-  Watch                     watch = {.detector = detector, .deadline = limit > 0 ? MPI_Wtime() + limit : INFINITY};
+
+  Watch                     watch = {.detector = detector};
   CoterieMultilevelSettings settings = ReadSettings(detector, partition);
   CoterieMultilevelResult   result;
   PetscInt                 *start;
