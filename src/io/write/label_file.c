@@ -97,19 +97,23 @@ static PetscErrorCode PrintTableRows(const void *context, int64_t node, CoterieB
 static PetscErrorCode WriteHeader(const Table *table, bool hasStrength, CoterieTextFile *file)
 {
   const CoterieNodeLabels *labels = table->labels;
-  const char *const        columns[] = {"node",
-                                        "community",
-                                 labels->names ? "name" : NULL,
-                                 hasStrength ? "strength" : NULL,
-                                 labels->bipartite ? "side" : NULL,
-                                 labels->communityNames ? "community_name" : NULL,
-                                 labels->confidence ? "confidence" : NULL};
-  CoterieBuffer            header = {0};
+  const struct {
+    const char *name;
+    bool        shown;
+  } columns[] = {{"node", true},
+                 {"community", true},
+                 {"name", labels->names != NULL},
+                 {"strength", hasStrength},
+                 {"side", labels->bipartite},
+                 {"community_name", labels->communityNames != NULL},
+                 {"confidence", labels->confidence != NULL}};
+  CoterieBuffer header = {0};
 
   PetscFunctionBegin;
   for (size_t c = 0; c < PETSC_STATIC_ARRAY_LENGTH(columns); c++) {
-    if (columns[c])
-      PetscCall(CoteriePrintString(&header, CoterieStringOf(columns[c]), table->quoting, table->separator));
+    if (!columns[c].shown) continue;
+    PetscCall(CoteriePrint(&header, columns[c].name));
+    PetscCall(CoterieBufferAppend(&header, &table->separator, 1));
   }
   for (int c = 0; c < labels->softWidth; c++) {
     PetscCall(CoteriePrint(&header, "share_"));
