@@ -6,10 +6,7 @@ PetscErrorCode CoterieLevelClear(CoterieLevel *level)
 {
   PetscFunctionBegin;
   if (level->backend && level->backend->forget) PetscCall(level->backend->forget(level));
-  if (level->borrowsGhosts) {
-    level->rows->ghost = NULL;
-    level->rows->halo = NULL;
-  }
+  if (level->borrowsGhosts) level->rows->ghost = NULL;
   if (!level->borrowsRows) PetscCall(CoterieRowsDestroy(&level->rows));
   if (!level->borrowsNodes) {
     PetscCall(PetscFree(level->size));
@@ -99,7 +96,6 @@ PetscErrorCode CoterieLevelRestrict(const CoterieLevel *level, const PetscInt gr
   const CoterieLocal n = level->rows->n;
 
   PetscFunctionBegin;
-  if (level->rows->layout->size > 1) PetscCall(CoterieRowsSetUpHalo(level->rows));
   *restricted = *level;
   restricted->borrowsRows = false;
   restricted->borrowsGhosts = restricted->borrowsNodes = true;
@@ -107,6 +103,7 @@ PetscErrorCode CoterieLevelRestrict(const CoterieLevel *level, const PetscInt gr
   CoterieRows *rows = restricted->rows;
   *rows = *level->rows;
   rows->layout = NULL;
+  rows->halo = NULL;
   PetscCall(PetscLayoutReference(level->rows->layout, &rows->layout));
   PetscCall(PetscMalloc1(n + 1, &rows->offset));
   COTERIE_PARALLEL_FOR_UNEVEN(COTERIE_ROW_GRAIN, level->rows->offset[n])
