@@ -39,7 +39,7 @@ def gpu(request, coterie):
     return Gpu(coterie, [])
 
 
-@pytest.fixture(params=RANKS, ids=lambda count: f"{count}ranks")
+@pytest.fixture(params=[*RANKS[:-1], pytest.param(RANKS[-1], marks=pytest.mark.slow)], ids="{}ranks".format)
 def ranks(request):
-    """Runs a test once for each rank count."""
+    """Runs a test once for each rank count. The largest takes as long as the others together."""
     return request.param
