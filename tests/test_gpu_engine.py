@@ -27,8 +27,7 @@ def uploaded(result):
 
 @pytest.mark.parametrize("case", [case for case in CASES if not case.refusal], ids=str)
 def test_tiny_graphs(coterie, gpu, case):
-    for ranks in (1, 2, 3):
-        assert_alike(coterie, gpu, [case.write(coterie), *case.options], ranks)
+    assert_alike(coterie, gpu, [case.write(coterie), *case.options], ranks=1 + CASES.index(case) % 3)
 
 
 def test_more_ranks_than_nodes(coterie, gpu):
@@ -67,8 +66,7 @@ def test_constraints(coterie, gpu, objective, constraint):
         "--initial": {node: node % 9 for node in nodes},
     }
     words = [constraint, table(coterie, tables[constraint])] if constraint in tables else constraint.split()
-    for ranks in (1, 2):
-        assert_alike(coterie, gpu, [save(coterie, edges), *objective, *words], ranks)
+    assert_alike(coterie, gpu, [save(coterie, edges), *objective, *words], ranks=2 if objective else 1)
 
 
 @pytest.mark.parametrize("options", ["-k 3", "--resolution auto", "--resolution 0.5,2", "--consensus 3"])

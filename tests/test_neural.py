@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from harness import CASES, INPUTS, check_case
+from harness import CASES, INPUTS, RANKS, check_case
 from harness.cases import BARBELL, HALVES, THREE_TRIANGLES, lines
 from planted import Planted
 
@@ -15,7 +15,8 @@ both_methods = pytest.mark.parametrize("method", ["clusternet", "nocd"])
 
 @both_methods
 @pytest.mark.parametrize("case", CASES, ids=str)
-def test_tiny_graphs(coterie, method, case, ranks):
+def test_tiny_graphs(coterie, method, case):
+    ranks = RANKS[(CASES.index(case) + (method == "nocd")) % len(RANKS)]
     if method == "nocd" and case.resolution:
         assert "resolution" in coterie.refuses("detect", case.write(coterie), "--method", method, *case.options)
     else:

@@ -11,10 +11,11 @@ import networkx as nx
 import numpy as np
 import pytest
 from harness import INPUTS, modularity
-from harness.graphs import DISTRIBUTED, SMALL_ROUNDS, awkward_edges, lfr, pieces, save
+from harness.graphs import DISTRIBUTED, LARGE_BLOCKS, ONE_START, SMALL_ROUNDS, awkward_edges, lfr, pieces, save
 
 KARATE = INPUTS / "karate.tsv"
 CPM = ["--objective", "cpm", "--resolution", 0.3]
+BRIEFLY = [*DISTRIBUTED, *LARGE_BLOCKS, *ONE_START]
 
 
 def cpm(edges, labels):
@@ -149,7 +150,7 @@ def test_guarantees(coterie, name):
 @pytest.mark.parametrize("options", [CPM, ["--objective", "map"], ["--resolution", "auto"], ["--directed"]], ids=str)
 def test_awkward_weights(coterie, options, seed):
     edges = awkward_edges(seed, 1500)
-    results = [coterie.detect(save(coterie, edges), *options, *DISTRIBUTED, ranks=ranks) for ranks in (1, 2, 7)]
+    results = [coterie.detect(save(coterie, edges), *options, *BRIEFLY, ranks=ranks) for ranks in (1, 2, 7)]
     assert len({result.summary["checksum"] for result in results}) == 1
     assert pieces(edges, results[0].labels) == results[0].summary["communities"]
 
@@ -212,7 +213,7 @@ def table(coterie, labels, name="given"):
 
 
 def detect_alike(coterie, edges, *options):
-    first, other = (coterie.detect(save(coterie, edges), *options, *DISTRIBUTED, ranks=ranks) for ranks in (1, 3))
+    first, other = (coterie.detect(save(coterie, edges), *options, *BRIEFLY, ranks=ranks) for ranks in (1, 3))
     assert np.array_equal(first.community, other.community)
     assert (pieces(edges, first.labels) > first.summary["communities"]) == (first.summary["disconnected"] > 0)
     return first

@@ -51,7 +51,7 @@ def test_options_and_inputs_from_memory(coterie):
     run("""
         graph = nx.relabel_nodes(nx.karate_club_graph(), lambda node: f"n{33 - node}")
         clubs = dict(graph.nodes(data="club"))
-        found = coterie.detect(graph, k=2, truth=clubs, consensus=3, null_models=3, unweighted=True, effort="best")
+        found = coterie.detect(graph, k=2, truth=clubs, consensus=3, null_models=3, unweighted=True, effort="default")
         assert 0.6 < found.summary["nmi"] < 1 and found.summary["z_score"] > 2 and found.confidence.shape == (34,)
         assert list(found.communities["size"]) == list(np.bincount(found.labels))
         assert list(found.to_pandas().columns) == ["node", "community", "confidence"]

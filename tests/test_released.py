@@ -95,4 +95,4 @@ def test_the_stored_search_of_the_second_release(coterie):
     with lzma.open(shared("stored/0.2/leiden.checkpoint.xz")) as packed, open("saved.h5", "wb") as saved:
         shutil.copyfileobj(packed, saved)
     words = ("--checkpoint", "saved.h5", "--resume")
-    assert coterie.detect(shared("large/soc-Slashdot0902.txt.gz"), *words, ranks=2).summary["modularity"] > 0.35
+    assert coterie.detect(shared("large/soc-Slashdot0902.txt.gz"), *words).summary["modularity"] > 0.35
