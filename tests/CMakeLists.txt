@@ -25,3 +25,5 @@ foreach(source ${python_tests})
   set_tests_properties(${name} PROPERTIES TIMEOUT 1800 ENVIRONMENT
                                           "COTERIE_BUILD=${PROJECT_BINARY_DIR};COTERIE_MPIRUN=${MPIEXEC_EXECUTABLE}")
 endforeach()
+# It mostly waits for Slurm, so it starts first.
+set_tests_properties(test_slurm PROPERTIES COST 1000)
