@@ -166,7 +166,7 @@ def test_text_is_written_alike_on_all_teams(coterie):
     ends = np.unique(np.sort(draw_edges(False), axis=1), axis=0)
     draw = np.random.default_rng(3)
     weights = [round(draw.random() * 10.0 ** draw.integers(-5, 11), i % 9) + 1e-4 * (i % 2) or 1.0 for i in range(999)]
-    rows = [f"{a}\t{b}\t{weights[(a + b) % 999]!r}".removesuffix(".0") for a, b in ends.tolist()]
+    rows = [f"{a}\t{b}\t{float(weights[(a + b) % 999])!r}".removesuffix(".0") for a, b in ends.tolist()]
     coterie("convert", coterie.write("graph.txt", "\n".join(rows) + "\n"), "-o", "graph.h5")
     written = []
     for ranks, threads in TEAMS[:4]:

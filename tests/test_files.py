@@ -120,7 +120,7 @@ def link_outside(file):
 @pytest.mark.parametrize(
     ("damage", "part"),
     [
-        (change("graph/offset", 40, 10**12), "offsets"),
+        (change("graph/offset", 40, 2 * 10**9), "offsets"),
         (change("graph/offset", 0, 1), "offsets"),
         (change("graph/offset", -1, 507), "offsets"),
         (change("graph/neighbor", 300, 77), "out of range"),
