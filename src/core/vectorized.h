@@ -3,7 +3,8 @@
 
 #include "core/base.h"
 
-/* Compiles a function once for each instruction set, and lets the loader choose. */
+/* Compiles a function once for each instruction set, and lets the loader choose. The function must be static, since
+ * clang 14 gives it a name that other files do not find. */
 #if defined(__x86_64__) && defined(__GLIBC__)
 #define COTERIE_VECTORIZED __attribute__((target_clones("avx2", "default")))
 #else

@@ -27,7 +27,7 @@ COTERIE_VECTORIZED static void LoadIntegers(const CoterieColumn *column, int64_t
   else WIDEN(int64_t)
 }
 
-COTERIE_VECTORIZED void CoterieColumnLoadReals(const CoterieColumn *column, int64_t first, int64_t count, double wide[])
+COTERIE_VECTORIZED static void LoadReals(const CoterieColumn *column, int64_t first, int64_t count, double wide[])
 {
   const int64_t stride = column->stride;
   const char   *values = (const char *)column->values + first * stride;
@@ -37,6 +37,11 @@ COTERIE_VECTORIZED void CoterieColumnLoadReals(const CoterieColumn *column, int6
   else if (column->type == COTERIE_COLUMN_INT32) WIDEN(int32_t)
   else if (column->type == COTERIE_COLUMN_INT64) WIDEN(int64_t)
   else WIDEN(uint64_t)
+}
+
+void CoterieColumnLoadReals(const CoterieColumn *column, int64_t first, int64_t count, double wide[])
+{
+  LoadReals(column, first, count, wide);
 }
 
 int64_t CoterieColumnInteger(const CoterieColumn *column, int64_t i)

@@ -152,7 +152,7 @@ COTERIE_INLINED void VisitNodes(int weightSize, int sizeCount, bool simple, bool
   memcpy(a.move + visit->firstMove, moves, moveCount * sizeof(*moves));
 }
 
-COTERIE_VECTORIZED void CoterieVisitBlock(const CoterieMoverArrays *arrays, CoterieLinksPool *pool, CoterieVisit *visit)
+COTERIE_VECTORIZED static void VisitBlock(const CoterieMoverArrays *arrays, CoterieLinksPool *pool, CoterieVisit *visit)
 {
   const CoterieObjective *objective = &arrays->decider.objective;
   const int               size = arrays->rows.weightSize;
@@ -171,6 +171,11 @@ COTERIE_VECTORIZED void CoterieVisitBlock(const CoterieMoverArrays *arrays, Cote
     COTERIE_BY_WEIGHT_SIZE(size, VisitNodes, 2, false, false, arrays, links, &agenda, visit);
   else VisitNodes(size, objective->sizeCount, false, grouped, arrays, links, &agenda, visit);
   CoterieLinksReturn(pool, longest);
+}
+
+void CoterieVisitBlock(const CoterieMoverArrays *arrays, CoterieLinksPool *pool, CoterieVisit *visit)
+{
+  VisitBlock(arrays, pool, visit);
 }
 
 COTERIE_INLINED double ChooseExactly(int weightSize, bool simple, const CoterieLevelRows *rows,
