@@ -36,9 +36,11 @@ static const struct {
     {CONSTANT("first_subrounds", firstSubrounds), 8},
 
     /* Moves need no check while the largest community costs an average node less than this many average links. Before
-       the first sweep, that community is taken to be this many times the largest node. */
+       the first sweep, that community is taken to be this many times the largest node, or this many for each square
+       root of the longest row if that is more. */
     {CONSTANT("trusted_penalty", trustedPenalty), 0.5},
     {CONSTANT("first_growth", firstGrowth), 16},
+    {CONSTANT("hub_growth", hubGrowth), 0.125},
     /* Where more than this share of the nodes moves, finding out whom they disturb costs more than visiting all. */
     {CONSTANT("busy_share", busyShare), 0.33},
     /* While more than this share moves and the gain still rises, communities are condensing, and moving goes on. */

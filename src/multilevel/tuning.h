@@ -6,7 +6,7 @@
 typedef struct {
   double replicatedSize, entriesPerRank, keptEntryShare, leastMergedShare;
   double blockCost, fewestBlocks, subrounds, settledSubrounds, firstSubrounds, hubSubrounds;
-  double trustedPenalty, firstGrowth, busyShare, calmShare, staleShare, cachedChange;
+  double trustedPenalty, firstGrowth, hubGrowth, busyShare, calmShare, staleShare, cachedChange;
   double tolerance, lastToleranceShare, leastGainShare, fadedShare;
   double strictness, cpmStrictness, largeSize, strictSize;
   double repeatedEntryShare, leastCoarseGain, leastLateGain, leastLateModularity;

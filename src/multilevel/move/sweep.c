@@ -124,6 +124,12 @@ static PetscErrorCode CacheTotals(CoterieMover *mover)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* By how much the largest node's community may grow in the first sweep. Large hubs draw in other hubs. */
+static double FirstGrowth(const CoterieLevel *level)
+{
+  return PetscMax(level->tuning->firstGrowth, level->tuning->hubGrowth * sqrt((double)level->hubEntries));
+}
+
 PetscErrorCode CoterieMoverPrepare(CoterieMover *mover, bool resumed, double largestSize)
 {
   const CoterieDecider *d = &mover->arrays.decider;
@@ -135,7 +141,7 @@ PetscErrorCode CoterieMoverPrepare(CoterieMover *mover, bool resumed, double lar
   if (counted) PetscCall(CacheTotals(mover));
   else if (!resumed) {
     PetscCall(CoterieAllreduce(CoterieLevelComm(mover->level), &largestSize, 1, MPI_DOUBLE, MPI_MAX));
-    mover->checks = NeedsChecks(mover, mover->level->tuning->firstGrowth * largestSize);
+    mover->checks = NeedsChecks(mover, FirstGrowth(mover->level) * largestSize);
   }
   if (!counted && mover->checks) PetscCall(mover->steps->countTotals(mover, false, NULL));
   PetscCall(mover->steps->updateGhosts(mover));
