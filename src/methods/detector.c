@@ -231,7 +231,7 @@ static PetscErrorCode Refine(CoterieDetector detector, CoterieGraph graph, Petsc
   PetscCall(failure);
   bool late = detector->deadline > 0 && MPI_Wtime() > detector->deadline;
   PetscCall(CoterieAny(detector->comm, &late));
-  if (late) refined->stopReason = "time_limit";
+  if (late) refined->stopReason = COTERIE_OUT_OF_TIME;
   PetscCall(CoterieModularity(graph, unrefined->community, unrefined->resolution, &before));
   PetscCall(CoteriePartitionNote(refined, "modularity_before_refine", before));
   refined->seconds = unrefined->seconds + MPI_Wtime() - start;

@@ -131,6 +131,9 @@ PetscErrorCode CoterieDetectorOpenDevice(CoterieDetector detector);
 /* Collective. Refuses a graph that is too large for the open GPUs, and says how many would do. */
 PetscErrorCode CoterieDetectorCheckDevice(CoterieDetector detector, CoterieGraph graph);
 
+/* The stop reason of a run that --time-limit cut short. */
+#define COTERIE_OUT_OF_TIME "time_limit"
+
 /* Collective. A method asks wherever it could save its state: every few seconds at least, on the largest graphs.
    When one is due, it puts all that it needs to go on, on any rank count, in a bundle and calls the second, which
    clears the bundle, and fails with COTERIE_ERR_STOPPED if the run was asked to stop. */

@@ -49,9 +49,6 @@ static inline CoterieDetector CoterieStudyDetector(CoterieStudy study, int i)
   return ((CoterieDetector *)study->detectors.data)[i];
 }
 
-/* The stop reason of a run that --time-limit cut short. */
-#define COTERIE_OUT_OF_TIME "time_limit"
-
 /* Not collective. How many runs of the detector it takes to search one graph, and at most to make one finding. */
 int     CoterieStudyRunsPerSearch(CoterieStudy study);
 int64_t CoterieStudyRunsPerFinding(CoterieStudy study);

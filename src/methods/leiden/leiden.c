@@ -148,7 +148,7 @@ static PetscErrorCode KeepResult(CoterieGraph graph, const CoterieMultilevelSett
   partition->objective = CoterieObjectiveName(goal->objective);
   partition->resolution = result->resolution;
   partition->quality = result->value;
-  partition->stopReason = result->verdict ? "time_limit" : "passes_done";
+  partition->stopReason = result->verdict ? COTERIE_OUT_OF_TIME : "passes_done";
   for (int64_t s = 0; s < CoterieBufferCount(&result->trace, double); s++)
     PetscCall(CoteriePartitionTrace(partition, series[goal->objective], ((double *)result->trace.data)[s]));
   PetscCall(CoterieBufferClear(&result->trace));
