@@ -7,9 +7,9 @@ PetscErrorCode CoterieDetectorCheckDeviceOption(CoterieDetector detector)
 {
   PetscFunctionBegin;
   if (!CoterieDetectorWantsGpu(detector)) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCheck(detector->method->hostOnly, detector->comm, COTERIE_ERR_INPUT,
+  PetscCheck(detector->method->runsOnGpu, detector->comm, COTERIE_ERR_INPUT,
              "%s runs only on the CPU; --device gpu works with leiden, clusternet and nocd", detector->method->name);
-  const char *option = detector->method->hostOnly(&detector->options);
+  const char *option = detector->method->hostOnly ? detector->method->hostOnly(&detector->options) : NULL;
   PetscCheck(!option, detector->comm, COTERIE_ERR_INPUT, "%s runs only on the CPU, so it cannot go with --device gpu",
              option);
   PetscFunctionReturn(PETSC_SUCCESS);

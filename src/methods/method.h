@@ -44,9 +44,10 @@ typedef struct {
 
   CoterieCost (*cost)(const CoterieOptions *options, const CoterieWorkload *workload);
 
-  /* NULL for a method that has no GPU code. Returns the option that keeps a run off the GPU, or NULL. */
+  /* Optional. Returns the option that keeps a run off the GPU, or NULL. */
   const char *(*hostOnly)(const CoterieOptions *options);
 
+  bool runsOnGpu;
   bool onlyEngine;     /* its GPU code is the multilevel engine's, which needs no dense products */
   bool takesEveryKind; /* of graph: directed, two-mode and signed ones too */
   bool overlaps;       /* its communities do */

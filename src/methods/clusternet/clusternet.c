@@ -247,15 +247,10 @@ static CoterieCost Cost(const CoterieOptions *given, const CoterieWorkload *work
   return cost;
 }
 
-static const char *HostOnly(PETSC_UNUSED const CoterieOptions *given)
-{
-  return NULL;
-}
-
 const CoterieMethod CoterieClusterNet = {.name = "clusternet",
                                          .summary = "a graph neural network trained end to end on modularity",
                                          .options = options,
                                          .check = CheckOptions,
                                          .detect = Detect,
                                          .cost = Cost,
-                                         .hostOnly = HostOnly};
+                                         .runsOnGpu = true};

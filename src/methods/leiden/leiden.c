@@ -227,5 +227,6 @@ const CoterieMethod CoterieLeiden = {.name = "leiden",
                                      .detect = Detect,
                                      .cost = Cost,
                                      .hostOnly = HostOnly,
+                                     .runsOnGpu = true,
                                      .onlyEngine = true,
                                      .takesEveryKind = true};

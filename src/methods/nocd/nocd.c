@@ -155,11 +155,6 @@ static CoterieCost Cost(const CoterieOptions *given, const CoterieWorkload *work
   return FormFromOptions(given) == FEW ? CoterieNocdFewCost(given, work) : CoterieNocdAllCost(given, work, (int)k);
 }
 
-static const char *HostOnly(PETSC_UNUSED const CoterieOptions *given)
-{
-  return NULL;
-}
-
 const CoterieMethod CoterieNocd = {.name = "nocd",
                                    .overlaps = true,
                                    .summary = "overlapping communities from a graph neural network",
@@ -167,4 +162,4 @@ const CoterieMethod CoterieNocd = {.name = "nocd",
                                    .check = CheckOptions,
                                    .detect = Detect,
                                    .cost = Cost,
-                                   .hostOnly = HostOnly};
+                                   .runsOnGpu = true};
